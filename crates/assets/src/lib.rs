@@ -1,0 +1,1 @@
+//! Inventories, product mentions, versions, advisories and exposure.

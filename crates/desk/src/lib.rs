@@ -1,0 +1,1 @@
+//! The store, stories, marks, retraining and exports.

@@ -1,0 +1,1 @@
+//! Paragraph vectors and the nearest-document filter.

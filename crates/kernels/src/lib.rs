@@ -1,0 +1,1 @@
+//! Fused CPU operations for BERT encoders.

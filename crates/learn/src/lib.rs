@@ -1,0 +1,1 @@
+//! Tokenizers, encoders, heads, training, metrics and model files.

@@ -1,0 +1,1 @@
+//! Find, refang, unwrap, normalise and judge URLs.

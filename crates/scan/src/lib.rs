@@ -1,0 +1,1 @@
+//! The filter, the Analyzer and link verdicts over a document.

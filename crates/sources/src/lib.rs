@@ -1,0 +1,1 @@
+//! Turn files and services into documents.

@@ -1,0 +1,3 @@
+//! The `threatsift` command: parses flags, then calls the libraries.
+
+fn main() {}
