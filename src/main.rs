@@ -1,3 +1,46 @@
 //! The `threatsift` command: parses flags, then calls the libraries.
 
-fn main() {}
+mod commands;
+mod global;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::global::Global;
+
+// Training allocates and frees large buffers at every step, which the system allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Tells which texts are about security, which touch the products you run, and which links are dangerous.
+#[derive(Parser)]
+#[command(version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, global } = Cli::parse();
+    match global.start_threads().and_then(|()| command.run(&global)) {
+        Ok(code) => code,
+        Err(error) if reader_left(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// `threatsift … | head` closes the pipe early, which is no fault.
+fn reader_left(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,39 @@
+//! The subcommands, grouped by the library that does their work.
+
+mod desk;
+mod filter;
+mod learning;
+mod links;
+mod serve;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::global::Global;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Links(links::Command),
+    #[command(flatten)]
+    Filter(filter::Command),
+    #[command(flatten)]
+    Desk(desk::Command),
+    #[command(flatten)]
+    Serve(serve::Command),
+    #[command(flatten)]
+    Learning(learning::Command),
+}
+
+impl Command {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        match self {
+            Self::Links(command) => command.run(global),
+            Self::Filter(command) => command.run(global),
+            Self::Desk(command) => command.run(global),
+            Self::Serve(command) => command.run(global),
+            Self::Learning(command) => command.run(global),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The options that every command takes.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+/// The options that every command takes.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+
+    /// A model folder to use in place of the built-in model
+    #[arg(long, global = true, value_name = "DIR")]
+    pub model: Option<PathBuf>,
+
+    /// The folder that holds the settings, the database and your own models
+    #[arg(long, global = true, value_name = "DIR", env = "THREATSIFT_HOME")]
+    pub home: Option<PathBuf>,
+}
+
+impl Global {
+    pub fn start_threads(&self) -> Result<()> {
+        if let Some(threads) = self.threads {
+            rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
+        }
+        Ok(())
+    }
+}
