@@ -1,0 +1,155 @@
+//! The fused BERT encoder. Each thread takes a chunk of a few hundred tokens through the layers.
+
+mod attention;
+mod backward;
+mod batch;
+mod forward;
+mod shape;
+
+use std::cell::RefCell;
+
+use rayon::prelude::*;
+
+pub use self::batch::Batch;
+use self::forward::Chunk;
+use self::shape::{Dense, Layout};
+pub use self::shape::{NamedTensor, Shape};
+use crate::product::Packed;
+use crate::{Dropout, Isa, Matrix, Precision};
+
+/// A BERT encoder with its embeddings. No result depends on the number of threads, and no state on the
+/// other sequences of its batch.
+pub struct Encoder {
+    shape: Shape,
+    layout: Layout,
+    isa: Isa,
+    precision: Precision,
+    parameters: Vec<f32>,
+    /// Each layer's weights, packed for the forward products and, in training, for the backward ones.
+    forward_weights: Vec<Packed>,
+    backward_weights: Vec<Packed>,
+}
+
+/// What varies between training passes over one batch.
+#[derive(Clone, Copy, Default)]
+pub struct Pass<'a> {
+    /// Passes with the same seed share their masks.
+    pub dropout: Dropout,
+    /// Tokens × hidden values, added after the embedding layer.
+    pub perturbation: Option<&'a [f32]>,
+}
+
+/// An encoder's outputs, or their gradients.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct States {
+    /// Every layer's `[CLS]`: sequences × layers × hidden.
+    pub cls: Vec<f32>,
+    /// The last layer's state of each wanted token: tokens × hidden.
+    pub tokens: Vec<f32>,
+}
+
+/// What a forward pass keeps for its backward pass. Reusing one avoids allocation.
+#[derive(Default)]
+pub struct Tape {
+    /// Only the first `used` belong to the last pass.
+    chunks: Vec<(Chunk, backward::Gradients)>,
+    used: usize,
+    dropout: Dropout,
+}
+
+impl Encoder {
+    /// An encoder that can only [`encode`](Self::encode).
+    ///
+    /// # Panics
+    /// If the parameters do not fit the shape, or the heads do not divide the width.
+    pub fn for_scoring(shape: Shape, parameters: Vec<f32>, precision: Precision, isa: Isa) -> Self {
+        Self::new(shape, parameters, precision, isa, false)
+    }
+
+    /// An encoder that also has a backward pass.
+    ///
+    /// # Panics
+    /// As [`Self::for_scoring`], and for int8.
+    pub fn for_training(shape: Shape, parameters: Vec<f32>, precision: Precision, isa: Isa) -> Self {
+        Self::new(shape, parameters, precision, isa, true)
+    }
+
+    fn new(shape: Shape, parameters: Vec<f32>, precision: Precision, isa: Isa, trains: bool) -> Self {
+        assert_eq!(parameters.len(), shape.parameter_count());
+        assert!(shape.layers > 0 && shape.hidden.is_multiple_of(shape.heads));
+        let unpacked = |layers| (0..layers * Dense::ALL.len()).map(|_| Packed::new(isa, precision)).collect();
+        let mut encoder = Self {
+            shape,
+            layout: shape.layout(),
+            isa,
+            precision,
+            parameters,
+            forward_weights: unpacked(shape.layers),
+            backward_weights: unpacked(if trains { shape.layers } else { 0 }),
+        };
+        encoder.update(|_| ());
+        encoder
+    }
+
+    /// The encoder's size.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The flat parameters, laid out as [`Shape::tensors`] says.
+    pub fn parameters(&self) -> &[f32] {
+        &self.parameters
+    }
+
+    /// Changes the parameters, then packs them again.
+    pub fn update(&mut self, change: impl FnOnce(&mut [f32])) {
+        change(&mut self.parameters);
+        let weights = |index: usize| {
+            let place = &self.layout.layers[index / Dense::ALL.len()].dense[index % Dense::ALL.len()];
+            Matrix::new(&self.parameters[place.range.start..][..place.outputs * place.inputs], place.inputs)
+        };
+        self.forward_weights
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(index, packed)| packed.set(weights(index).t()));
+        self.backward_weights
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(index, packed)| packed.set(weights(index)));
+    }
+
+    /// The states of a batch, without dropout: for scoring, or for training a head on a frozen encoder.
+    ///
+    /// # Panics
+    /// If a token lies outside the vocabulary, or a sequence is longer than the shape allows.
+    pub fn encode(&self, batch: &Batch) -> States {
+        thread_local!(static CHUNK: RefCell<Chunk> = RefCell::default());
+        let encode = |sequences| {
+            CHUNK.with_borrow_mut(|chunk| chunk.forward(self, batch, sequences, Pass::default(), false))
+        };
+        join(batch.chunks().into_par_iter().with_max_len(1).map(encode).collect())
+    }
+
+    /// The states of a batch in training.
+    ///
+    /// # Panics
+    /// As [`Self::encode`].
+    pub fn forward(&self, batch: &Batch, pass: Pass, tape: &mut Tape) -> States {
+        let cuts = batch.chunks();
+        tape.chunks.resize_with(tape.chunks.len().max(cuts.len()), Default::default);
+        (tape.used, tape.dropout) = (cuts.len(), pass.dropout);
+        let chunks = tape.chunks.par_iter_mut().zip(cuts).with_max_len(1);
+        join(
+            chunks.map(|((chunk, _), sequences)| chunk.forward(self, batch, sequences, pass, true)).collect(),
+        )
+    }
+}
+
+fn join(parts: Vec<States>) -> States {
+    let mut whole = States::default();
+    for part in parts {
+        whole.cls.extend(part.cls);
+        whole.tokens.extend(part.tokens);
+    }
+    whole
+}

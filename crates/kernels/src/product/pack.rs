@@ -1,0 +1,173 @@
+//! Laying out the operands in the order in which the register tile reads them.
+
+use super::encoding::{Encoding, Precision};
+use super::matrix::Matrix;
+use super::tile::{Left, TILE_ROWS};
+use crate::Isa;
+
+const CACHE_LINE_WORDS: usize = 16;
+
+/// A right operand, cut into panels of columns. Within a panel, each step along the summed dimension is one run of words.
+pub(crate) struct Packed {
+    pub(super) isa: Isa,
+    pub(super) encoding: Encoding,
+    pub(super) depth: usize,
+    pub(super) columns: usize,
+    pub(super) panel_width: usize,
+    /// For int8, each column's scale, and what the left operand's offset adds to its sums.
+    pub(super) scales: Vec<f32>,
+    pub(super) excess: Vec<i32>,
+    storage: Vec<u32>,
+    line: Vec<u32>,
+}
+
+impl Packed {
+    pub fn new(isa: Isa, precision: Precision) -> Self {
+        Self {
+            isa,
+            encoding: Encoding::new(isa, precision),
+            depth: 0,
+            columns: 0,
+            panel_width: super::tile::panel_width(isa),
+            scales: Vec::new(),
+            excess: Vec::new(),
+            storage: Vec::new(),
+            line: Vec::new(),
+        }
+    }
+
+    pub(super) fn steps(&self) -> usize {
+        self.depth.div_ceil(self.encoding.values_per_word())
+    }
+
+    pub(super) fn words(&self) -> &[u32] {
+        &self.storage[self.alignment_gap()..]
+    }
+
+    fn alignment_gap(&self) -> usize {
+        self.storage.as_ptr().align_offset(CACHE_LINE_WORDS * size_of::<u32>())
+    }
+
+    /// Packs `matrix`, reusing the memory. Columns past its last hold stale words, whose products are never stored.
+    pub fn set(&mut self, matrix: Matrix) {
+        (self.depth, self.columns) = (matrix.rows, matrix.columns);
+        let (steps, width, encoding) = (self.steps(), self.panel_width, self.encoding);
+        let padded_columns = matrix.columns.next_multiple_of(width);
+        grow(&mut self.storage, padded_columns * steps + CACHE_LINE_WORDS);
+        grow(&mut self.scales, padded_columns);
+        grow(&mut self.excess, padded_columns);
+        let gap = self.alignment_gap();
+        let Self { storage, line, scales, excess, .. } = self;
+        let words = &mut storage[gap..];
+        self.isa.run(
+            #[inline(always)]
+            || {
+                if !matrix.transposed {
+                    return match width {
+                        16 => pack_across::<16>(matrix, encoding, line, words),
+                        _ => pack_across::<64>(matrix, encoding, line, words),
+                    };
+                }
+                line.resize(steps, 0);
+                for column in 0..matrix.columns {
+                    let encoded = if encoding == Encoding::F32 {
+                        bytemuck::cast_slice(matrix.line(column))
+                    } else {
+                        scales[column] = encoding.encode_line(matrix.line(column), 0, line);
+                        &line[..]
+                    };
+                    if encoding.left_offset() != 0 {
+                        let levels =
+                            bytemuck::cast_slice::<u32, i8>(encoded).iter().map(|&level| i32::from(level));
+                        excess[column] = levels.sum::<i32>() * i32::from(encoding.left_offset());
+                    }
+                    let first = column / width * width * steps + column % width;
+                    for (step, &word) in encoded.iter().enumerate() {
+                        words[first + step * width] = word;
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// Packs a matrix whose stored lines run across the panels.
+#[inline(always)]
+fn pack_across<const WIDTH: usize>(
+    matrix: Matrix,
+    encoding: Encoding,
+    line: &mut Vec<u32>,
+    words: &mut [u32],
+) {
+    let per_word = encoding.values_per_word();
+    let steps = matrix.rows.div_ceil(per_word);
+    let (runs, _) = words.as_chunks_mut::<WIDTH>();
+    line.resize(matrix.columns.next_multiple_of(WIDTH), 0);
+    for step in 0..steps {
+        let row = step * per_word;
+        let next = (row + 1 < matrix.rows).then(|| matrix.line(row + 1));
+        encoding.encode_across(matrix.line(row), next, line);
+        for (panel, run) in line.as_chunks::<WIDTH>().0.iter().enumerate() {
+            runs[panel * steps + step] = *run;
+        }
+    }
+}
+
+/// Memory in which a thread encodes left operands.
+#[derive(Default)]
+pub(super) struct LeftScratch {
+    words: Vec<u32>,
+    line: Vec<u32>,
+    scales: Vec<f32>,
+}
+
+impl LeftScratch {
+    pub fn encode<'a>(&'a mut self, matrix: Matrix<'a>, right: &Packed) -> Left<'a> {
+        let (encoding, steps, rows) = (right.encoding, right.steps(), matrix.rows);
+        let by_rows = |words, row_stride, scales| Left {
+            words,
+            rows,
+            tile_stride: TILE_ROWS * row_stride,
+            row_stride,
+            step_stride: 1,
+            scales,
+        };
+        if encoding == Encoding::F32 && !matrix.transposed {
+            return by_rows(bytemuck::cast_slice(matrix.values), matrix.stride, &[]);
+        }
+        grow(&mut self.words, rows.next_multiple_of(TILE_ROWS) * steps);
+        grow(&mut self.scales, rows);
+        let Self { words, line, scales } = self;
+        right.isa.run(
+            #[inline(always)]
+            || {
+                if matrix.transposed {
+                    return pack_across::<TILE_ROWS>(matrix.t(), encoding, line, words);
+                }
+                for (row, (words, scale)) in
+                    words.chunks_exact_mut(steps).zip(&mut scales[..rows]).enumerate()
+                {
+                    *scale = encoding.encode_line(matrix.line(row), encoding.left_offset(), words);
+                }
+            },
+        );
+        if matrix.transposed {
+            Left {
+                words,
+                rows,
+                tile_stride: TILE_ROWS * steps,
+                row_stride: 1,
+                step_stride: TILE_ROWS,
+                scales,
+            }
+        } else {
+            by_rows(words, steps, scales)
+        }
+    }
+}
+
+fn grow<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
+    if buffer.len() < length {
+        buffer.resize(length, T::default());
+    }
+}
