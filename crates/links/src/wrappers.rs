@@ -1,0 +1,170 @@
+//! Mail gateways and redirectors that carry the real link inside their own.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+
+use crate::host::is_within;
+
+/// Where a wrapper keeps the link.
+#[derive(Clone, Copy)]
+enum Place {
+    /// Percent-encoded, in one of these query parameters.
+    Query(&'static [&'static str]),
+    /// In a form of the wrapper's own.
+    Own(fn(&Url) -> Option<String>),
+}
+
+use Place::{Own, Query};
+
+/// Name, domain (its subdomains too), start of the path, and place.
+#[rustfmt::skip]
+const WRAPPERS: &[(&str, &str, &str, Place)] = &[
+    ("Microsoft Safe Links", "safelinks.protection.outlook.com", "/", Query(&["url"])),
+    ("Microsoft Safe Links", "safelinks.protection.office365.us", "/", Query(&["url"])),
+    ("Microsoft Safe Links", "safelinks.protection.partner.outlook.cn", "/", Query(&["url"])),
+    ("Microsoft Safe Links", "statics.teams.cdn.office.net", "/evergreen-assets/safelinks/", Query(&["url"])),
+    ("Proofpoint", "urldefense.com", "/v", Own(proofpoint)),
+    ("Proofpoint", "urldefense.us", "/v", Own(proofpoint)),
+    ("Proofpoint", "urldefense.proofpoint.com", "/v", Own(proofpoint)),
+    ("Barracuda", "linkprotect.cudasvc.com", "/url", Query(&["a"])),
+    ("Cisco", "secure-web.cisco.com", "/", Own(second_segment)),
+    ("Check Point", "protect.checkpoint.com", "/v2/", Own(check_point)),
+    ("Sophos", "protection.sophos.com", "/", Own(|url| base64_text(&parameter(url, "u")?))),
+    ("Symantec", "clicktime.symantec.com", "/", Query(&["u"])),
+    ("Trellix", "protect2.fireeye.com", "/", Query(&["u"])),
+    ("Trend Micro", "trendmicro.com", "/wis/clicktime/", Query(&["url"])),
+    ("Amazon SES", "awstrack.me", "/L0/", Own(second_segment)),
+    ("Google", "google.com", "/url", Query(&["q", "url"])),
+    ("Google AMP", "google.com", "/amp/", Own(amp)),
+    ("Google AMP", "cdn.ampproject.org", "/", Own(amp)),
+    ("Google Translate", "translate.google.com", "/", Query(&["u"])),
+    ("Google Ads", "googleadservices.com", "/pagead/aclk", Query(&["adurl"])),
+    ("YouTube", "youtube.com", "/redirect", Query(&["q"])),
+    ("Facebook", "facebook.com", "/l.php", Query(&["u"])),
+    ("Facebook", "l.messenger.com", "/l.php", Query(&["u"])),
+    ("Instagram", "l.instagram.com", "/", Query(&["u"])),
+    ("LinkedIn", "linkedin.com", "/redir/", Query(&["url"])),
+    ("LinkedIn", "linkedin.com", "/safety/go", Query(&["url"])),
+    ("Slack", "slack-redir.net", "/link", Query(&["url"])),
+    ("Reddit", "out.reddit.com", "/", Query(&["url"])),
+    ("Steam", "steamcommunity.com", "/linkfilter", Query(&["url", "u"])),
+    ("VK", "vk.com", "/away", Query(&["to"])),
+    ("Tumblr", "t.umblr.com", "/redirect", Query(&["z"])),
+    ("DuckDuckGo", "duckduckgo.com", "/l/", Query(&["uddg"])),
+    ("Bing", "bing.com", "/ck/a", Own(|url| base64_text(parameter(url, "u")?.strip_prefix("a1")?))),
+    ("Yahoo", "r.search.yahoo.com", "/", Own(yahoo)),
+    ("href.li", "href.li", "/", Own(|url| url.query().map(str::to_owned))),
+];
+
+/// Takes off one layer: the wrapper's name, and the link that it holds.
+pub(crate) fn unwrap(url: &Url) -> Option<(&'static str, String)> {
+    let (host, path) = (url.host_str()?, url.path());
+    if path.len() <= 1 && url.query().is_none() {
+        return None;
+    }
+    let host = if is_national_google(host) { "google.com" } else { host };
+    WRAPPERS
+        .iter()
+        .filter(|(_, domain, start, _)| is_within(host, domain) && path.starts_with(start))
+        .find_map(|&(name, _, _, place)| match place {
+            Query(names) => Some((name, only_link(url, names)?)),
+            Own(decode) => Some((name, decode(url)?)),
+        })
+}
+
+/// `google.de`, `www.google.co.uk` and the like.
+fn is_national_google(host: &str) -> bool {
+    host.strip_prefix("www.").unwrap_or(host).strip_prefix("google.").is_some_and(|ending| {
+        let country = ending.strip_prefix("co.").or(ending.strip_prefix("com.")).unwrap_or(ending);
+        country.len() == 2 && psl::suffix_str(host) == Some(ending)
+    })
+}
+
+/// Unlike a form's decoder, this leaves `+` alone: it is part of the inner link.
+pub(crate) fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+fn parameters<'a>(url: &'a Url, names: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    let pairs = url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
+    // `amp;` is what is left of `&amp;` in a link that was copied from HTML.
+    let is_wanted = |name: &str| {
+        let name = decode(name.trim_start_matches("amp;"));
+        names.iter().any(|wanted| wanted.eq_ignore_ascii_case(&name))
+    };
+    pairs.filter(move |(name, _)| is_wanted(name)).map(|(_, value)| value)
+}
+
+fn parameter(url: &Url, name: &str) -> Option<String> {
+    only(parameters(url, &[name]).map(decode))
+}
+
+/// Google's `q` may hold search words beside the link in `url`.
+fn only_link(url: &Url, names: &[&str]) -> Option<String> {
+    let values = || parameters(url, names).map(decode).filter(|value| !value.is_empty());
+    only(values()).or_else(|| only(values().filter(|value| value.contains("://"))))
+}
+
+/// With two different links, a harmless one could hide the one that the wrapper follows.
+fn only(mut values: impl Iterator<Item = String>) -> Option<String> {
+    let first = values.next()?;
+    values.all(|other| other == first).then_some(first)
+}
+
+fn base64_text(encoded: &str) -> Option<String> {
+    let encoded = encoded.trim_end_matches('=').replace('+', "-").replace('/', "_");
+    String::from_utf8(URL_SAFE_NO_PAD.decode(encoded).ok()?).ok()
+}
+
+fn second_segment(url: &Url) -> Option<String> {
+    url.path_segments()?.nth(1).map(decode)
+}
+
+fn yahoo(url: &Url) -> Option<String> {
+    url.path_segments()?.find_map(|segment| segment.strip_prefix("RU=")).map(decode)
+}
+
+fn check_point(url: &Url) -> Option<String> {
+    let (_, rest) = url[Position::BeforePath..].split_once("___")?;
+    Some(rest.rsplit_once("___.")?.0.to_owned())
+}
+
+/// `/amp/s/example.org/a`, where `s/` stands for HTTPS.
+fn amp(url: &Url) -> Option<String> {
+    let (_, rest) = url[Position::BeforePath..][1..].split_once('/')?;
+    let (scheme, rest) = rest.strip_prefix("s/").map_or(("http", rest), |rest| ("https", rest));
+    let (host, tail) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    host.contains(['.', '%']).then(|| format!("{scheme}://{}{tail}", decode(host)))
+}
+
+fn proofpoint(url: &Url) -> Option<String> {
+    match url.path_segments()?.next()? {
+        "v1" => parameter(url, "u"),
+        "v2" => Some(decode(&parameter(url, "u")?.replace('-', "%").replace('_', "/"))),
+        "v3" => proofpoint_v3(url[Position::BeforePath..].strip_prefix("/v3/__")?),
+        _ => None,
+    }
+}
+
+/// `LINK__;BASE64!…`: each `*` in the link stands for the next character of the Base64 text, and `**X`
+/// for a run whose length in bytes is the Base64 digit X plus two.
+fn proofpoint_v3(body: &str) -> Option<String> {
+    const DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+    let (mut rest, trailer) = body.rsplit_once("__;").or_else(|| body.rsplit_once("__%3B"))?;
+    let removed = base64_text(trailer.split(['!', '%']).next()?).unwrap_or_default();
+    let mut removed = removed.chars();
+    let mut link = String::new();
+    while let Some((plain, after)) = rest.split_once('*') {
+        link.push_str(plain);
+        let run = after.strip_prefix('*').and_then(|run| Some((DIGITS.find(run.get(..1)?)? + 2, &run[1..])));
+        let (bytes, after) = run.unwrap_or((1, after));
+        let end = link.len() + bytes;
+        while link.len() < end {
+            link.push(removed.next().unwrap_or('*'));
+        }
+        rest = after;
+    }
+    Some(link + rest)
+}
