@@ -5,10 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::output::Format;
+
 /// The options that every command takes.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
+    /// How to print results [default: a table on a terminal, JSON Lines in a pipe]
+    #[arg(long, global = true, ignore_case = true)]
+    pub format: Option<Format>,
+
     /// Threads to use [default: all cores]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZeroUsize>,

@@ -2,6 +2,8 @@
 
 mod commands;
 mod global;
+mod input;
+mod output;
 
 use std::io;
 use std::process::ExitCode;
@@ -31,7 +33,7 @@ fn main() -> ExitCode {
         Ok(code) => code,
         Err(error) if reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            output::message(format_args!("error: {error:#}"));
             ExitCode::from(2)
         }
     }

@@ -1,1 +1,5 @@
-//! Turn files and services into documents.
+//! Turns files and services into [`Document`]s.
+
+mod document;
+
+pub use document::{Advisory, AdvisoryFormat, Document, Kind, Link};

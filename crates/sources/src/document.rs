@@ -1,0 +1,99 @@
+//! The one shape that every source is turned into.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// One feed item, post, mail, page, row or advisory.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Document {
+    /// Unique within its source, and unchanged when the document is edited. Empty for bare text.
+    pub id: String,
+    /// Empty when the document has none.
+    pub title: String,
+    /// Everything there is to read, as plain text. The title is its first line, except in a table's row
+    /// and a text file, whose text is unchanged.
+    pub text: String,
+    /// Where the document itself is on the web.
+    pub url: Option<String>,
+    /// The author, or a mail's sender.
+    pub author: Option<String>,
+    /// `None` when the date is missing or unreadable.
+    pub published: Option<Timestamp>,
+    /// When the source last changed it, if it says so.
+    pub updated: Option<Timestamp>,
+    /// The links of its markup. Addresses that stand in `text` as prose are not listed.
+    pub links: Vec<Link>,
+    /// What was not read, in plain words, such as `invoice.pdf (application/pdf)`.
+    pub unread: Vec<String>,
+    /// The kind of source.
+    pub kind: Kind,
+    /// The record behind a structured advisory.
+    pub advisory: Option<Advisory>,
+    /// Whether the publisher has rejected or withdrawn it.
+    pub retracted: bool,
+}
+
+impl Document {
+    /// A document of `text`, unchanged.
+    pub fn from_text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+/// A link in a document's markup.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Link {
+    /// The target as written, made absolute if it was relative.
+    pub url: String,
+    /// The text that a reader sees and clicks. Empty for a form, a frame or a redirect.
+    pub text: String,
+}
+
+/// The kind of source that a document came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Plain text or Markdown.
+    #[default]
+    Text,
+    /// A row of a table or of JSON Lines.
+    Row,
+    /// A web page.
+    Page,
+    /// A mail.
+    Mail,
+    /// An item of a feed.
+    Feed,
+    /// A post or comment on a forum or social network.
+    Post,
+    /// A structured advisory.
+    Advisory,
+}
+
+/// A structured advisory as its publisher wrote it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Advisory {
+    /// The schema of `record`.
+    pub format: AdvisoryFormat,
+    /// Every name of the flaw, its own first: CVE, GHSA and other ids.
+    pub aliases: Vec<String>,
+    /// The one record, without the envelope that it came in.
+    pub record: serde_json::Value,
+}
+
+/// The schema of an advisory's record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AdvisoryFormat {
+    /// One `cve` object of NVD's API 2.0.
+    Nvd,
+    /// A CVE JSON 5 record.
+    Cve5,
+    /// An OSV record.
+    Osv,
+    /// A whole CSAF document.
+    Csaf,
+    /// One entry of CISA's Known Exploited Vulnerabilities.
+    Kev,
+}

@@ -1,0 +1,108 @@
+//! The reader that serves every format.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::delimited::text_cell;
+use crate::layout::{self, Layout};
+use crate::{Column, Input, Lines, Problem, Result, Row, json, workbook};
+
+/// The largest workbook or JSON array, the two formats that are read whole.
+const MAX_WHOLE_FILE_BYTES: usize = 128 << 20;
+
+/// The rows of a table or list, in order. Empty rows are passed over.
+///
+/// An item that [is a bad row](crate::Error::is_bad_row) does not stop the rest; any other error is the last item.
+pub struct Rows {
+    name: Arc<str>,
+    columns: Vec<Column>,
+    body: Body,
+    /// Where each column is, in formats that have a header.
+    positions: Option<Vec<Option<usize>>>,
+}
+
+enum Body {
+    Streamed(Box<(Lines, Layout)>),
+    Loaded(std::vec::IntoIter<Result<Row>>),
+}
+
+impl Rows {
+    /// Opens a file, or standard input for `-`, and finds `columns` in it.
+    pub fn open(path: impl AsRef<Path>, columns: &[Column]) -> Result<Self> {
+        Self::new(Input::open(path)?, columns)
+    }
+
+    /// Finds `columns` in `input`, whose format is told from its content.
+    pub fn new(mut input: Input, columns: &[Column]) -> Result<Self> {
+        let (name, extension) = (input.name().clone(), input.extension());
+        let start = input.peek(4)?;
+        let (body, positions) = if start.starts_with(b"PK\x03\x04") {
+            let bytes = input.read_all(MAX_WHOLE_FILE_BYTES)?;
+            let (rows, positions) =
+                workbook::read(bytes, columns).map_err(|problem| problem.in_file(&name))?;
+            (Body::Loaded(rows.into_iter().map(Ok).collect::<Vec<_>>().into_iter()), Some(positions))
+        } else if is_json_array(start, &extension) {
+            let bytes = input.decoded().read_all(MAX_WHOLE_FILE_BYTES)?;
+            (Body::Loaded(json::array_rows(&bytes, &name, columns)?.into_iter()), None)
+        } else {
+            let mut lines = input.lines();
+            let layout = layout::detect(&mut lines, &extension, columns)?;
+            let positions = match &layout {
+                Layout::List(column) => {
+                    Some((0..columns.len()).map(|at| (at == *column).then_some(0)).collect())
+                }
+                Layout::Delimited(table) => Some(table.header().positions.clone()),
+                Layout::JsonLines => None,
+            };
+            (Body::Streamed(Box::new((lines, layout))), positions)
+        };
+        Ok(Self { name, columns: columns.to_vec(), body, positions })
+    }
+
+    /// The name that errors use.
+    pub fn name(&self) -> &Arc<str> {
+        &self.name
+    }
+
+    /// Whether the file has this column. Always true for JSON, where each row names its own.
+    pub fn has_column(&self, column: usize) -> bool {
+        self.positions.as_ref().is_none_or(|positions| positions[column].is_some())
+    }
+}
+
+fn is_json_array(start: &[u8], extension: &str) -> bool {
+    // Ignoring zeros and the byte-order mark lets this see through UTF-16.
+    let mut marks = start.iter().filter(|byte| byte.is_ascii_graphic());
+    let (first, second, third) = (marks.next(), marks.next(), marks.next());
+    first == Some(&b'[') && (extension == "json" || (second, third) == (Some(&b'{'), Some(&b'"')))
+}
+
+impl Iterator for Rows {
+    type Item = Result<Row>;
+
+    fn next(&mut self) -> Option<Result<Row>> {
+        let (lines, layout) = match &mut self.body {
+            Body::Loaded(rows) => return rows.next(),
+            Body::Streamed(streamed) => &mut **streamed,
+        };
+        let list_column = match layout {
+            Layout::Delimited(table) => return table.next(lines, &self.columns),
+            Layout::List(column) => Some(*column),
+            Layout::JsonLines => None,
+        };
+        loop {
+            let line = match lines.next_line()? {
+                Ok(line) if line.bytes.trim_ascii().is_empty() => continue,
+                Ok(line) => line,
+                Err(error) => return Some(Err(error)),
+            };
+            let row = match list_column {
+                Some(at) => {
+                    text_cell(line.bytes).map(|cell| Row::single(line.number, self.columns.len(), at, cell))
+                }
+                None => json::row(line.bytes, line.number, &self.columns),
+            };
+            return Some(row.map_err(|problem: Problem| problem.at(&self.name, line.number)));
+        }
+    }
+}

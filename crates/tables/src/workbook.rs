@@ -1,0 +1,121 @@
+//! Rows of an xlsx workbook.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use calamine::{DataRef, Reader, SheetVisible, Xlsx, XlsxError};
+
+use crate::columns::{Header, best_header, list_column};
+use crate::layout::HEAD_ROWS;
+use crate::row::Cell;
+use crate::{Column, Problem, Row};
+
+/// The most text that a sheet may unpack to.
+const MAX_SHEET_BYTES: usize = 512 << 20;
+
+type Workbook = Xlsx<Cursor<Vec<u8>>>;
+/// The filled cells of each filled row, by row and column.
+type Grid = BTreeMap<u32, Vec<(usize, Cell)>>;
+
+/// The rows of the first visible sheet that has the wanted columns, and where those are.
+pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<(Vec<Row>, Vec<Option<usize>>), Problem> {
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
+    let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+    let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
+    let mut first_filled = None;
+    for name in names {
+        let head = read_sheet(&mut workbook, &name, HEAD_ROWS, |_| true)?;
+        let mut headers: Vec<_> = head.values().map(|cells| Header::new(headings(cells), columns)).collect();
+        if let Some(best) = best_header(headers.iter(), columns) {
+            let positions = headers.swap_remove(best).unambiguous()?.positions;
+            let grid = read_sheet(&mut workbook, &name, usize::MAX, |at| positions.contains(&Some(at)))?;
+            return Ok((pick(grid.into_iter().skip(best + 1), &positions), positions));
+        }
+        if let Some(widest) =
+            headers.into_iter().rev().max_by_key(|header| (header.matches(), header.width()))
+        {
+            first_filled.get_or_insert((name, widest));
+        }
+    }
+    let (name, widest) = first_filled.ok_or(Problem::Empty)?;
+    let column =
+        list_column(columns).filter(|_| widest.width() == 1).ok_or_else(|| widest.complaint(columns))?;
+    let positions: Vec<_> =
+        (0..columns.len()).map(|at| (at == column).then_some(widest.headings.len() - 1)).collect();
+    let grid = read_sheet(&mut workbook, &name, usize::MAX, |at| positions.contains(&Some(at)))?;
+    Ok((pick(grid.into_iter(), &positions), positions))
+}
+
+fn unreadable(error: XlsxError) -> Problem {
+    Problem::Workbook(error.to_string())
+}
+
+/// Reads cell by cell, since a dense range would allocate every empty cell up to the last filled one.
+fn read_sheet(
+    workbook: &mut Workbook,
+    name: &str,
+    rows: usize,
+    wanted: impl Fn(usize) -> bool,
+) -> Result<Grid, Problem> {
+    let mut reader = match workbook.worksheet_cells_reader(name) {
+        Err(XlsxError::NotAWorksheet(_)) => return Ok(Grid::new()),
+        reader => reader.map_err(unreadable)?,
+    };
+    let (mut grid, mut size) = (Grid::new(), 0);
+    while let Some(cell) = reader.next_cell().map_err(unreadable)? {
+        let (row, column) = cell.get_position();
+        let cell = text_of(cell.get_value());
+        if cell.text.is_empty() || column >= 1 << 14 {
+            continue;
+        }
+        if grid.len() == rows && !grid.contains_key(&row) {
+            break;
+        }
+        let cells = grid.entry(row).or_default();
+        if wanted(column as usize) {
+            size += cell.text.len() + size_of::<Cell>();
+            cells.push((column as usize, cell));
+        }
+        if size > MAX_SHEET_BYTES {
+            return Err(Problem::TooLarge(MAX_SHEET_BYTES));
+        }
+    }
+    Ok(grid)
+}
+
+fn text_of(value: &DataRef) -> Cell {
+    let (text, ambiguous) = match value {
+        DataRef::Empty => (String::new(), false),
+        DataRef::String(text) => (text.trim().to_owned(), false),
+        DataRef::SharedString(text) => (text.trim().to_owned(), false),
+        DataRef::Bool(value) => (value.to_string(), false),
+        DataRef::Int(number) => (number.to_string(), false),
+        DataRef::Float(number) => (number.to_string(), number.fract() != 0.0),
+        DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => (text.clone(), true),
+        DataRef::DateTime(date) => {
+            let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
+            (format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}"), true)
+        }
+        DataRef::Error(error) => (error.to_string(), true),
+    };
+    Cell { text, ambiguous }
+}
+
+fn headings(cells: &[(usize, Cell)]) -> Vec<String> {
+    let mut headings = vec![String::new(); cells.iter().map(|(at, _)| at + 1).max().unwrap_or(0)];
+    for (at, cell) in cells {
+        headings[*at].clone_from(&cell.text);
+    }
+    headings
+}
+
+fn pick(rows: impl Iterator<Item = (u32, Vec<(usize, Cell)>)>, positions: &[Option<usize>]) -> Vec<Row> {
+    let row = |(number, mut cells): (u32, Vec<(usize, Cell)>)| {
+        let mut take = |position: &Option<usize>| {
+            let found = cells.iter_mut().find(|(at, _)| Some(*at) == *position);
+            found.map(|(_, cell)| std::mem::take(cell)).unwrap_or_default()
+        };
+        Row::new(u64::from(number) + 1, positions.iter().map(&mut take).collect())
+    };
+    rows.map(row).collect()
+}
