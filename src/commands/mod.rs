@@ -1,5 +1,6 @@
 //! The subcommands, grouped by the library that does their work.
 
+mod assets;
 mod desk;
 mod filter;
 mod learning;
@@ -24,6 +25,8 @@ pub enum Command {
     Serve(serve::Command),
     #[command(flatten)]
     Learning(learning::Command),
+    #[command(flatten)]
+    Assets(assets::Command),
 }
 
 impl Command {
@@ -34,6 +37,7 @@ impl Command {
             Self::Desk(command) => command.run(global),
             Self::Serve(command) => command.run(global),
             Self::Learning(command) => command.run(global),
+            Self::Assets(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,153 @@
+//! A text as numbered tokens, in sentences.
+
+mod split;
+mod words;
+
+use std::ops::Range;
+
+pub(crate) use split::{split, starts_numeric};
+pub(crate) use words::Words;
+
+static ABBREVIATIONS: Words =
+    Words::new("v ver rev no inc ltd co corp e.g i.e vs auth unauth incl approx u.s");
+/// Evidence reaches this many tokens to each side of what it is about.
+const QUOTE_REACH: usize = 45;
+
+struct Token {
+    bytes: Range<usize>,
+    sentence: usize,
+    starts_line: bool,
+}
+
+/// Any index may be asked for: one outside the text gives an empty word.
+pub(crate) struct Text<'a> {
+    source: &'a str,
+    lower: String,
+    tokens: Vec<Token>,
+    sentences: Vec<Range<usize>>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(source: &'a str) -> Self {
+        let mut text =
+            Self { source, lower: source.to_ascii_lowercase(), tokens: Vec::new(), sentences: Vec::new() };
+        for bytes in split(source) {
+            let at = text.len();
+            let gap = &source[text.tokens.last().map_or(0, |last| last.bytes.end)..bytes.start];
+            let starts_line = at == 0 || gap.contains('\n');
+            if at == 0 || text.opens_sentence(&source[bytes.clone()], gap) {
+                text.sentences.push(at..at);
+            }
+            let sentence = text.sentences.len() - 1;
+            text.sentences[sentence].end = at + 1;
+            text.tokens.push(Token { bytes, sentence, starts_line });
+        }
+        text
+    }
+
+    /// Whether the next token opens a sentence. A list stays in the sentence that introduces it.
+    fn opens_sentence(&self, next: &str, gap: &str) -> bool {
+        let at = self.len();
+        let is_capital = next.starts_with(char::is_uppercase);
+        match self.back(at, 1) {
+            "." | "!" | "?" | "。" => {
+                !ABBREVIATIONS.has(self.back(at, 2)) && (is_capital || !gap.is_empty())
+            }
+            ":" | "," | "and" | "or" | "in" | "of" | "the" | "to" | "before" | "through" => false,
+            _ => gap.contains('\n') && is_capital,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    /// A token in lower case.
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| &self.lower[token.bytes.clone()])
+    }
+
+    /// The token `steps` before `at`, in lower case.
+    pub fn back(&self, at: usize, steps: usize) -> &str {
+        self.word(at.wrapping_sub(steps))
+    }
+
+    /// A token as written.
+    pub fn raw(&self, at: usize) -> &'a str {
+        self.tokens.get(at).map_or("", |token| &self.source[token.bytes.clone()])
+    }
+
+    pub fn is_word(&self, at: usize) -> bool {
+        self.word(at).starts_with(char::is_alphanumeric)
+    }
+
+    pub fn has_capital(&self, at: usize) -> bool {
+        self.raw(at).contains(char::is_uppercase)
+    }
+
+    pub fn starts_line(&self, at: usize) -> bool {
+        self.tokens.get(at).is_none_or(|token| token.starts_line)
+    }
+
+    /// Whether no space stands between this token and the one before.
+    pub fn is_glued(&self, at: usize) -> bool {
+        at > 0 && at < self.len() && self.tokens[at - 1].bytes.end == self.tokens[at].bytes.start
+    }
+
+    /// The index after `words`, if they stand at `at`.
+    pub fn after(&self, at: usize, words: &str) -> Option<usize> {
+        words.split(' ').try_fold(at, |at, word| (self.word(at) == word).then_some(at + 1))
+    }
+
+    /// The index after the first of `choices` that stands at `at`.
+    pub fn after_any(&self, at: usize, choices: &[&str]) -> Option<usize> {
+        let word = self.word(at);
+        choices.iter().filter(|words| words.starts_with(word)).find_map(|words| self.after(at, words))
+    }
+
+    /// The first index from `at` whose token is not in `words`.
+    pub fn skip(&self, at: usize, words: &Words) -> usize {
+        (at..at + 12).find(|&at| !words.has(self.word(at))).unwrap_or(at)
+    }
+
+    /// The index of the first of the tokens in `words` that stand just before `at`.
+    pub fn skip_back(&self, at: usize, words: &Words) -> usize {
+        at - (1..=12).take_while(|&steps| words.has(self.back(at, steps))).count()
+    }
+
+    /// The number of the sentence that holds a token.
+    pub fn sentence_number(&self, at: usize) -> usize {
+        self.tokens.get(at).map_or(self.sentences.len(), |token| token.sentence)
+    }
+
+    /// The tokens of the sentence that holds a token.
+    pub fn sentence(&self, at: usize) -> Range<usize> {
+        self.sentences.get(self.sentence_number(at)).cloned().unwrap_or(at..at)
+    }
+
+    pub fn sentences(&self) -> &[Range<usize>] {
+        &self.sentences
+    }
+
+    /// The bytes of some tokens, of which there must be one at least.
+    pub fn bytes(&self, tokens: &Range<usize>) -> Range<usize> {
+        self.tokens[tokens.start].bytes.start..self.tokens[tokens.end - 1].bytes.end
+    }
+
+    pub fn slice(&self, tokens: &Range<usize>) -> &'a str {
+        &self.source[self.bytes(tokens)]
+    }
+
+    /// The tokens that some bytes touch.
+    pub fn tokens_of(&self, bytes: &Range<usize>) -> Range<usize> {
+        self.tokens.partition_point(|token| token.bytes.end <= bytes.start)
+            ..self.tokens.partition_point(|token| token.bytes.start < bytes.end)
+    }
+
+    /// The sentence around some tokens, as written; only the nearest part of a very long one.
+    pub fn quote(&self, tokens: &Range<usize>) -> &'a str {
+        let start = self.sentence(tokens.start).start.max(tokens.start.saturating_sub(QUOTE_REACH));
+        let end = self.sentence(tokens.end - 1).end.min(tokens.end + QUOTE_REACH);
+        self.slice(&(start..end))
+    }
+}
