@@ -3,12 +3,18 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::content::{Content, one_line};
+
 /// One feed item, post, mail, page, row or advisory.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Document {
     /// Unique within its source, and unchanged when the document is edited. Empty for bare text.
     pub id: String,
+    /// A feed item's own id, when no other item of its feed has the same.
+    pub guid: Option<String>,
+    /// The file that it was read from; empty when it came from a service.
+    pub origin: String,
     /// Empty when the document has none.
     pub title: String,
     /// Everything there is to read, as plain text. The title is its first line, except in a table's row
@@ -38,6 +44,15 @@ impl Document {
     /// A document of `text`, unchanged.
     pub fn from_text(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    /// A document whose text is `title`, then `body`.
+    pub(crate) fn titled(kind: Kind, title: &str, body: Content) -> Self {
+        let title = one_line(title);
+        let mut content = Content::plain(&title);
+        content.append(body);
+        let Content { text, links, unread } = content.without_repeats();
+        Self { kind, title, text, links, unread, ..Self::default() }
     }
 }
 

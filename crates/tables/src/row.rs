@@ -1,5 +1,7 @@
 //! One row of the wanted columns.
 
+use crate::{Column, Problem, json};
+
 /// One row. Cells are numbered as the columns were asked for.
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -22,6 +24,11 @@ impl From<String> for Cell {
 impl Row {
     pub(crate) fn new(line: u64, cells: Vec<Cell>) -> Self {
         Self { line, cells }
+    }
+
+    /// Finds `columns` in one JSON object, which stood on `line`.
+    pub fn from_json(bytes: &[u8], line: u64, columns: &[Column]) -> Result<Self, Problem> {
+        json::row(bytes, line, columns)
     }
 
     /// A row of `width` cells, of which only `column` is filled.

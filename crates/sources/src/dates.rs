@@ -1,0 +1,70 @@
+//! Dates as feeds, mail and services write them.
+
+use jiff::fmt::rfc2822;
+use jiff::tz::Offset;
+use jiff::{Timestamp, civil};
+
+/// Zones that feeds use although RFC 822 does not know them. Those with two meanings (IST) are left out.
+const ZONES: [(&str, &str); 11] = [
+    ("UTC", "+0000"),
+    ("BST", "+0100"),
+    ("CET", "+0100"),
+    ("CEST", "+0200"),
+    ("EET", "+0200"),
+    ("EEST", "+0300"),
+    ("MSK", "+0300"),
+    ("JST", "+0900"),
+    ("KST", "+0900"),
+    ("AEST", "+1000"),
+    ("AEDT", "+1100"),
+];
+
+/// Reads RFC 3339 and RFC 822, with their usual slips. A time without a zone is UTC.
+pub(crate) fn parse(text: &str) -> Option<Timestamp> {
+    let text = text.trim();
+    let without_zone = || Offset::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
+    text.parse()
+        .ok()
+        .or_else(without_zone)
+        .or_else(|| rfc2822::parse(&tidy_rfc822(text)?).ok().map(Into::into))
+}
+
+fn tidy_rfc822(text: &str) -> Option<String> {
+    let is_weekday = |word: &&str| {
+        let start = word.get(..3).unwrap_or_default().to_lowercase();
+        ["mon", "tue", "wed", "thu", "fri", "sat", "sun"].contains(&start.as_str())
+    };
+    // The weekday is often wrong, and tells nothing.
+    let mut words = text.split([' ', ',', '\t', '\n']).filter(|word| !word.is_empty()).skip_while(is_weekday);
+    let (first, second, year) = (words.next()?, words.next()?, words.next()?);
+    let (day, month) = if first.starts_with(char::is_alphabetic) { (second, first) } else { (first, second) };
+    let time = words.next().unwrap_or("00:00");
+    let padding = if time.find(':') == Some(1) { "0" } else { "" };
+    let zone = words.next().unwrap_or("+0000");
+    let zone = ZONES.iter().find(|(name, _)| *name == zone).map_or(zone, |(_, offset)| offset);
+    let zone = zone.strip_prefix("GMT").filter(|offset| !offset.is_empty()).unwrap_or(zone).replace(':', "");
+    (!matches!(&*zone, "AM" | "PM")).then_some(())?;
+    Some(format!("{day} {} {year} {padding}{time} {zone}", month.get(..3)?))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_spelling_of_one_moment_is_read() {
+        for spelling in [
+            "Tue, 03 Feb 2026 13:03:00 PST",
+            "Friday, 3 February 2026 21:03 UTC",
+            "Tue, 03 Feb 26 22:03:00 +0100",
+            "Feb 3, 2026 22:03:00 CET",
+            "Wed, 04 Feb 2026 5:03:00 GMT+08:00",
+            "3 Feb 2026 21:03:00",
+            " 2026-02-03T21:03:00.000 ",
+            "2026-02-03 16:03:00-0500",
+        ] {
+            assert_eq!(super::parse(spelling), "2026-02-03T21:03:00Z".parse().ok(), "{spelling}");
+        }
+        for unreadable in ["sometime last week", "01/02/2026", "31 Feb 2026 10:00 GMT", ""] {
+            assert_eq!(super::parse(unreadable), None, "{unreadable}");
+        }
+    }
+}

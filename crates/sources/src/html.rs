@@ -1,0 +1,247 @@
+//! The text and links of HTML. Only the tokenizer runs: building a tree takes quadratic time on deep nesting.
+
+use std::cell::RefCell;
+use std::sync::LazyLock;
+
+use html5ever::tokenizer::states::RawKind;
+use html5ever::tokenizer::{BufferQueue, StartTag, Tag, Token, TokenSink, TokenSinkResult, Tokenizer};
+use regex::Regex;
+use url::Url;
+
+use crate::Link;
+use crate::content::{Content, one_line};
+
+const CHUNK_BYTES: usize = 8 << 10;
+/// The tokenizer compares each attribute with all before it, so a tag with a flood of them is given up on.
+const MAX_WORDS_IN_TAG: usize = 30_000;
+/// Elements that start a new line.
+const BLOCKS: [&str; 33] = [
+    "address",
+    "article",
+    "aside",
+    "blockquote",
+    "br",
+    "caption",
+    "center",
+    "dd",
+    "details",
+    "div",
+    "dl",
+    "dt",
+    "figcaption",
+    "footer",
+    "form",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "header",
+    "hr",
+    "li",
+    "main",
+    "nav",
+    "ol",
+    "p",
+    "pre",
+    "section",
+    "table",
+    "tr",
+    "ul",
+];
+/// Schemes that lead to no page.
+const NOT_PAGES: [&str; 6] = ["mailto", "tel", "sms", "cid", "about", "javascript"];
+
+#[derive(Default)]
+pub(crate) struct Html {
+    pub title: String,
+    pub content: Content,
+    pub has_script: bool,
+}
+
+/// Relative links are resolved against `base`, and dropped without one.
+pub(crate) fn parse(html: &str, base: Option<&Url>) -> Html {
+    let reader = Reader { base: base.cloned(), ..Reader::default() };
+    let tokenizer = Tokenizer::new(Sink(RefCell::new(reader)), Default::default());
+    let queue = BufferQueue::default();
+    let mut rest = html;
+    while !rest.is_empty() {
+        let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
+        rest = after;
+        queue.push_back(chunk.into());
+        let _ = tokenizer.feed(&queue);
+        let mut reader = tokenizer.sink.0.borrow_mut();
+        reader.words_in_tag += chunk.split_ascii_whitespace().count();
+        if reader.words_in_tag > MAX_WORDS_IN_TAG {
+            reader.page.content.unread.push("the HTML after an oversized tag".into());
+            break;
+        }
+    }
+    tokenizer.end();
+    tokenizer.sink.0.into_inner().finish()
+}
+
+/// Decodes `&amp;` and its kin in text that is not markup, so that a title may speak of `<script>`.
+pub(crate) fn unescape(text: &str) -> String {
+    if text.contains('&') { parse(&text.replace('<', "&lt;"), None).content.text } else { text.to_owned() }
+}
+
+/// `target` as written if it is absolute, and resolved if not.
+pub(crate) fn absolute(target: &str, base: Option<&Url>) -> Option<String> {
+    let target = target.trim();
+    match (Url::parse(target), base) {
+        _ if target.is_empty() || target.starts_with('#') => None,
+        (Ok(url), _) if NOT_PAGES.contains(&url.scheme()) => None,
+        (Err(url::ParseError::RelativeUrlWithoutBase), Some(base)) => base.join(target).ok().map(Into::into),
+        (Err(url::ParseError::RelativeUrlWithoutBase), None) => match target {
+            _ if target.starts_with("//") => Some(format!("https:{target}")),
+            _ => target.starts_with("www.").then(|| target.to_owned()),
+        },
+        _ => Some(target.to_owned()),
+    }
+}
+
+struct Sink(RefCell<Reader>);
+
+impl TokenSink for Sink {
+    type Handle = ();
+
+    fn process_token(&self, token: Token, _line: u64) -> TokenSinkResult<()> {
+        let mut reader = self.0.borrow_mut();
+        // Attributes that touch each other are no words, but each is a parse error.
+        reader.words_in_tag = if matches!(token, Token::ParseError(_)) { reader.words_in_tag + 1 } else { 0 };
+        match token {
+            Token::CharacterTokens(text) => reader.characters(&text),
+            Token::TagToken(tag) if tag.kind == StartTag => return reader.start(&tag),
+            Token::TagToken(tag) => reader.end(&tag.name),
+            _ => {}
+        }
+        TokenSinkResult::Continue
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    page: Html,
+    base: Option<Url>,
+    /// The text of the open script, style or title.
+    hidden: Option<String>,
+    /// The open link's target, and where its text starts.
+    anchor: Option<(String, usize)>,
+    /// The white space that is due before the next character.
+    gap: Option<char>,
+    preformatted: bool,
+    words_in_tag: usize,
+}
+
+impl Reader {
+    fn start(&mut self, tag: &Tag) -> TokenSinkResult<()> {
+        let attribute = |name: &str| {
+            let found = tag.attrs.iter().find(|attribute| &*attribute.name.local == name);
+            found.map_or("", |attribute| &attribute.value)
+        };
+        self.separate(&tag.name);
+        match &*tag.name {
+            "script" | "style" | "title" if tag.self_closing => {}
+            "script" => return self.hide(RawKind::ScriptData),
+            "style" => return self.hide(RawKind::Rawtext),
+            "title" => return self.hide(RawKind::Rcdata),
+            "a" => {
+                self.close_anchor();
+                let target = absolute(attribute("href"), self.base.as_ref());
+                self.anchor = target.map(|url| (url, self.page.content.text.len()));
+            }
+            "pre" => self.preformatted = true,
+            "base" => {
+                let named = absolute(attribute("href"), self.base.as_ref()).and_then(|url| url.parse().ok());
+                self.base = named.or(self.base.take());
+            }
+            "area" | "v:roundrect" => self.link(attribute("href")),
+            "form" => self.link(attribute("action")),
+            "button" | "input" => self.link(attribute("formaction")),
+            "iframe" | "frame" | "embed" => self.link(attribute("src")),
+            "meta" if attribute("http-equiv").eq_ignore_ascii_case("refresh") => {
+                let target = attribute("content").split_once('=').map_or("", |(_, target)| target);
+                self.link(target.trim_matches(['\'', '"', ' ']));
+            }
+            _ => {}
+        }
+        TokenSinkResult::Continue
+    }
+
+    fn hide(&mut self, kind: RawKind) -> TokenSinkResult<()> {
+        self.hidden = Some(String::new());
+        TokenSinkResult::RawData(kind)
+    }
+
+    fn end(&mut self, name: &str) {
+        self.separate(name);
+        match (name, self.hidden.take()) {
+            ("title", Some(title)) if self.page.title.is_empty() => self.page.title = one_line(&title),
+            ("script", Some(script)) => self.script(&script),
+            ("a", _) => self.close_anchor(),
+            ("pre", _) => self.preformatted = false,
+            _ => {}
+        }
+    }
+
+    /// A page that only sends its reader elsewhere is a common attachment in phishing.
+    fn script(&mut self, script: &str) {
+        static REDIRECT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"location(?:\.href|\.replace|\.assign)?\s*[=(]\s*["'`]((?:https?:)?//[^"'`]+)"#)
+                .expect("a valid pattern")
+        });
+        self.page.has_script = true;
+        for found in REDIRECT.captures_iter(script) {
+            self.link(&found[1]);
+        }
+    }
+
+    fn separate(&mut self, name: &str) {
+        if BLOCKS.contains(&name) {
+            self.gap = Some('\n');
+        } else if matches!(name, "td" | "th" | "option" | "button") {
+            self.gap.get_or_insert(' ');
+        }
+    }
+
+    fn characters(&mut self, characters: &str) {
+        if let Some(hidden) = &mut self.hidden {
+            return hidden.push_str(characters);
+        }
+        let text = &mut self.page.content.text;
+        for character in characters.chars() {
+            if character == '\n' && self.preformatted {
+                self.gap = Some('\n');
+            } else if character.is_whitespace() {
+                self.gap.get_or_insert(' ');
+            } else {
+                text.extend(self.gap.take().filter(|_| !text.is_empty()));
+                text.push(character);
+            }
+        }
+    }
+
+    fn link(&mut self, target: &str) {
+        if let Some(url) = absolute(target, self.base.as_ref()) {
+            self.page.content.link(&url);
+        }
+    }
+
+    fn close_anchor(&mut self) {
+        if let Some((url, start)) = self.anchor.take() {
+            let text = one_line(&self.page.content.text[start..]);
+            self.page.content.links.push(Link { url, text });
+        }
+    }
+
+    fn finish(mut self) -> Html {
+        self.close_anchor();
+        if let Some(unclosed) = self.hidden.take() {
+            self.page.content.unread.push("a script, style or title that is never closed".into());
+            self.script(&unclosed);
+        }
+        self.page
+    }
+}

@@ -1,0 +1,255 @@
+//! JSON files. Long lists of records are streamed, so that a year of NVD takes little memory.
+
+use std::cell::Cell;
+use std::fmt;
+use std::io::{self, BufReader, Read};
+
+use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+use tables::Input;
+
+use super::{MAX_WHOLE_BYTES, Out, feed, format, rows};
+use crate::records::{self, Loose, advisory};
+use crate::{AdvisoryFormat, Problem, Result};
+
+/// A file that starts with this many unusable records is taken to be something else, such as a log.
+const MAX_FAILURES_AT_START: u64 = 100;
+
+pub(super) fn read_lines(input: Input, out: &Out) -> Result<()> {
+    let (mut lines, walk) = (input.lines(), Walk::new(out));
+    while let Some(line) = lines.next_line() {
+        match line {
+            Ok(line) if line.bytes.trim_ascii().is_empty() => {}
+            Ok(line) => {
+                walk.line.set(Some(line.number));
+                // Files joined with `cat` repeat their byte-order mark.
+                let bytes = line.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line.bytes);
+                let mut parser = serde_json::Deserializer::from_slice(bytes);
+                if let Err(error) = Records(&walk).deserialize(&mut parser).and_then(|()| parser.end()) {
+                    walk.stopped()?;
+                    let problem = match str::from_utf8(bytes) {
+                        Ok(_) => {
+                            tables::Problem::Json(error.to_string().replace(" line 1 column", " column"))
+                        }
+                        Err(_) => tables::Problem::Encoding,
+                    };
+                    walk.fail(problem.into())?;
+                }
+            }
+            Err(error) => out.report(error.into())?,
+        }
+    }
+    Ok(())
+}
+
+/// One JSON value, or several after each other.
+pub(super) fn read_values(input: Input, out: &Out) -> Result<()> {
+    let walk = Walk::new(out);
+    let reader = BufReader::with_capacity(64 << 10, Metered { input: input.decoded(), held: &walk.held });
+    let mut parser = serde_json::Deserializer::from_reader(reader);
+    loop {
+        let Err(error) = Records(&walk).deserialize(&mut parser) else {
+            if parser.end().is_ok() {
+                return Ok(());
+            }
+            continue;
+        };
+        walk.stopped()?;
+        let problem = match error.is_io() {
+            true if walk.held.get() > MAX_WHOLE_BYTES => Problem::too_large(MAX_WHOLE_BYTES),
+            true => Problem::io(error.into()),
+            false => Problem::malformed("JSON", error),
+        };
+        return Err(problem.at(&out.name));
+    }
+}
+
+/// Fails once too much has been read without a record coming of it.
+struct Metered<'a> {
+    input: Input,
+    held: &'a Cell<usize>,
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.held.get() > MAX_WHOLE_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let read = self.input.read(buffer)?;
+        self.held.set(self.held.get() + read);
+        Ok(read)
+    }
+}
+
+/// The state of reading one file.
+struct Walk<'a> {
+    out: &'a Out,
+    line: Cell<Option<u64>>,
+    /// Bytes read since the last record.
+    held: Cell<usize>,
+    records: Cell<u64>,
+    failures: Cell<u64>,
+    /// Why a visitor gave up, which serde's own error cannot carry.
+    stop: Cell<Option<crate::Error>>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(out: &'a Out) -> Self {
+        Self {
+            out,
+            line: None.into(),
+            held: 0.into(),
+            records: 0.into(),
+            failures: 0.into(),
+            stop: None.into(),
+        }
+    }
+
+    fn stopped(&self) -> Result<()> {
+        self.stop.take().map_or(Ok(()), Err)
+    }
+
+    fn or_stop<E: serde::de::Error>(&self, outcome: Result<()>) -> Result<(), E> {
+        outcome.map_err(|error| {
+            self.stop.set(Some(error));
+            E::custom("stopped")
+        })
+    }
+
+    fn record(&self, record: Value) -> Result<()> {
+        self.held.set(0);
+        let documents = match records::documents(record) {
+            Ok(documents) => documents,
+            Err(other) if is_json_feed(&other) => feed::json_documents(&other, self.out.base()),
+            Err(other) if is_sbom(&other) => return Err(format::SBOM.at(&self.out.name)),
+            Err(other) => match rows::from_json(other.to_string().as_bytes()) {
+                Ok(document) => vec![document],
+                Err(problem) => return self.fail(problem.into()),
+            },
+        };
+        self.records.set(self.records.get() + 1);
+        documents.into_iter().try_for_each(|document| self.out.document(document, self.line.get()))
+    }
+
+    fn fail(&self, problem: Problem) -> Result<()> {
+        self.failures.set(self.failures.get() + 1);
+        if self.records.get() == 0 && self.failures.get() > MAX_FAILURES_AT_START {
+            let (what, advice) = ("JSON of an unknown shape", "give each record a `text` field");
+            return Err(Problem::Unsupported { what, advice }.at(&self.out.name));
+        }
+        match self.line.get() {
+            Some(line) => self.out.problem(problem, Some(line)),
+            None => {
+                let number = self.records.get() + self.failures.get();
+                self.out.report(problem.at(format_args!("{}, record {number}", self.out.name)))
+            }
+        }
+    }
+}
+
+fn is_json_feed(value: &Value) -> bool {
+    value["items"].is_array() && (value["version"].text().contains("jsonfeed") || value.get("text").is_none())
+}
+
+fn is_sbom(value: &Value) -> bool {
+    ["bomFormat", "spdxVersion", "@graph"].iter().any(|field| value.get(field).is_some())
+}
+
+/// A record, or an array of them.
+#[derive(Clone, Copy)]
+struct Records<'a>(&'a Walk<'a>);
+
+impl<'de> DeserializeSeed<'de> for Records<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Records<'_> {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<(), E> {
+        self.0.or_stop(self.0.record(serde_json::json!({ "text": text })))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        while items.next_element_seed(self)?.is_some() {}
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        let (mut record, mut streamed) = (Map::new(), 0);
+        while let Some(name) = fields.next_key::<String>()? {
+            // These are the lists of NVD and KEV, and of OSV's API.
+            let value = if matches!(name.as_str(), "vulnerabilities" | "vulns") && is_envelope(&record) {
+                fields.next_value_seed(Advisories { walk: self.0, streamed: &mut streamed })?
+            } else {
+                fields.next_value()?
+            };
+            record.insert(name, value);
+        }
+        let is_list = ["totalResults", "catalogVersion"].iter().any(|field| record.contains_key(*field));
+        match record.get("count").and_then(Value::as_u64) {
+            Some(stated) if is_list && stated != streamed => {
+                self.0.or_stop(Err(Problem::Miscounted { stated, found: streamed }.at(&self.0.out.name)))
+            }
+            _ if is_list || streamed > 0 => Ok(()),
+            _ => self.0.or_stop(self.0.record(record.into())),
+        }
+    }
+}
+
+fn is_envelope(fields_so_far: &Map<String, Value>) -> bool {
+    !fields_so_far.contains_key("text") && !fields_so_far.contains_key("document")
+}
+
+/// Sends on the items that are advisories by themselves, and gives back the rest.
+struct Advisories<'a> {
+    walk: &'a Walk<'a>,
+    streamed: &'a mut u64,
+}
+
+impl<'de> DeserializeSeed<'de> for Advisories<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
+        parser.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Advisories<'_> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a list of vulnerabilities")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let mut rest = Vec::new();
+        while let Some(item) = items.next_element::<Value>()? {
+            match advisory::format_of(&item) {
+                Some(
+                    AdvisoryFormat::Nvd | AdvisoryFormat::Kev | AdvisoryFormat::Osv | AdvisoryFormat::Cve5,
+                ) => {
+                    *self.streamed += 1;
+                    self.walk.or_stop::<A::Error>(self.walk.record(item))?;
+                }
+                _ => rest.push(item),
+            }
+        }
+        if *self.streamed > 0 && !rest.is_empty() {
+            return Err(A::Error::custom(format_args!("{} of the vulnerabilities have no id", rest.len())));
+        }
+        Ok(rest.into())
+    }
+}

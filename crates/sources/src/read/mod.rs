@@ -1,0 +1,152 @@
+//! Files of any supported format, as a stream of documents.
+
+mod archive;
+mod dump;
+mod feed;
+pub(crate) mod folder;
+mod format;
+mod json;
+mod mail;
+mod rows;
+mod whole;
+mod xml;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread::{self, JoinHandle};
+
+use tables::Input;
+use url::Url;
+
+use self::format::Format;
+use crate::error::place;
+use crate::{Document, Error, Problem, Result};
+
+/// The most text that one document may have.
+pub const MAX_TEXT_BYTES: usize = 16 << 20;
+/// The largest feed, page, mail, JSON record or member of a zip file: each is held in memory.
+const MAX_WHOLE_BYTES: usize = 64 << 20;
+/// How many documents are read ahead of the caller.
+const READ_AHEAD: usize = 8;
+/// Nested mail is parsed and freed by recursion.
+const STACK_BYTES: usize = 32 << 20;
+
+/// The documents of a file, of the files under a folder, or of standard input for `-`.
+/// The format is told from the content, and gzip and zstd are undone.
+pub fn read_file(path: impl AsRef<Path>) -> Documents {
+    let (name, path) = (path.as_ref().to_string_lossy(), path.as_ref().to_owned());
+    Documents::spawn(&name, move |out| {
+        if !path.is_dir() {
+            return out.read(Input::open(&path)?);
+        }
+        let files = folder::files(&path);
+        if files.is_empty() {
+            return Err(
+                Problem::Unsupported { what: "an empty folder", advice: "put files in it" }.at(&out.name)
+            );
+        }
+        files
+            .into_iter()
+            .try_for_each(|file| out.or_report(file.and_then(|file| out.read(Input::open(file)?))))
+    })
+}
+
+/// The documents in `bytes`. `name` appears in errors, and its extension hints at the format.
+pub fn read_bytes(name: &str, bytes: Vec<u8>) -> Documents {
+    Documents::spawn(name, |out| out.read(Input::new(&out.name, std::io::Cursor::new(bytes))?))
+}
+
+/// Documents in the order of their file. An error names its place, and reading goes on after it where it can.
+pub struct Documents {
+    name: Arc<str>,
+    receiver: Receiver<Result<Document>>,
+    reader: Option<JoinHandle<()>>,
+}
+
+impl Documents {
+    /// The parsers push what they find, so they run on a thread of their own, which ends when this is dropped.
+    fn spawn(name: &str, read: impl FnOnce(&Out) -> Result<()> + Send + 'static) -> Self {
+        let (sender, receiver) = sync_channel(READ_AHEAD);
+        let out = Out { name: name.into(), sender, served: None };
+        let spare = out.clone();
+        let reader =
+            thread::Builder::new().stack_size(STACK_BYTES).spawn(move || drop(out.or_report(read(&out))));
+        let reader = reader.map_err(|error| spare.report(Problem::io(error).at(name))).ok();
+        Self { name: spare.name, receiver, reader }
+    }
+}
+
+impl Iterator for Documents {
+    type Item = Result<Document>;
+
+    fn next(&mut self) -> Option<Result<Document>> {
+        let ended_badly = || self.reader.take()?.join().err().map(|_| Err(Problem::Stopped.at(&self.name)));
+        self.receiver.recv().ok().or_else(ended_badly)
+    }
+}
+
+/// What a server said about the bytes that it sent.
+#[derive(Clone)]
+pub(crate) struct Served {
+    pub url: Url,
+    pub charset: Option<String>,
+}
+
+/// Where a parser puts what it finds in one file. Its methods fail only when nobody is listening any more.
+#[derive(Clone)]
+struct Out {
+    name: Arc<str>,
+    sender: SyncSender<Result<Document>>,
+    served: Option<Served>,
+}
+
+impl Out {
+    fn read(&self, mut input: Input) -> Result<()> {
+        let out = Self { name: input.name().clone(), ..self.clone() };
+        let format = Format::of(&mut input)?;
+        match format {
+            Format::Zip => archive::read(input, &out),
+            Format::Feed => feed::read(input, &out),
+            Format::Html => whole::page(input, &out),
+            Format::Text => whole::text(input, &out),
+            Format::Json => json::read_values(input, &out),
+            Format::JsonLines => json::read_lines(input, &out),
+            Format::Table => rows::read(input, &out),
+            Format::Mail => mail::read_one(input, &out),
+            Format::Mbox => mail::read_mbox(input, &out),
+            Format::StackExchangeDump => dump::read(input, &out),
+        }
+    }
+
+    fn document(&self, document: Document, line: Option<u64>) -> Result<()> {
+        if document.text.len() > MAX_TEXT_BYTES {
+            return self.problem(Problem::too_large(MAX_TEXT_BYTES), line);
+        }
+        self.send(Ok(Document { origin: self.name.to_string(), ..document }))
+    }
+
+    fn problem(&self, problem: Problem, line: Option<u64>) -> Result<()> {
+        self.report(problem.at(place(&self.name, line)))
+    }
+
+    fn report(&self, error: Error) -> Result<()> {
+        self.send(Err(error))
+    }
+
+    fn or_report(&self, outcome: Result<()>) -> Result<()> {
+        outcome.or_else(|error| self.report(error))
+    }
+
+    fn send(&self, item: Result<Document>) -> Result<()> {
+        self.sender.send(item).map_err(|_| Problem::Stopped.at(&self.name))
+    }
+
+    fn base(&self) -> Option<&Url> {
+        self.served.as_ref().map(|served| &served.url)
+    }
+
+    fn charset(&self) -> Option<&str> {
+        self.served.as_ref()?.charset.as_deref()
+    }
+}

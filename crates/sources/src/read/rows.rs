@@ -1,0 +1,40 @@
+//! Rows of a table or of JSON Lines, each of which is one document.
+
+use tables::{Column, Input, Row, Rows};
+
+use super::Out;
+use crate::content::{filled, one_line};
+use crate::{Document, Kind, Result, dates};
+
+const TEXT: Column =
+    Column::required("text").aliases(&["body", "content", "message", "description", "summary"]);
+const TITLE: Column = Column::optional("title").aliases(&["subject", "headline"]);
+const ID: Column = Column::optional("id");
+const URL: Column = Column::optional("url").aliases(&["link"]);
+const DATE: Column = Column::optional("published").aliases(&["date"]);
+
+pub(super) fn read(input: Input, out: &Out) -> Result<()> {
+    for row in Rows::new(input, &[TEXT.or_lines(), TITLE, ID, URL, DATE])? {
+        out.or_report(row.map_err(Into::into).and_then(|row| {
+            let line = row.line();
+            out.document(document(row), Some(line))
+        }))?;
+    }
+    Ok(())
+}
+
+pub(super) fn from_json(bytes: &[u8]) -> Result<Document, tables::Problem> {
+    Row::from_json(bytes, 0, &[TEXT, TITLE, ID, URL, DATE]).map(document)
+}
+
+fn document(mut row: Row) -> Document {
+    Document {
+        text: row.take(0),
+        title: one_line(row.get(1)),
+        id: row.take(2),
+        url: filled(row.get(3)),
+        published: row.filled(4).and_then(dates::parse),
+        kind: Kind::Row,
+        ..Document::default()
+    }
+}

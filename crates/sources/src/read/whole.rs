@@ -1,0 +1,28 @@
+//! Files that are one document each: text and web pages.
+
+use tables::Input;
+
+use super::{MAX_TEXT_BYTES, MAX_WHOLE_BYTES, Out};
+use crate::content::one_line;
+use crate::{Document, Kind, Result, charset, html};
+
+/// A longer first line is no title.
+const MAX_TITLE_BYTES: usize = 300;
+
+pub(super) fn text(input: Input, out: &Out) -> Result<()> {
+    let decoded = charset::decode(&input.read_all(MAX_TEXT_BYTES)?, None);
+    let first_line = decoded.text.trim_start().split(['\n', '\r']).next().unwrap_or_default();
+    let title = if first_line.len() > MAX_TITLE_BYTES { "" } else { first_line.trim_start_matches('#') };
+    let (title, unread) = (one_line(title), decoded.complaint.into_iter().collect());
+    out.document(Document { title, unread, ..Document::from_text(decoded.text) }, None)
+}
+
+pub(super) fn page(input: Input, out: &Out) -> Result<()> {
+    let decoded = charset::decode_markup(&input.read_all(MAX_WHOLE_BYTES)?, None);
+    let mut page = html::parse(&decoded.text, None);
+    page.content.unread.extend(decoded.complaint);
+    if page.has_script && page.content.text.is_empty() {
+        page.content.unread.push("the script that draws the page".into());
+    }
+    out.document(Document::titled(Kind::Page, &page.title, page.content), None)
+}
