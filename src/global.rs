@@ -30,6 +30,7 @@ pub struct Global {
 
 impl Global {
     pub fn start_threads(&self) -> Result<()> {
+        kernels::Isa::requested()?;
         if let Some(threads) = self.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
         }

@@ -18,16 +18,22 @@
 #![allow(unsafe_code)]
 
 mod adamw;
+mod decoder;
 mod dropout;
 mod encoder;
 mod isa;
+mod lstm;
 mod norm;
+mod prefetch;
 mod product;
 mod vector;
 
 pub use adamw::{AdamW, Moments, squared_norm};
+pub use decoder::{Decoder, Distributions, Loss};
 pub use dropout::{Dropout, Site};
 pub use encoder::{Batch, Encoder, NamedTensor, Pass, Shape, States, Tape};
 pub use isa::{Isa, UnknownIsa};
+pub use lstm::{Lstm, LstmGradients};
+pub use prefetch::prefetch;
 pub use product::{Matrix, Precision, matmul, quantise};
 pub use vector::{add_scaled, dot};

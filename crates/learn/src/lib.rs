@@ -1,1 +1,47 @@
 //! Tokenizers, encoders, heads, training, metrics and model files.
+//!
+//! ```
+//! use learn::{Dataset, Kind, Labels, Size, Training, Truth};
+//!
+//! let inputs: Vec<String> = (0..60).map(|row| format!("{} {row}", ["green apples", "red cars"][row % 2])).collect();
+//! let targets = [1.0, 0.0, 0.0, 1.0].repeat(30);
+//! let labels = Labels { classes: vec!["fruit".into(), "vehicle".into()], targets };
+//! let rows = Dataset::new("thing", Kind::Text, inputs, Truth::Classes(labels));
+//!
+//! let mut training = Training::default();
+//! training.design.size = Some(Size::Tiny);
+//! let model = training.run(&[rows.split(0)?], None, None, &mut ())?;
+//! assert!(model.predict(&["red cars"])[0].probabilities(0)[1] > 0.5);
+//! # Ok::<(), learn::Error>(())
+//! ```
+
+mod body;
+mod calibration;
+mod data;
+mod error;
+mod heads;
+pub mod metrics;
+mod model;
+mod ngrams;
+mod pretrain;
+mod reading;
+mod spans;
+mod tokenizer;
+mod train;
+mod twin;
+mod weights;
+
+pub use data::{Corpus, Dataset, Labels, Truth};
+pub use error::{Error, Result};
+pub use heads::Pooling;
+pub use kernels::Precision;
+pub use model::{Destination, Epoch, Files, Model, Prediction, Stages, Storage, Task, Thresholds, locate};
+pub use pretrain::{Objective, Pretraining, PretrainingPreset};
+pub use reading::{Kind, MAX_PIECES};
+pub use spans::Span;
+pub use tokenizer::Tokenizer;
+pub use train::{
+    Arithmetic, Checkpoints, ClassWeights, Design, Optimiser, Preset, Progress, Size, Training, Watcher,
+    fraction,
+};
+pub use twin::{Twin, TwinStates};

@@ -23,7 +23,7 @@ pub use self::encoding::{Precision, quantise};
 pub use self::matrix::Matrix;
 use self::pack::LeftScratch;
 pub(crate) use self::pack::Packed;
-use self::tile::Job;
+use self::tile::{Job, TILE_ROWS};
 use crate::Isa;
 use crate::isa::Kind;
 
@@ -61,21 +61,28 @@ pub(crate) fn multiply(left: Matrix, right: &Packed, start: Start, output: &mut 
     });
 }
 
+/// Writes `start + left × right` to `output`, row by row.
+pub(crate) fn multiply_on_all_threads(left: Matrix, right: &Packed, start: Start, output: &mut [f32]) {
+    const MOST_ROWS_PER_TASK: usize = 96;
+    if output.is_empty() || left.columns == 0 {
+        return;
+    }
+    let task_rows = left
+        .rows
+        .div_ceil(left.rows.div_ceil(MOST_ROWS_PER_TASK).next_multiple_of(2))
+        .next_multiple_of(TILE_ROWS);
+    output.par_chunks_mut(task_rows * right.columns).enumerate().for_each(|(task, output)| {
+        let first = task * task_rows;
+        multiply(left.rows(first..first + output.len() / right.columns), right, start, output, right.columns);
+    });
+}
+
 /// `left × right`, row by row, on all threads.
 ///
 /// # Panics
 /// If the inner sizes differ, or for int8 unless `left` and the transpose of `right` are stored row by row.
 pub fn matmul(left: Matrix, right: Matrix, precision: Precision, isa: Isa) -> Vec<f32> {
-    const ROWS_PER_TASK: usize = 96;
-    let mut packed = Packed::new(isa, precision);
-    packed.set(right);
     let mut output = vec![0.0; left.rows * right.columns];
-    if !output.is_empty() && left.columns > 0 {
-        output.par_chunks_mut(ROWS_PER_TASK * right.columns).enumerate().for_each(|(task, output)| {
-            let first = task * ROWS_PER_TASK;
-            let rows = first..first + output.len() / right.columns;
-            multiply(left.rows(rows), &packed, Start::Zero, output, right.columns);
-        });
-    }
+    multiply_on_all_threads(left, &Packed::of(right, isa, precision), Start::Zero, &mut output);
     output
 }

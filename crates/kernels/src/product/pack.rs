@@ -36,6 +36,12 @@ impl Packed {
         }
     }
 
+    pub fn of(matrix: Matrix, isa: Isa, precision: Precision) -> Self {
+        let mut packed = Self::new(isa, precision);
+        packed.set(matrix);
+        packed
+    }
+
     pub(super) fn steps(&self) -> usize {
         self.depth.div_ceil(self.encoding.values_per_word())
     }

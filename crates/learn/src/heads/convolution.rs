@@ -1,0 +1,110 @@
+//! A 1-D convolution with its maximum over each sequence, as one operation. Only the winning position has a
+//! gradient, so the backward pass costs a small part of the forward one.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use candle_core::{CpuStorage, CustomOp2, Layout, Result, Shape, Tensor};
+use kernels::{Isa, Matrix, add_scaled};
+
+use super::ops::{flat, multiply, values};
+use crate::weights::leaf;
+
+/// For each sequence and filter, the largest response. `filters` is taps × filters × width, and `sequences`
+/// are runs of the rows of `tokens`. A sequence shorter than a filter is padded with zeros.
+pub(super) fn strongest_response(
+    tokens: &Tensor,
+    filters: &Tensor,
+    sequences: &[Range<usize>],
+) -> Result<Tensor> {
+    tokens
+        .contiguous()?
+        .apply_op2(filters, Convolution { sequences: sequences.to_vec(), winners: OnceLock::new() })
+}
+
+struct Convolution {
+    sequences: Vec<Range<usize>>,
+    /// The row at which each response starts.
+    winners: OnceLock<Vec<u32>>,
+}
+
+impl CustomOp2 for Convolution {
+    fn name(&self) -> &'static str {
+        "convolution"
+    }
+
+    fn cpu_fwd(
+        &self,
+        tokens: &CpuStorage,
+        token_layout: &Layout,
+        filters: &CpuStorage,
+        filter_layout: &Layout,
+    ) -> Result<(CpuStorage, Shape)> {
+        let (taps, count, width) = filter_layout.shape().dims3()?;
+        let (tokens, filters) = (values(tokens, token_layout)?, values(filters, filter_layout)?);
+        let parts = multiply(Matrix::new(tokens, width), Matrix::new(filters, width).t());
+        let mut best = vec![f32::NEG_INFINITY; self.sequences.len() * count];
+        let (mut winners, mut response) = (vec![0; best.len()], vec![0.0; count]);
+        let outputs = best.chunks_exact_mut(count).zip(winners.chunks_exact_mut(count));
+        Isa::current().run(
+            #[inline(always)]
+            || {
+                for (rows, (best, winners)) in self.sequences.iter().zip(outputs) {
+                    for start in rows.start..=rows.start + rows.len().saturating_sub(taps) {
+                        response.fill(0.0);
+                        for (tap, row) in (start..rows.end).take(taps).enumerate() {
+                            add_scaled(&mut response, &parts[(row * taps + tap) * count..][..count], 1.0);
+                        }
+                        for ((best, winner), &response) in best.iter_mut().zip(&mut *winners).zip(&response) {
+                            (*best, *winner) =
+                                if response > *best { (response, start as u32) } else { (*best, *winner) };
+                        }
+                    }
+                }
+            },
+        );
+        self.winners.get_or_init(|| winners);
+        Ok((CpuStorage::F32(best), (self.sequences.len(), count).into()))
+    }
+
+    fn bwd(
+        &self,
+        tokens: &Tensor,
+        filters: &Tensor,
+        _: &Tensor,
+        slope: &Tensor,
+    ) -> Result<(Option<Tensor>, Option<Tensor>)> {
+        let (taps, count, width) = filters.dims3()?;
+        let (winners, slope) = (self.winners.get().expect("the forward pass came first"), flat(slope)?);
+        // Both gradients pair a token's row with a filter's row: each is the other operand's row times the slope.
+        let gather = |source: &[f32], length: usize, into_tokens: bool| {
+            let mut total = vec![0.0; length];
+            Isa::current().run(
+                #[inline(always)]
+                || {
+                    for (index, (&winner, &slope)) in winners.iter().zip(&slope).enumerate() {
+                        let reach = if slope == 0.0 { 0 } else { taps };
+                        for (tap, row) in
+                            (winner as usize..self.sequences[index / count].end).take(reach).enumerate()
+                        {
+                            let filter = tap * count + index % count;
+                            let (to, from) = if into_tokens { (row, filter) } else { (filter, row) };
+                            add_scaled(
+                                &mut total[to * width..][..width],
+                                &source[from * width..][..width],
+                                slope,
+                            );
+                        }
+                    }
+                },
+            );
+            total
+        };
+        let (token_values, filter_values) = (flat(tokens)?, flat(filters)?);
+        let (d_tokens, d_filters) = rayon::join(
+            || gather(&filter_values, token_values.len(), true),
+            || gather(&token_values, filter_values.len(), false),
+        );
+        Ok((Some(leaf(d_tokens, tokens.dims(), false)?), Some(leaf(d_filters, filters.dims(), false)?)))
+    }
+}

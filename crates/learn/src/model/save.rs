@@ -1,0 +1,130 @@
+//! Writing a model folder. The files are finished elsewhere first, so that a failure leaves no half-written model.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::store::Outgoing;
+use super::{EXTRA_WEIGHTS, Manifest, Model, WEIGHTS, config};
+use crate::{Error, Pooling, Result, Tokenizer, body, pretrain};
+
+/// How a model's weights are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// f32, in a folder that Hugging Face `transformers` opens.
+    Full,
+    /// int8, a quarter of the size, for threatsift alone.
+    Compact,
+}
+
+/// A place for a model that has been checked before the work of making one.
+pub struct Destination(PathBuf);
+
+impl Destination {
+    /// Accepts a new folder, or one that holds no model but our own, which will be replaced. Other files stay.
+    pub fn new(folder: impl AsRef<Path>) -> Result<Self> {
+        let given = folder.as_ref();
+        let folder: PathBuf = std::path::absolute(given).map_err(Error::io(given))?.components().collect();
+        if folder.is_file() {
+            return Err(Error::unusable(given.display(), "this is a file; name a folder for the model"));
+        }
+        let foreign = [config::FILE, WEIGHTS].into_iter().find(|name| folder.join(name).exists());
+        if let Some(name) = foreign.filter(|_| !folder.join(Manifest::FILE).exists()) {
+            let problem = format!("its {name} is not from threatsift and would be lost; name another folder");
+            return Err(Error::unusable(given.display(), problem));
+        }
+        let destination = Self(folder);
+        destination.staging()?;
+        Ok(destination)
+    }
+
+    /// The file in which an unfinished run for this folder keeps its state.
+    pub fn checkpoint(&self) -> PathBuf {
+        self.0.with_added_extension("checkpoint")
+    }
+
+    /// A temporary folder on the same file system.
+    fn staging(&self) -> Result<TempDir> {
+        let near = if self.0.exists() { &self.0 } else { self.0.parent().unwrap_or(&self.0) };
+        fs::create_dir_all(near)
+            .and_then(|()| tempfile::Builder::new().prefix(".threatsift").tempdir_in(near))
+            .map_err(Error::io(&self.0))
+    }
+}
+
+impl Model {
+    /// Writes the model, and removes the checkpoint of the run that made it.
+    pub fn save(&self, destination: &Destination, storage: Storage) -> Result<()> {
+        let (folder, staging) = (&destination.0, destination.staging()?);
+        let staged = staging.path().join("model");
+        self.tokenizer.save_for(&staged, self.kind(), self.manifest.reading.strips_markup)?;
+        let has_decoder = self.heads.find(pretrain::DECODER_BIAS).is_some();
+        let config = config::to_json(self.body.shape(), &self.manifest, has_decoder);
+        write(&staged.join(config::FILE), format!("{config:#}\n").as_bytes())?;
+        let manifest = serde_json::to_string_pretty(&self.manifest).expect("a manifest is plain data");
+        write(&staged.join(Manifest::FILE), format!("{manifest}\n").as_bytes())?;
+        for (name, tensors) in self.outgoing(storage).into_iter().filter(|(_, tensors)| !tensors.is_empty()) {
+            write(&staged.join(name), &tensors.to_bytes(("format", "pt"), folder)?)?;
+        }
+        move_into_place(&staged, folder).map_err(Error::io(folder))?;
+        // Most models have none.
+        let _ = fs::remove_file(destination.checkpoint());
+        Ok(())
+    }
+
+    /// `transformers` gets the tensors that it knows; the rest go into our own file.
+    fn outgoing(&self, storage: Storage) -> [(&'static str, Outgoing<'_>); 2] {
+        let (mut known, mut extra) = (Outgoing::default(), Outgoing::default());
+        let body = body::tensors(self.body.shape());
+        let body = body.iter().map(|tensor| (tensor, self.body.parameters(), true));
+        let heads = self.heads.tensors.iter().map(|tensor| (tensor, &self.heads.values[..], false));
+        for (tensor, all, is_body) in body.chain(heads) {
+            let (name, dimensions, values) =
+                (tensor.name.clone(), &tensor.dimensions, &all[tensor.range.clone()]);
+            let is_standard_classifier =
+                name.starts_with("classifier.") && self.manifest.pooling == Pooling::Pooler;
+            match storage {
+                Storage::Compact => extra.add_compact(name, dimensions, values),
+                _ if is_body || name.starts_with("pooler.") => {
+                    known.add(format!("bert.{name}"), dimensions, values)
+                }
+                _ if is_standard_classifier || name.starts_with("cls.") => {
+                    known.add(name, dimensions, values)
+                }
+                _ => extra.add(name, dimensions, values),
+            }
+        }
+        for (index, (task, ngrams)) in self.tasks().iter().zip(&self.ngrams).enumerate() {
+            ngrams.iter().for_each(|table| extra.add_ngrams(index, task.classes.len(), table));
+        }
+        [(WEIGHTS, known), (EXTRA_WEIGHTS, extra)]
+    }
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    File::create(path)
+        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
+        .map_err(Error::io(path))
+}
+
+fn move_into_place(staged: &Path, folder: &Path) -> std::io::Result<()> {
+    if !folder.exists() {
+        return fs::rename(staged, folder);
+    }
+    // Without its configuration a folder does not open, so old and new files are never read as one model.
+    let names =
+        [Manifest::FILE, WEIGHTS, EXTRA_WEIGHTS, Tokenizer::FILE, Tokenizer::SETTINGS_FILE, config::FILE];
+    for stale in [config::FILE, WEIGHTS, EXTRA_WEIGHTS]
+        .map(|name| folder.join(name))
+        .iter()
+        .filter(|path| path.exists())
+    {
+        fs::remove_file(stale)?;
+    }
+    names
+        .iter()
+        .filter(|name| staged.join(name).exists())
+        .try_for_each(|name| fs::rename(staged.join(name), folder.join(name)))
+}

@@ -1,0 +1,173 @@
+//! Tensors in safetensors files. An int8 tensor has a companion with one scale for each row.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use candle_core::safetensors::Load;
+use candle_core::{DType, Device};
+use kernels::NamedTensor;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+
+use crate::ngrams::{self, Ngrams};
+use crate::weights::Weights;
+use crate::{Error, Result};
+
+/// Smaller tensors stay in f32: they cost little, and a classifier's rounding would show in every score.
+const SMALLEST_QUANTISED: usize = 4096;
+
+fn scale_name(name: &str) -> String {
+    format!("{name}.scale")
+}
+
+fn ngram_name(task: usize) -> String {
+    format!("ngrams_{task}")
+}
+
+/// The tensors of a model's files, under the names that a bare `BertModel` gives them.
+pub(crate) struct Stored<'a>(BTreeMap<String, TensorView<'a>>);
+
+impl<'a> Stored<'a> {
+    pub fn parse(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self, String> {
+        let mut tensors = BTreeMap::new();
+        for (file, bytes) in files {
+            let parsed = SafeTensors::deserialize(bytes)
+                .map_err(|error| format!("{file} is damaged or cut short: {error}"))?;
+            for (name, view) in parsed.tensors() {
+                let name = name.strip_prefix("bert.").unwrap_or(&name);
+                tensors.insert(
+                    name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"),
+                    view,
+                );
+            }
+        }
+        Ok(Self(tensors))
+    }
+
+    pub fn dimensions(&self, name: &str) -> Option<&[usize]> {
+        self.0.get(name).map(TensorView::shape)
+    }
+
+    /// Reads the given tensors, all of which must be there.
+    pub fn read(&self, tensors: Vec<NamedTensor>) -> Result<Weights, String> {
+        for NamedTensor { name, dimensions, .. } in &tensors {
+            match self.dimensions(name) {
+                None => return Err(format!("the weights lack the tensor {name}")),
+                Some(found) if found != dimensions => {
+                    return Err(format!(
+                        "the tensor {name} has size {found:?}, but the settings need {dimensions:?}"
+                    ));
+                }
+                Some(_) => {}
+            }
+        }
+        let mut values = Vec::with_capacity(tensors.last().map_or(0, |tensor| tensor.range.end));
+        for NamedTensor { name, range, .. } in &tensors {
+            let view = &self.0[name];
+            if view.dtype() != Dtype::I8 {
+                values.extend(self.floats(name)?);
+                continue;
+            }
+            let scales = self.floats(&scale_name(name))?;
+            if scales.is_empty() || !range.len().is_multiple_of(scales.len()) {
+                return Err(format!("the scales of {name} do not fit it"));
+            }
+            for (row, scale) in view.data().chunks_exact(range.len() / scales.len()).zip(scales) {
+                values.extend(row.iter().map(|&level| f32::from(level.cast_signed()) * scale));
+            }
+        }
+        Ok(Weights { tensors, values })
+    }
+
+    pub fn floats(&self, name: &str) -> Result<Vec<f32>, String> {
+        let view = self.0.get(name).ok_or_else(|| format!("the weights lack the tensor {name}"))?;
+        let values = view
+            .load(&Device::Cpu)
+            .and_then(|tensor| tensor.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>());
+        match values {
+            Ok(values) if values.iter().all(|value| value.is_finite()) => Ok(values),
+            Ok(_) => Err(format!("the tensor {name} holds values that are not numbers")),
+            Err(error) => Err(format!("the tensor {name} cannot be read: {error}")),
+        }
+    }
+
+    /// A task's n-grams, if it has any. `keep` borrows or copies their table.
+    pub fn ngrams(
+        &self,
+        task: usize,
+        classes: usize,
+        keep: impl Fn(&'a [i8]) -> Cow<'static, [i8]>,
+    ) -> Result<Option<Ngrams>, String> {
+        let name = ngram_name(task);
+        let Some(view) = self.0.get(&name) else { return Ok(None) };
+        match (view.dtype(), view.shape(), &self.floats(&scale_name(&name))?[..]) {
+            (Dtype::I8, &[buckets, outputs], &[scale])
+                if buckets > 0 && outputs == ngrams::outputs(classes) =>
+            {
+                Ok(Some(Ngrams { levels: keep(bytemuck::cast_slice(view.data())), scale }))
+            }
+            _ => Err(format!("the tensor {name} does not fit its task")),
+        }
+    }
+}
+
+/// Tensors on their way to a file.
+#[derive(Default)]
+pub(crate) struct Outgoing<'a>(Vec<Entry<'a>>);
+
+/// A tensor's name, type, dimensions and bytes.
+type Entry<'a> = (String, Dtype, Vec<usize>, Cow<'a, [u8]>);
+
+impl<'a> Outgoing<'a> {
+    pub fn add(&mut self, name: String, dimensions: &[usize], values: &'a [f32]) {
+        self.0.push((name, Dtype::F32, dimensions.to_vec(), bytemuck::cast_slice(values).into()));
+    }
+
+    /// Adds a large matrix in int8.
+    pub fn add_compact(&mut self, name: String, dimensions: &[usize], values: &'a [f32]) {
+        let (&[.., _, width], true) = (dimensions, values.len() >= SMALLEST_QUANTISED) else {
+            return self.add(name, dimensions, values);
+        };
+        let mut levels = vec![0; values.len()];
+        let rows = values.chunks_exact(width).zip(levels.chunks_exact_mut(width));
+        let scales: Vec<f32> = rows.map(|(row, levels)| kernels::quantise(row, levels)).collect();
+        self.add_levels(name, dimensions, &levels, &scales);
+    }
+
+    pub fn add_ngrams(&mut self, task: usize, classes: usize, table: &Ngrams) {
+        let outputs = ngrams::outputs(classes);
+        self.add_levels(
+            ngram_name(task),
+            &[table.levels.len() / outputs, outputs],
+            &table.levels,
+            &[table.scale],
+        );
+    }
+
+    fn add_levels(&mut self, name: String, dimensions: &[usize], levels: &[i8], scales: &[f32]) {
+        self.0.push((
+            scale_name(&name),
+            Dtype::F32,
+            vec![scales.len()],
+            bytemuck::cast_slice(scales).to_vec().into(),
+        ));
+        self.0.push((name, Dtype::I8, dimensions.to_vec(), bytemuck::cast_slice(levels).to_vec().into()));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// `note` is the one entry of the file's metadata; with more, their order would vary from run to run.
+    pub fn to_bytes(&self, note: (&str, &str), path: &Path) -> Result<Vec<u8>> {
+        let views = self
+            .0
+            .iter()
+            .map(|(name, kind, size, bytes)| Ok((name, TensorView::new(*kind, size.clone(), bytes)?)));
+        let metadata = [(note.0.to_owned(), note.1.to_owned())].into();
+        (views.collect::<Result<Vec<_>, _>>())
+            .and_then(|views| safetensors::serialize(views, Some(metadata)))
+            .map_err(|error| Error::unusable(path.display(), error))
+    }
+}

@@ -1,0 +1,140 @@
+//! A linear model on hashed n-grams. It errs differently from the encoder, so the two are better together, and it
+//! is cheap enough to settle clear cases alone.
+
+use std::borrow::Cow;
+
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64;
+use rayon::prelude::*;
+
+use crate::Kind;
+use crate::calibration::{Calibration, softmax};
+use crate::data::Labels;
+use crate::reading::Reading;
+
+/// Text after this is not read.
+const MAX_BYTES: usize = 200_000;
+const MAX_EPOCHS: usize = 8;
+const RATE: f32 = 0.5;
+/// AdaGrad's starting sum, which keeps a rare n-gram from memorising its one row.
+const DAMPING: f32 = 0.03;
+
+/// For each bucket, one weight a class; with two classes, only the second's.
+#[derive(Clone)]
+pub(crate) struct Ngrams {
+    pub levels: Cow<'static, [i8]>,
+    pub scale: f32,
+}
+
+/// The distinct hashes of a prepared input: words and word pairs, and for a URL also runs of 3 to 5 characters.
+/// Stored models depend on these exact values.
+pub(crate) fn features(reading: &Reading, prepared: &str) -> Vec<u32> {
+    let kind = reading.kind;
+    let mix = |value: u64| (value ^ (value >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let bytes = &prepared.as_bytes()[..prepared.len().min(MAX_BYTES)];
+    let mut hashes = Vec::with_capacity(4 * bytes.len().min(1024) + 8);
+    let mut add = |value: u64| hashes.push((mix(mix(value)) >> 32) as u32);
+    let (mut recent, mut word, mut previous, mut in_host) = (u64::from(b'^'), 0, 0, kind == Kind::Url);
+    for byte in bytes.iter().map(u8::to_ascii_lowercase).chain([b'$']) {
+        if kind == Kind::Url {
+            recent = recent << 8 | u64::from(byte);
+            (3..=5).for_each(|length| add(recent << (64 - 8 * length) | length));
+        }
+        if byte.is_ascii_alphanumeric() || !byte.is_ascii() {
+            word = mix(word ^ u64::from(byte)) | 1;
+        } else if word != 0 {
+            let placed = word ^ u64::from(in_host);
+            add(placed);
+            add(mix(previous).wrapping_add(placed));
+            (previous, word) = (placed, 0);
+        }
+        in_host &= byte != b'/';
+    }
+    add(!previous);
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes
+}
+
+pub(crate) fn outputs(classes: usize) -> usize {
+    if classes == 2 { 1 } else { classes }
+}
+
+fn first_weight(hash: u32, weights: usize, outputs: usize) -> usize {
+    ((u64::from(hash) * (weights / outputs) as u64) >> 32) as usize * outputs
+}
+
+fn logits<T: Copy + Into<f32>>(weights: &[T], scale: f32, features: &[u32], classes: usize) -> Vec<f32> {
+    let outputs = outputs(classes);
+    let mut logits = vec![0.0; classes];
+    for &hash in features {
+        let row = &weights[first_weight(hash, weights.len(), outputs)..][..outputs];
+        logits[classes - outputs..].iter_mut().zip(row).for_each(|(logit, &weight)| *logit += weight.into());
+    }
+    logits.iter_mut().for_each(|logit| *logit *= scale / (features.len() as f32).sqrt());
+    logits
+}
+
+impl Ngrams {
+    pub fn logits(&self, features: &[u32], classes: usize) -> Vec<f32> {
+        logits(&self.levels, self.scale, features, classes)
+    }
+
+    /// The logits of many raw inputs, end to end.
+    pub fn score(&self, reading: &Reading, inputs: &[String], classes: usize) -> Vec<f32> {
+        inputs
+            .par_iter()
+            .flat_map_iter(|input| self.logits(&features(reading, &reading.prepare(input)), classes))
+            .collect()
+    }
+
+    /// Trains with AdaGrad for as long as the validation loss falls.
+    pub fn train(
+        reading: &Reading,
+        train: (&[String], &Labels),
+        valid: (&[String], &Labels),
+        generator: &mut Pcg64,
+    ) -> Self {
+        let (inputs, labels) = train;
+        let classes = labels.classes.len();
+        let outputs = outputs(classes);
+        let most = match (reading.kind, outputs) {
+            (Kind::Text, 1) => 1 << 20,
+            (Kind::Url, 1) => 1 << 21,
+            _ => 3 << 20,
+        };
+        let buckets = (inputs.len() * 16).clamp(1 << 12, (most / outputs).max(1 << 12));
+        let (mut weights, mut squares) = (vec![0.0_f32; buckets * outputs], vec![DAMPING; buckets * outputs]);
+        let mut order: Vec<usize> = (0..inputs.len()).collect();
+        let mut best: Option<(f64, Self)> = None;
+        for _ in 0..MAX_EPOCHS {
+            order.shuffle(generator);
+            for &row in &order {
+                let features = features(reading, &reading.prepare(&inputs[row]));
+                let mut slopes = softmax(logits(&weights, 1.0, &features, classes));
+                let share = 1.0 / (features.len() as f32).sqrt();
+                slopes
+                    .iter_mut()
+                    .zip(labels.target(row))
+                    .for_each(|(slope, target)| *slope = (*slope - target) * share);
+                for hash in features {
+                    let first = first_weight(hash, weights.len(), outputs);
+                    let entries = weights[first..].iter_mut().zip(&mut squares[first..]);
+                    for ((weight, square), slope) in entries.zip(&slopes[classes - outputs..]) {
+                        *square += slope * slope;
+                        *weight -= RATE * slope / square.sqrt();
+                    }
+                }
+            }
+            let mut levels = vec![0; weights.len()];
+            let trained = Self { scale: kernels::quantise(&weights, &mut levels), levels: levels.into() };
+            let loss =
+                Calibration::fit([&trained.score(reading, valid.0, classes)], &valid.1.targets, classes).loss;
+            if best.as_ref().is_some_and(|(least, _)| loss > least * 0.998) {
+                break;
+            }
+            best = Some((loss, trained));
+        }
+        best.expect("there is at least one epoch").1
+    }
+}

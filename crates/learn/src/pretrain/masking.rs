@@ -1,0 +1,58 @@
+//! BERT's masking, drawn afresh for each batch.
+
+use kernels::Batch;
+use rand::Rng;
+use rand::seq::index;
+
+use crate::tokenizer::SPECIAL_PIECES;
+use crate::{Error, Result, Tokenizer};
+
+const CHOSEN: f64 = 0.15;
+
+/// Sequences with some pieces hidden. The batch's wanted tokens are the chosen ones.
+#[derive(Default)]
+pub(super) struct Masked {
+    pub batch: Batch,
+    /// What each chosen token was.
+    pub targets: Vec<u32>,
+}
+
+pub(super) struct Masker {
+    mask: u32,
+    /// The pieces that may stand in for a chosen one.
+    ordinary: Vec<u32>,
+}
+
+impl Masker {
+    pub fn new(tokenizer: &Tokenizer) -> Result<Self> {
+        let numbered = || (0..).zip(tokenizer.pieces());
+        let mask = numbered().find(|(_, piece)| *piece == "[MASK]").map(|(id, _)| id);
+        let ordinary = numbered()
+            .filter(|(_, piece)| !SPECIAL_PIECES.contains(&piece.as_str()))
+            .map(|(id, _)| id)
+            .collect();
+        Ok(Self {
+            mask: mask.ok_or_else(|| Error::Settings("the vocabulary has no [MASK]".into()))?,
+            ordinary,
+        })
+    }
+
+    /// Chooses 15% of the pieces between `[CLS]` and `[SEP]`, and at least one. Of those, 80% become `[MASK]`,
+    /// 10% a random piece, and 10% stay.
+    pub fn add(&self, mut sequence: Vec<u32>, masked: &mut Masked, generator: &mut impl Rng) {
+        let pieces = sequence.len() - 2;
+        let count = ((pieces as f64 * CHOSEN + generator.random::<f64>()) as usize).max(1).min(pieces);
+        let mut chosen: Vec<usize> =
+            index::sample(generator, pieces, count).iter().map(|piece| piece + 1).collect();
+        chosen.sort_unstable();
+        for &position in &chosen {
+            masked.targets.push(sequence[position]);
+            match generator.random_range(0..10) {
+                0 => {}
+                1 => sequence[position] = self.ordinary[generator.random_range(0..self.ordinary.len())],
+                _ => sequence[position] = self.mask,
+            }
+        }
+        masked.batch.push(&sequence, chosen);
+    }
+}

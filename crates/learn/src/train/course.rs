@@ -1,0 +1,147 @@
+//! Fine-tuning, step by step: each batch holds one task, and the tasks' batches are shuffled together.
+
+use kernels::{Dropout, Pass, Tape};
+use rand::RngCore;
+use rand::seq::SliceRandom;
+
+use super::finish::stage_logits;
+use super::lesson::Lesson;
+use super::settings::Plan;
+use super::trainer::{Course, Trainer, generator};
+use crate::calibration::Calibration;
+use crate::data::Truth;
+use crate::heads::Outputs;
+use crate::metrics::{SpanReport, likeliest};
+use crate::{Epoch, Error, Model, Result};
+
+pub(super) struct FineTuning<'a> {
+    pub lessons: &'a [Lesson<'a>],
+    pub plan: &'a Plan,
+    pub seed: u64,
+    pub patience: usize,
+    pub tape: Tape,
+    /// An epoch's number, and its steps.
+    pub order: Option<(usize, Vec<Step>)>,
+}
+
+/// A lesson, and some of its rows.
+type Step = (usize, Vec<usize>);
+
+impl FineTuning<'_> {
+    fn steps_in_epoch(&self) -> usize {
+        self.lessons.iter().map(|lesson| lesson.train.inputs.len().div_ceil(self.plan.batch)).sum()
+    }
+
+    fn rows_of(&mut self, step: usize) -> Step {
+        let (epoch, place) = (step / self.steps_in_epoch(), step % self.steps_in_epoch());
+        self.order.take_if(|(shuffled_for, _)| *shuffled_for != epoch);
+        let (_, batches) = self.order.get_or_insert_with(|| {
+            let (mut generator, mut batches) = (generator(self.seed, "order", epoch), Vec::new());
+            for (index, lesson) in self.lessons.iter().enumerate() {
+                let mut rows: Vec<usize> = (0..lesson.train.inputs.len()).collect();
+                rows.shuffle(&mut generator);
+                batches.extend(rows.chunks(self.plan.batch).map(|rows| (index, rows.to_vec())));
+            }
+            batches.shuffle(&mut generator);
+            (epoch, batches)
+        });
+        batches[place].clone()
+    }
+}
+
+impl Course for FineTuning<'_> {
+    fn steps(&self) -> usize {
+        (self.plan.frozen_epochs + self.plan.epochs) * self.steps_in_epoch()
+    }
+
+    fn step(&mut self, trainer: &mut Trainer, step: usize) -> Result<(f32, usize)> {
+        let (lesson, rows) = self.rows_of(step);
+        let (lesson, plan) = (&self.lessons[lesson], self.plan);
+        let frozen_steps = plan.frozen_epochs * self.steps_in_epoch();
+        let is_frozen = step < frozen_steps;
+        let (model, body_gradient, head_gradient) = trainer.parts();
+        let exercise = lesson.exercise(model, &rows);
+        let batch = &exercise.batch;
+
+        let seed = generator(self.seed, "dropout", step).next_u64();
+        let pass = Pass {
+            dropout: Dropout { hidden: plan.dropout, attention: plan.dropout, seed },
+            perturbation: None,
+        };
+        let states = if is_frozen {
+            model.body.encode(batch)
+        } else {
+            model.body.forward(batch, pass, &mut self.tape)
+        };
+        let outputs = Outputs::new(states, batch.sequences(), model.shape(), !is_frozen)?;
+        let leaves = model.heads.leaves(true)?;
+        let head_dropout = Dropout { hidden: plan.head_dropout, ..pass.dropout };
+        let Some(loss) = lesson.loss(model, &leaves, &exercise, &outputs, head_dropout)? else {
+            return Ok((0.0, 0));
+        };
+
+        let (gradients, loss) = (loss.backward()?, loss.to_scalar()?);
+        leaves.add_gradients(&gradients, head_gradient)?;
+        if is_frozen {
+            trainer.update(1, &plan.frozen_pace, frozen_steps, loss, true)?;
+        } else {
+            model.body.backward(batch, &mut self.tape, &outputs.gradient(&gradients)?, body_gradient);
+            trainer.update(0, &plan.pace, self.steps() - frozen_steps, loss, false)?;
+        }
+        Ok((loss, batch.ids().len()))
+    }
+
+    fn review(&mut self, trainer: &mut Trainer) -> Result<bool> {
+        if !trainer.state.step.is_multiple_of(self.steps_in_epoch()) {
+            return Ok(true);
+        }
+        trainer.model.refresh()?;
+        let results: Vec<(f64, f64)> =
+            self.lessons.iter().map(|lesson| validate(&trainer.model, lesson)).collect();
+        let loss = results.iter().map(|(loss, _)| loss).sum::<f64>() / results.len() as f64;
+        if !loss.is_finite() {
+            return Err(Error::Diverged { step: trainer.state.step, rate: self.plan.pace.rate });
+        }
+        let scores = self
+            .lessons
+            .iter()
+            .zip(results)
+            .map(|(lesson, (_, score))| (lesson.train.name.clone(), score as f32));
+        trainer.record(Some(loss as f32), scores.collect());
+        let (epochs, best) = (trainer.state.history.len(), best_epoch(&trainer.state.history));
+        if best + 1 == epochs {
+            trainer.best = trainer.parameters();
+        }
+        Ok(epochs < (best + 1).max(self.plan.frozen_epochs) + self.patience)
+    }
+}
+
+fn best_epoch(history: &[Epoch]) -> usize {
+    likeliest(&history.iter().map(|epoch| -epoch.validation_loss.unwrap_or_default()).collect::<Vec<_>>())
+}
+
+/// The validation loss, and the accuracy or F1. The loss is taken after calibration, since a model grows
+/// overconfident long before it stops getting better.
+fn validate(model: &Model, lesson: &Lesson) -> (f64, f64) {
+    match (&lesson.valid.truth, lesson.task) {
+        (Truth::Classes(labels), Some(task)) => {
+            let (mut logits, ngrams) = stage_logits(model, lesson, task);
+            kernels::add_scaled(&mut logits, &ngrams.unwrap_or_default(), 1.0);
+            let (classes, hard) = (labels.classes.len(), labels.hard());
+            let fitted = Calibration::fit([&logits], &lesson.weighted(&labels.targets), classes);
+            let answers = logits.chunks_exact(classes).map(|row| likeliest(&fitted.apply([row])));
+            let right = answers.zip(&hard).filter(|(answer, label)| answer == *label).count();
+            (
+                if logits.iter().all(|logit| logit.is_finite()) { fitted.loss } else { f64::NAN },
+                right as f64 / hard.len() as f64,
+            )
+        }
+        (Truth::Spans(actual), _) => {
+            let found: Vec<_> =
+                model.predict(&lesson.valid.inputs).into_iter().map(|prediction| prediction.spans).collect();
+            let f1 = SpanReport::new(model.span_labels(), &lesson.valid.inputs, actual, &found).agreement.f1;
+            (1.0 - f1, f1)
+        }
+        (Truth::Classes(_), None) => unreachable!("a lesson with classes has a task"),
+    }
+}

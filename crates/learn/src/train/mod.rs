@@ -1,0 +1,169 @@
+//! Fine-tuning, and the training loop that pre-training shares.
+
+mod checkpoint;
+mod course;
+mod design;
+mod finish;
+mod lesson;
+pub(crate) mod settings;
+pub(crate) mod trainer;
+
+use std::hash::{DefaultHasher, Hash};
+
+use self::course::FineTuning;
+pub(crate) use self::design::Start;
+pub use self::design::{Arithmetic, Design, Size};
+use self::lesson::Lesson;
+pub use self::settings::{ClassWeights, Optimiser, Preset, Training, fraction};
+pub use self::trainer::{Checkpoints, Progress, Watcher};
+use self::trainer::{Trainer, generator};
+use crate::heads::{self, TAGGER, classifier};
+use crate::model::Manifest;
+use crate::ngrams::Ngrams;
+use crate::{Dataset, Error, Model, Result, Stages, Task};
+
+impl Training {
+    /// Trains one model on every task, each a pair of training and validation rows with the same classes.
+    ///
+    /// A task that `base` already has, by name and classes, goes on from its head and keeps its n-grams.
+    pub fn run(
+        &self,
+        tasks: &[(Dataset, Dataset)],
+        base: Option<&Model>,
+        checkpoints: Option<&Checkpoints>,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Model> {
+        check(tasks)?;
+        let seed = self.optimiser.seed;
+        let model = self.untrained(tasks, base)?.with_stages(Stages::Encoder);
+        let lesson =
+            |(train, valid)| Lesson::new(&model, train, valid, self.windows.into(), self.class_weights);
+        let lessons: Vec<Lesson> = tasks.iter().map(|(train, valid)| lesson((train, valid))).collect();
+        let plan = self.plan(tasks.iter().map(|(train, _)| train.inputs.len()).sum(), &model, base.is_some());
+
+        let mut identity = DefaultHasher::new();
+        format!("{self:?}").hash(&mut identity);
+        tasks
+            .iter()
+            .flat_map(|(train, valid)| [train, valid])
+            .for_each(|rows| rows.fingerprint(&mut identity));
+        let mut trainer = Trainer::new(model, identity, watcher);
+        let patience = self.patience.into();
+        trainer.run(
+            &mut FineTuning {
+                lessons: &lessons,
+                plan: &plan,
+                seed,
+                patience,
+                tape: <_>::default(),
+                order: None,
+            },
+            checkpoints,
+        )?;
+        let best = std::mem::take(&mut trainer.best);
+        trainer.set_parameters(&best);
+
+        let mut model = trainer.model;
+        model.refresh()?;
+        for lesson in &lessons {
+            if let (Some(task), Some(train), Some(valid)) =
+                (lesson.task, lesson.train.labels(), lesson.valid.labels())
+                && self.ngrams
+                && model.ngrams[task].is_none()
+            {
+                trainer.watcher.note(&format!("training the n-grams of {}", lesson.train.name));
+                let (train, valid) = ((&lesson.train.inputs[..], train), (&lesson.valid.inputs[..], valid));
+                model.ngrams[task] = Some(Ngrams::train(
+                    &model.manifest.reading,
+                    train,
+                    valid,
+                    &mut generator(seed, "ngrams", task),
+                ));
+            }
+            finish::finish_task(&mut model, lesson);
+        }
+        model.refresh()?;
+        Ok(model.with_stages(Stages::All))
+    }
+
+    fn untrained(&self, tasks: &[(Dataset, Dataset)], base: Option<&Model>) -> Result<Model> {
+        let (pooling, generator) = (self.pooling(base), &mut generator(self.optimiser.seed, "weights", 0));
+        let training = || tasks.iter().map(|(train, _)| train);
+        let corpus = training().flat_map(|train| &train.inputs).map(String::as_str);
+        let Start { reading, tokenizer, body } =
+            self.resolved_design().start(tasks[0].0.kind, base, pooling.is_baseline(), corpus, generator)?;
+        let mut manifest = Manifest::new(reading, pooling);
+        manifest.tasks = training()
+            .filter_map(|train| Some(Task::new(&train.name, train.labels()?.classes.clone())))
+            .collect();
+        manifest.spans = training().flat_map(Dataset::span_labels).collect();
+        if !pooling.fits(body.shape()) {
+            return Err(Error::Settings(format!(
+                "the head `{pooling}` does not fit an encoder of {} layers",
+                body.shape().layers
+            )));
+        }
+        if !manifest.spans.is_empty() && !manifest.can_tag() {
+            return Err(Error::Settings(
+                "spans need a `text` column, and a head other than cnn, textcnn and bilstm".into(),
+            ));
+        }
+
+        let mut heads = heads::declare(&manifest, body.shape()).initialised(generator);
+        let mut ngrams = vec![None; manifest.tasks.len()];
+        if let Some(base) = base.filter(|base| base.manifest.pooling == pooling && !pooling.is_baseline()) {
+            let pooling_tensors = heads::declare(&Manifest::new(reading, pooling), body.shape()).tensors;
+            pooling_tensors.iter().for_each(|tensor| heads.adopt(&tensor.name, &base.heads, &tensor.name));
+            let mut adopt_layer = |own: &str, theirs: &str| {
+                ["weight", "bias"].iter().for_each(|part| {
+                    heads.adopt(&format!("{own}.{part}"), &base.heads, &format!("{theirs}.{part}"))
+                });
+            };
+            for (index, task) in manifest.tasks.iter().enumerate() {
+                let same = |&theirs: &usize| {
+                    base.tasks()[theirs].classes == task.classes && base.kind() == reading.kind
+                };
+                if let Some(theirs) = base.task(&task.name).filter(same) {
+                    adopt_layer(&classifier(index), &classifier(theirs));
+                    ngrams[index].clone_from(&base.ngrams[theirs]);
+                }
+            }
+            if base.span_labels() == manifest.spans {
+                adopt_layer(TAGGER, TAGGER);
+            }
+        }
+        Model::new(manifest, tokenizer, body, heads, ngrams)
+    }
+}
+
+fn check(tasks: &[(Dataset, Dataset)]) -> Result<()> {
+    if tasks.is_empty() {
+        return Err(Error::Settings("there is no data to train on".into()));
+    }
+    for (index, (train, valid)) in tasks.iter().enumerate() {
+        let earlier = || tasks[..index].iter().map(|(other, _)| other);
+        let classes = |rows: &Dataset| rows.labels().map(|labels| labels.classes.clone());
+        let problem = match classes(train) {
+            _ if train.inputs.is_empty() || valid.inputs.is_empty() => {
+                "there are no rows to train or to validate on".into()
+            }
+            Some(classes) if classes.len() < 2 => {
+                format!("every row has the label `{}`; training needs at least two classes", classes.concat())
+            }
+            None if train.span_labels().is_empty() => "no row has a span".into(),
+            None if earlier().any(|other| other.labels().is_none()) => {
+                "only one file may hold spans; join them".into()
+            }
+            own if own != classes(valid) => "its validation rows have other kinds of label".into(),
+            _ if earlier().any(|other| other.kind != train.kind) => {
+                "one model cannot read both URLs and text".into()
+            }
+            _ if earlier().any(|other| other.name.eq_ignore_ascii_case(&train.name)) => {
+                format!("two tasks are named `{}`; name them with --task", train.name)
+            }
+            _ => continue,
+        };
+        return Err(train.fault(problem));
+    }
+    Ok(())
+}

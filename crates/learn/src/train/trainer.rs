@@ -1,0 +1,213 @@
+//! The one training loop, for fine-tuning and pre-training: updates, progress and checkpoints.
+
+use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use kernels::{AdamW, Moments, squared_norm};
+use rand::SeedableRng;
+use rand_pcg::Pcg64;
+use serde::{Deserialize, Serialize};
+
+use crate::{Epoch, Error, Model, Result};
+
+/// Follows a run. Every method may be left out.
+pub trait Watcher {
+    /// After each step. Returning false stops the run, with a checkpoint and [`Error::Stopped`].
+    fn step(&mut self, _progress: Progress) -> bool {
+        true
+    }
+    /// After each validation.
+    fn epoch(&mut self, _epoch: &Epoch) {}
+    /// Something that the user should know.
+    fn note(&mut self, _message: &str) {}
+    /// The gradient of every parameter, before clipping and AdamW: the place to average it between machines.
+    fn gradient(&mut self, _gradient: &mut [f32]) {}
+}
+
+impl Watcher for () {}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// The steps taken.
+    pub step: usize,
+    /// The steps planned.
+    pub steps: usize,
+    /// The last step's loss.
+    pub loss: f32,
+    /// The word pieces that it read.
+    pub pieces: usize,
+}
+
+/// Where and how often a run saves its state. The same run, started again, goes on from there.
+#[derive(Clone, Debug)]
+pub struct Checkpoints {
+    /// The file.
+    pub path: PathBuf,
+    /// The time between two saves.
+    pub every: Duration,
+}
+
+/// The learning rate and what goes with it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pace {
+    pub rate: f32,
+    /// The share of steps over which the rate rises, after which it falls to zero. `None` keeps it constant.
+    pub warm_up: Option<f32>,
+    pub weight_decay: f32,
+    pub clip: Option<f32>,
+}
+
+impl Pace {
+    fn rate_at(&self, step: usize, steps: usize) -> f32 {
+        let Some(share) = self.warm_up else { return self.rate };
+        let (step, steps) = (step as f32, steps as f32);
+        let rising = (steps * share).ceil().max(1.0);
+        self.rate * ((step + 1.0) / rising).min((steps - step) / (steps - rising + 1.0))
+    }
+}
+
+/// What is learnt, step by step. A step may depend only on its number and the trainer, so that a run can resume.
+pub(crate) trait Course {
+    fn steps(&self) -> usize;
+    /// Returns the loss and the word pieces read.
+    fn step(&mut self, trainer: &mut Trainer, step: usize) -> Result<(f32, usize)>;
+    /// Called after each step; false ends the run early.
+    fn review(&mut self, trainer: &mut Trainer) -> Result<bool>;
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub fingerprint: u64,
+    pub step: usize,
+    /// The losses since the last point of the history.
+    pub loss_total: f32,
+    pub loss_count: usize,
+    pub history: Vec<Epoch>,
+    /// The updates that each optimiser has made.
+    pub updates: [usize; 2],
+}
+
+pub(crate) struct Trainer<'a> {
+    pub model: Model,
+    /// The encoder's, then the heads'.
+    gradient: Vec<f32>,
+    /// Each optimiser's first moments, then its second; empty until it is used.
+    pub moments: [Vec<f32>; 2],
+    /// The parameters of the best epoch so far.
+    pub best: Vec<f32>,
+    pub state: State,
+    pub watcher: &'a mut dyn Watcher,
+}
+
+/// An independent generator for each purpose and index.
+pub(crate) fn generator(seed: u64, purpose: &str, index: usize) -> Pcg64 {
+    let purpose =
+        purpose.bytes().fold(0_u64, |total, byte| total.wrapping_mul(257).wrapping_add(byte.into()));
+    Pcg64::seed_from_u64(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ purpose.rotate_left(32) ^ index as u64)
+}
+
+impl<'a> Trainer<'a> {
+    /// `identity` has hashed the run's settings and data; the starting weights are added here.
+    pub fn new(model: Model, mut identity: impl Hasher, watcher: &'a mut dyn Watcher) -> Self {
+        let parameters = [model.body.parameters(), &model.heads.values];
+        parameters.map(bytemuck::cast_slice::<f32, u8>).hash(&mut identity);
+        let gradient = vec![0.0; parameters.iter().map(|part| part.len()).sum()];
+        let state = State { fingerprint: identity.finish(), ..State::default() };
+        Self { model, gradient, moments: Default::default(), best: Vec::new(), state, watcher }
+    }
+
+    pub fn run(&mut self, course: &mut impl Course, checkpoints: Option<&Checkpoints>) -> Result<()> {
+        if let Some(checkpoints) = checkpoints {
+            self.resume(&checkpoints.path)?;
+        }
+        let mut saved = Instant::now();
+        while self.state.step < course.steps() {
+            let (loss, pieces) = course.step(self, self.state.step)?;
+            self.state.step += 1;
+            self.state.loss_total += loss;
+            self.state.loss_count += 1;
+            let goes_on =
+                self.watcher.step(Progress { step: self.state.step, steps: course.steps(), loss, pieces });
+            if !course.review(self)? {
+                break;
+            }
+            if let Some(checkpoints) =
+                checkpoints.filter(|checkpoints| !goes_on || saved.elapsed() >= checkpoints.every)
+            {
+                self.save_checkpoint(&checkpoints.path)?;
+                saved = Instant::now();
+            }
+            if !goes_on {
+                return Err(Error::Stopped);
+            }
+        }
+        self.model.manifest.history = self.state.history.clone();
+        Ok(())
+    }
+
+    /// The model, and the gradients of its encoder and of its heads.
+    pub fn parts(&mut self) -> (&Model, &mut [f32], &mut [f32]) {
+        let (body, heads) = self.gradient.split_at_mut(self.model.body.parameters().len());
+        (&self.model, body, heads)
+    }
+
+    /// Applies and clears the gradient with one of the two optimisers, as step `step` of that one's `steps`.
+    pub fn update(
+        &mut self,
+        optimiser: usize,
+        pace: &Pace,
+        steps: usize,
+        loss: f32,
+        frozen: bool,
+    ) -> Result<()> {
+        self.watcher.gradient(&mut self.gradient);
+        let (total, in_body) = (self.gradient.len(), self.model.body.parameters().len());
+        let norm = squared_norm(&self.gradient[if frozen { in_body } else { 0 }..]).sqrt() as f32;
+        // No honest cross-entropy comes near this, but a layer norm can keep a lost run finite.
+        if !(norm.is_finite() && loss < 1e3) {
+            return Err(Error::Diverged { step: self.state.step + 1, rate: pace.rate });
+        }
+        let done = self.state.updates[optimiser];
+        self.state.updates[optimiser] += 1;
+        let adamw = AdamW {
+            step: done + 1,
+            rate: pace.rate_at(done, steps),
+            weight_decay: pace.weight_decay,
+            gradient_scale: pace.clip.map_or(1.0, |clip| (clip / (norm + 1e-6)).min(1.0)),
+        };
+        self.moments[optimiser].resize(2 * total, 0.0);
+        let (first, second) = self.moments[optimiser].split_at_mut(total);
+        let mut apply = |parameters: &mut [f32], start: usize| {
+            let own = start..start + parameters.len();
+            let moments = Moments { first: &mut first[own.clone()], second: &mut second[own.clone()] };
+            adamw.apply(parameters, &mut self.gradient[own], moments);
+        };
+        apply(&mut self.model.heads.values, in_body);
+        if !frozen {
+            self.model.body.update(|parameters| apply(parameters, 0));
+        }
+        Ok(())
+    }
+
+    /// Adds a point to the learning curve.
+    pub fn record(&mut self, validation_loss: Option<f32>, scores: Vec<(String, f32)>) {
+        let training_loss =
+            std::mem::take(&mut self.state.loss_total) / std::mem::take(&mut self.state.loss_count) as f32;
+        let epoch = Epoch { step: self.state.step, training_loss, validation_loss, scores };
+        self.watcher.epoch(&epoch);
+        self.state.history.push(epoch);
+    }
+
+    /// The encoder's, then the heads'.
+    pub fn parameters(&self) -> Vec<f32> {
+        [self.model.body.parameters(), &self.model.heads.values].concat()
+    }
+
+    pub fn set_parameters(&mut self, parameters: &[f32]) {
+        let (body, heads) = parameters.split_at(self.model.body.parameters().len());
+        self.model.body.update(|own| own.copy_from_slice(body));
+        self.model.heads.values.copy_from_slice(heads);
+    }
+}

@@ -1,0 +1,60 @@
+//! `model export` and `model show`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use learn::{Destination, Precision, Storage};
+use serde_json::json;
+
+use super::models;
+use crate::global::Global;
+use crate::output::{self, Printer};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write a model as a folder that Hugging Face `transformers` opens
+    #[command(after_help = "Example:\n  threatsift model export url --out url-model")]
+    Export {
+        /// The built-in `url` or `text` model, a folder, or a Hugging Face name
+        #[arg(value_name = "MODEL")]
+        name: PathBuf,
+        /// The folder to write
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// Store the weights in int8: a quarter of the size, but for threatsift alone
+        #[arg(long)]
+        compact: bool,
+    },
+    /// Print a model's size, tasks and thresholds
+    Show {
+        /// The built-in `url` or `text` model, a folder, or a Hugging Face name
+        #[arg(value_name = "MODEL")]
+        name: PathBuf,
+    },
+}
+
+impl Command {
+    pub fn run(self, global: &Global) -> Result<()> {
+        match self {
+            Self::Export { name, out, compact } => {
+                let storage = if compact { Storage::Compact } else { Storage::Full };
+                models::open(&name, Precision::Int8)?.save(&Destination::new(&out)?, storage)?;
+                output::message(format_args!("wrote {}", out.display()));
+            }
+            Self::Show { name } => {
+                let model = models::open(&name, Precision::Int8)?;
+                let shape = model.shape();
+                let summary = json!({
+                    "reads": model.kind(),
+                    "layers": shape.layers,
+                    "width": shape.hidden,
+                    "vocabulary": shape.vocabulary,
+                    "tasks": model.tasks(),
+                    "spans": model.span_labels(),
+                });
+                Printer::new(global.format).print(&[summary])?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! `pretrain`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use learn::{Kind, Precision, Pretraining};
+
+use super::models;
+use super::progress::Output;
+
+/// Pre-train an encoder on unlabelled URLs or text
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  threatsift pretrain --data proxy-urls-*.txt.zst --out my-encoder
+  threatsift train --data labelled.csv --base my-encoder --out my-model")]
+pub struct Pretrain {
+    /// Lists or tables of any size. They are shuffled through the temporary folder (TMPDIR), which needs room for them
+    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    data: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    /// A model to go on from: a folder, a Hugging Face name, `url` or `text` [default: random weights]
+    #[arg(long, value_name = "DIR|HUB_ID")]
+    base: Option<PathBuf>,
+    /// What the inputs are [default: what they look like]
+    #[arg(long)]
+    column: Option<Kind>,
+    #[command(flatten)]
+    pretraining: Pretraining,
+}
+
+impl Pretrain {
+    pub fn run(self) -> Result<()> {
+        self.output.produce(|checkpoints, reporter| {
+            let base = self.base.map(|name| models::open(&name, Precision::Int8)).transpose()?;
+            Ok(self.pretraining.run(&self.data, self.column, base.as_ref(), Some(checkpoints), reporter)?)
+        })?;
+        Ok(())
+    }
+}

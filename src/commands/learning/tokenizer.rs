@@ -1,0 +1,44 @@
+//! `tokenizer`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use learn::{Corpus, Kind};
+
+use super::report_bad_row;
+use crate::output;
+
+/// Learn a WordPiece vocabulary from URLs or text
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  threatsift tokenizer --data urls.txt --vocabulary 5000 --out my-tokenizer"
+)]
+pub struct Tokenizer {
+    /// Lists or tables of any size; a random million rows or so are used
+    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    data: Vec<PathBuf>,
+    /// The folder for tokenizer.json
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The most word pieces
+    #[arg(long, value_name = "N", default_value_t = 8192, alias = "vocab-size")]
+    vocabulary: usize,
+    /// What the inputs are [default: what they look like]
+    #[arg(long)]
+    column: Option<Kind>,
+}
+
+impl Tokenizer {
+    pub fn run(self) -> Result<()> {
+        let out = self.out.display();
+        ensure!(
+            !self.out.join("config.json").exists(),
+            "{out} holds a model, which needs its own tokenizer; name another folder"
+        );
+        let corpus = Corpus::shuffle(&self.data, self.column, 0, &mut report_bad_row)?;
+        let tokenizer = learn::Tokenizer::train(corpus.sample()?, corpus.kind(), self.vocabulary)?;
+        tokenizer.save(&self.out, corpus.kind())?;
+        output::message(format_args!("wrote {} word pieces to {out}", tokenizer.pieces().len()));
+        Ok(())
+    }
+}

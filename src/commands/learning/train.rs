@@ -1,0 +1,137 @@
+//! `train` and `distill`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use learn::{Dataset, Kind, Model, Precision, Preset, Training};
+
+use super::eval::{self, Measured};
+use super::progress::Output;
+use super::{models, report_bad_row};
+use crate::global::Global;
+
+/// The base of the text filter's paper.
+const BERT_BASE: &str = "google-bert/bert-base-uncased";
+
+/// Train a classifier, or a span tagger, on labelled rows
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  threatsift train --data tickets.csv --out tickets-model
+  threatsift train --data links.csv --base none --size medium --ngrams --out links-model
+  threatsift train --data news.jsonl --base sentence-transformers/all-MiniLM-L6-v2 --out news-model")]
+pub struct Train {
+    /// A table with the columns `url` or `text`, and `label` or `spans`. Repeat it to train several tasks at once
+    #[arg(long, value_name = "FILE", required = true)]
+    data: Vec<PathBuf>,
+    /// Rows to choose the best epoch and to calibrate on, one file for each --data [default: a tenth of it]
+    #[arg(long, value_name = "FILE")]
+    valid: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    /// What to start from: a folder, a Hugging Face name, the built-in `url` or `text` model, or `none` for random
+    /// weights [default: the built-in encoder for such input]
+    #[arg(long, value_name = "DIR|HUB_ID")]
+    base: Option<PathBuf>,
+    /// A name for each --data's task [default: the file's name]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    task: Vec<String>,
+    /// The column to read, in a file that has both
+    #[arg(long)]
+    column: Option<Kind>,
+    /// Which of two classes is the positive one [default: the one whose name says so, else the rarer]
+    #[arg(long, value_name = "LABEL")]
+    positive: Option<String>,
+    /// Train on a sample of this many rows of each file
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
+    max_rows: Option<u32>,
+    #[command(flatten)]
+    training: Training,
+}
+
+/// Train a small model on a larger one's answers
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  threatsift distill --teacher large-model --data rows.csv --size small --out small-model"
+)]
+pub struct Distill {
+    /// The model to learn from
+    #[arg(long, value_name = "DIR")]
+    teacher: PathBuf,
+    /// How much the file's own labels count beside the teacher's probabilities
+    #[arg(long, value_name = "SHARE", default_value_t = 0.3, value_parser = learn::fraction)]
+    label_share: f32,
+    #[command(flatten)]
+    train: Train,
+}
+
+impl Distill {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let teacher = models::open(&self.teacher, Precision::Int8)?;
+        self.train.run(Some((&teacher, 1.0 - self.label_share)), global)
+    }
+}
+
+impl Train {
+    pub fn run(self, teacher: Option<(&Model, f32)>, global: &Global) -> Result<()> {
+        for (flag, count) in [("--valid", self.valid.len()), ("--task", self.task.len())] {
+            ensure!(
+                count == 0 || count == self.data.len(),
+                "give {flag} once for each --data, in the same order"
+            );
+        }
+        ensure!(global.model.is_none(), "to start from a model, name it with --base, not --model");
+        let mut tasks = Vec::new();
+        let model = self.output.produce(|checkpoints, reporter| {
+            tasks =
+                (0..self.data.len()).map(|index| self.read_task(index, teacher)).collect::<Result<_>>()?;
+            if let Some(label) = &self.positive {
+                let mut classes = tasks.iter().filter_map(|(train, _)| Some(&train.labels()?.classes));
+                let is_known = classes
+                    .any(|classes| classes.len() == 2 && classes[1].to_lowercase() == label.to_lowercase());
+                ensure!(is_known, "--positive is `{label}`, which is not one of a file's two labels");
+            }
+            let base = self.base(tasks[0].0.kind)?;
+            Ok(self.training.run(&tasks, base.as_ref(), Some(checkpoints), reporter)?)
+        })?;
+        let measured =
+            tasks.into_iter().map(|(_, valid)| Measured::new("", &model, valid, &mut report_bad_row));
+        eval::print(&measured.collect::<Result<Vec<_>>>()?, global)
+    }
+
+    fn read_task(&self, index: usize, teacher: Option<(&Model, f32)>) -> Result<(Dataset, Dataset)> {
+        let seed = self.training.optimiser.seed;
+        let mut rows = Dataset::read(&self.data[index], self.column, &mut report_bad_row)?;
+        rows.name = self.task.get(index).cloned().unwrap_or(rows.name);
+        self.positive.iter().for_each(|label| rows.make_positive(label));
+        let (mut train, mut valid) = match self.valid.get(index) {
+            Some(path) => {
+                let valid = Dataset::read(path, Some(rows.kind), &mut report_bad_row)?;
+                (rows, valid)
+            }
+            None => rows.split(seed)?,
+        };
+        train = train.sample(self.max_rows.map_or(usize::MAX, |rows| rows as usize), seed);
+        if let Some((teacher, share)) = teacher {
+            train.soften(teacher, share, &mut report_bad_row)?;
+        }
+        // With one class, training gives the better message.
+        if let Some(labels) = train.labels().filter(|labels| labels.classes.len() > 1) {
+            valid.conform(&labels.classes, &mut report_bad_row)?;
+        }
+        valid.name.clone_from(&train.name);
+        Ok((train, valid))
+    }
+
+    fn base(&self, kind: Kind) -> Result<Option<Model>> {
+        let Training { design, preset, head, .. } = &self.training;
+        Ok(match &self.base {
+            Some(name) if name == "none" => None,
+            Some(name) => Some(models::open(name, Precision::Int8)?),
+            None if design.needs_random_weights() || head.is_some_and(|head| head.is_baseline()) => None,
+            None if *preset == Some(Preset::Filter) => {
+                Some(models::open(Path::new(BERT_BASE), Precision::Int8)?)
+            }
+            None => Some(models::built_in(kind, Precision::Int8)?.without_tasks()),
+        })
+    }
+}
