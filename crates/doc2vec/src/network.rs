@@ -23,8 +23,7 @@ const SURE: f32 = 8.0;
 const SIGMOID_STEPS: usize = 1024;
 
 static SIGMOID: LazyLock<[f32; SIGMOID_STEPS]> = LazyLock::new(|| {
-    let mut table =
-        std::array::from_fn(|step| sigmoid(((2 * step + 1) as f32 / SIGMOID_STEPS as f32 - 1.0) * SURE));
+    let mut table = std::array::from_fn(|step| sigmoid(((2 * step + 1) as f32 / SIGMOID_STEPS as f32 - 1.0) * SURE));
     (table[0], table[SIGMOID_STEPS - 1]) = (0.0, 1.0);
     table
 });
@@ -33,8 +32,7 @@ static SIGMOID: LazyLock<[f32; SIGMOID_STEPS]> = LazyLock::new(|| {
 pub(crate) fn small_random(count: usize, settings: &Settings, random: &mut Pcg64Mcg) -> Vec<f32> {
     let mut values = vec![0.0; count * settings.width()];
     for vector in values.chunks_mut(settings.width()) {
-        vector[..settings.dimensions]
-            .fill_with(|| (random.random::<f32>() - 0.5) / settings.dimensions as f32);
+        vector[..settings.dimensions].fill_with(|| (random.random::<f32>() - 0.5) / settings.dimensions as f32);
     }
     values
 }
@@ -74,16 +72,7 @@ impl<'a, R: Rows> Worker<'a, R> {
         let settings = network.settings;
         let bias = if settings.contrast { -(settings.negatives as f32).ln() } else { 0.0 };
         let zeros = vec![0.0; settings.input_width()];
-        Self {
-            network,
-            noise,
-            random,
-            bias,
-            sigmoid: &SIGMOID,
-            kept: Vec::new(),
-            input: zeros.clone(),
-            error: zeros,
-        }
+        Self { network, noise, random, bias, sigmoid: &SIGMOID, kept: Vec::new(), input: zeros.clone(), error: zeros }
     }
 
     /// Moves `document`, and the network if it learns, towards predicting `words`.
@@ -95,6 +84,9 @@ impl<'a, R: Rows> Worker<'a, R> {
             words.iter().filter(|&&word| self.random.random::<f32>() < self.network.keep[word as usize]),
         );
         for (at, &word) in kept.iter().enumerate() {
+            if let Some(&next) = kept.get(at + 1) {
+                self.network.output.expect(next);
+            }
             match self.network.settings.mode {
                 Mode::Dm => self.mean_of_context(document, &kept, at, rate),
                 Mode::DmConcat => self.joined_context(document, &kept, at, rate),
@@ -116,15 +108,13 @@ impl<'a, R: Rows> Worker<'a, R> {
     fn predict(&mut self, word: u32, rate: f32) {
         self.error.fill(0.0);
         let (output, draws) = (&self.network.output, 1 + self.network.settings.negatives);
-        self.noise.refresh(&mut self.random);
+        output.expect(self.noise.refresh(&mut self.random));
         for first in (0..draws).step_by(GROUP) {
             let mut rows = [const { None }; GROUP];
             for (draw, row) in (first..draws).zip(&mut rows) {
                 if draw == 0 {
                     *row = Some(output.hold(word));
-                } else if let Some(noise) =
-                    Some(self.noise.draw(&mut self.random)).filter(|&noise| noise != word)
-                {
+                } else if let Some(noise) = Some(self.noise.draw(&mut self.random)).filter(|&noise| noise != word) {
                     // Passing over a noise word that is in use costs nothing, and waiting could deadlock.
                     *row = output.try_hold(noise);
                 }
@@ -138,9 +128,7 @@ impl<'a, R: Rows> Worker<'a, R> {
             for ((draw, logit), row) in (first..).zip(logits).zip(&mut rows) {
                 let step = ((logit + SURE) * (SIGMOID_STEPS as f32 / (2.0 * SURE))) as u32 as usize;
                 let gradient = f32::from(draw == 0) - self.sigmoid[step.min(SIGMOID_STEPS - 1)];
-                if let Some(row) = row
-                    && gradient != 0.0
-                {
+                if let Some(row) = row && gradient != 0.0 {
                     R::exchange(row, &self.input, &mut self.error, gradient * rate);
                 }
             }

@@ -3,7 +3,10 @@
 use std::ops::Deref;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use kernels::add_scaled;
+use kernels::{add_scaled, prefetch};
+
+/// The processor follows a longer row by itself.
+const PREFETCH_BYTES: usize = 1024;
 
 pub(crate) trait Rows {
     /// Whether the rows change.
@@ -23,6 +26,9 @@ pub(crate) trait Rows {
     where
         Self: 'r;
 
+    /// Starts to bring a word's row into the cache.
+    fn expect(&self, word: u32);
+
     /// Holds a word's row, waiting for it if need be. The caller must hold no other.
     fn hold(&self, word: u32) -> Self::Held<'_>;
 
@@ -37,11 +43,14 @@ pub(crate) trait Rows {
 /// contended, and keeps this safe.
 pub(crate) struct Shared<'a> {
     rows: Vec<Mutex<&'a mut [f32]>>,
+    address: usize,
+    row_bytes: usize,
 }
 
 impl<'a> Shared<'a> {
     pub fn new(values: &'a mut [f32], width: usize) -> Self {
-        Self { rows: values.chunks_exact_mut(width).map(Mutex::new).collect() }
+        let (address, row_bytes) = (values.as_ptr().addr(), width * size_of::<f32>());
+        Self { rows: values.chunks_exact_mut(width).map(Mutex::new).collect(), address, row_bytes }
     }
 }
 
@@ -59,14 +68,17 @@ impl Deref for Locked<'_, '_> {
 impl<'a> Rows for Shared<'a> {
     const LEARNS: bool = true;
 
-    type Held<'r>
-        = Locked<'r, 'a>
-    where
-        Self: 'r;
+    type Held<'r> = Locked<'r, 'a> where Self: 'r;
 
     #[inline(always)]
     fn learn(&self, word: u32, change: &[f32]) {
         add_scaled(&mut self.hold(word).0, change, 1.0);
+    }
+
+    #[inline(always)]
+    fn expect(&self, word: u32) {
+        prefetch(std::ptr::from_ref(&self.rows[word as usize]).addr(), 1);
+        prefetch(self.address + word as usize * self.row_bytes, self.row_bytes.min(PREFETCH_BYTES));
     }
 
     #[inline(always)]
@@ -102,13 +114,16 @@ pub(crate) struct Frozen<'a> {
 impl Rows for Frozen<'_> {
     const LEARNS: bool = false;
 
-    type Held<'r>
-        = &'r [f32]
-    where
-        Self: 'r;
+    type Held<'r> = &'r [f32] where Self: 'r;
 
     #[inline(always)]
     fn learn(&self, _word: u32, _change: &[f32]) {}
+
+    #[inline(always)]
+    fn expect(&self, word: u32) {
+        let row = self.hold(word);
+        prefetch(row.as_ptr().addr(), size_of_val(row).min(PREFETCH_BYTES));
+    }
 
     #[inline(always)]
     fn hold(&self, word: u32) -> &[f32] {
