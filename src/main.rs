@@ -28,6 +28,12 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    // candle has no other switch for its own pool, whose spinning threads would fight ours for the cores.
+    #[allow(unsafe_code)]
+    // SAFETY: no other thread exists yet.
+    unsafe {
+        std::env::set_var("CANDLE_NUM_THREADS", "1");
+    }
     let Cli { command, global } = Cli::parse();
     match global.start_threads().and_then(|()| command.run(&global)) {
         Ok(code) => code,

@@ -63,7 +63,8 @@ impl Case {
 
     fn plain(&self) -> candle_core::Result<[Vec<f32>; 4]> {
         let parameters = Var::new(&self.parameters[..], &Device::Cpu)?;
-        let perturbation = Var::from_slice(&self.perturbation, (self.batch.ids().len(), SHAPE.hidden), &Device::Cpu)?;
+        let perturbation =
+            Var::from_slice(&self.perturbation, (self.batch.ids().len(), SHAPE.hidden), &Device::Cpu)?;
         let states = Twin::new(SHAPE, &parameters)?.forward(&self.batch, DROPOUT, Some(&perturbation))?;
         let weigh = |states: &Tensor, slopes: &[f32]| {
             (states.flatten_all()? * Tensor::new(slopes, &Device::Cpu)?)?.sum_all()

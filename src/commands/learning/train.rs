@@ -35,7 +35,7 @@ pub struct Train {
     /// A name for each --data's task [default: the file's name]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     task: Vec<String>,
-    /// The column to read, in a file that has both
+    /// The column to read, in a file that has both [default: text]
     #[arg(long)]
     column: Option<Kind>,
     /// Which of two classes is the positive one [default: the one whose name says so, else the rarer]

@@ -41,14 +41,18 @@ impl Encoder {
         mut gradient: Option<&mut [f32]>,
     ) -> Vec<f32> {
         let (dropout, chunks) = (tape.dropout, &mut tape.chunks[..tape.used]);
+        // A few chunks at a time, so that their gradients are still in the cache when they are summed.
+        let wave_size = rayon::current_num_threads().pow(2);
         for index in (0..self.shape.layers).rev() {
-            chunks.par_iter_mut().with_max_len(1).for_each(|(chunk, gradients)| {
-                let step = Step::new(self, dropout, index, &chunk.all_rows, &chunk.last_rows);
-                step.receive(batch, chunk.sequences.clone(), d_states, &mut gradients.hidden);
-                step.backward(&chunk.layers[index], gradients);
-            });
-            if let Some(gradient) = &mut gradient {
-                self.sum_layer_gradient(index, chunks, gradient);
+            for wave in chunks.chunks_mut(wave_size) {
+                wave.par_iter_mut().with_max_len(1).for_each(|(chunk, gradients)| {
+                    let step = Step::new(self, dropout, index, &chunk.all_rows, &chunk.last_rows);
+                    step.receive(batch, chunk.sequences.clone(), d_states, &mut gradients.hidden);
+                    step.backward(&chunk.layers[index], gradients);
+                });
+                if let Some(gradient) = &mut gradient {
+                    self.sum_layer_gradient(index, wave, gradient);
+                }
             }
         }
         let mut d_embedded = Vec::with_capacity(batch.ids.len() * self.shape.hidden);

@@ -2,10 +2,12 @@
 
 use super::encoding::{Encoding, Precision};
 use super::matrix::Matrix;
-use super::tile::{Left, TILE_ROWS};
+use super::tile::Left;
 use crate::Isa;
 
 const CACHE_LINE_WORDS: usize = 16;
+/// The side of the squares in which words are transposed.
+const BLOCK: usize = 16;
 
 /// A right operand, cut into panels of columns. Within a panel, each step along the summed dimension is one run of words.
 pub(crate) struct Packed {
@@ -62,10 +64,10 @@ impl Packed {
         grow(&mut self.storage, padded_columns * steps + CACHE_LINE_WORDS);
         grow(&mut self.scales, padded_columns);
         grow(&mut self.excess, padded_columns);
-        let gap = self.alignment_gap();
+        let (isa, gap) = (self.isa, self.alignment_gap());
         let Self { storage, line, scales, excess, .. } = self;
         let words = &mut storage[gap..];
-        self.isa.run(
+        isa.run(
             #[inline(always)]
             || {
                 if !matrix.transposed {
@@ -74,26 +76,43 @@ impl Packed {
                         _ => pack_across::<64>(matrix, encoding, line, words),
                     };
                 }
-                line.resize(steps, 0);
-                for column in 0..matrix.columns {
-                    let encoded = if encoding == Encoding::F32 {
-                        bytemuck::cast_slice(matrix.line(column))
-                    } else {
-                        scales[column] = encoding.encode_line(matrix.line(column), 0, line);
-                        &line[..]
-                    };
-                    if encoding.left_offset() != 0 {
-                        let levels =
-                            bytemuck::cast_slice::<u32, i8>(encoded).iter().map(|&level| i32::from(level));
-                        excess[column] = levels.sum::<i32>() * i32::from(encoding.left_offset());
+                let padded_steps = steps.next_multiple_of(BLOCK);
+                grow(line, BLOCK * padded_steps);
+                for first in (0..matrix.columns).step_by(BLOCK) {
+                    for (column, line) in
+                        (first..matrix.columns).zip(line.chunks_exact_mut(padded_steps).take(BLOCK))
+                    {
+                        scales[column] = encoding.encode_line(matrix.line(column), 0, &mut line[..steps]);
+                        if encoding.left_offset() != 0 {
+                            let levels = bytemuck::cast_slice::<u32, i8>(&line[..steps])
+                                .iter()
+                                .map(|&level| i32::from(level));
+                            excess[column] = levels.sum::<i32>() * i32::from(encoding.left_offset());
+                        }
                     }
-                    let first = column / width * width * steps + column % width;
-                    for (step, &word) in encoded.iter().enumerate() {
-                        words[first + step * width] = word;
+                    let panel = &mut words[first / width * width * steps + first % width..];
+                    for step in (0..steps).step_by(BLOCK) {
+                        let mut block = [[0; BLOCK]; BLOCK];
+                        for (column, run) in block.iter_mut().enumerate() {
+                            run.copy_from_slice(&line[column * padded_steps + step..][..BLOCK]);
+                        }
+                        for (step, run) in (step..steps).zip(&transposed(isa, block)) {
+                            panel[step * width..][..BLOCK].copy_from_slice(run);
+                        }
                     }
                 }
             },
         );
+    }
+}
+
+#[inline(always)]
+fn transposed(isa: Isa, block: [[u32; BLOCK]; BLOCK]) -> [[u32; BLOCK]; BLOCK] {
+    match isa.0 {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: an `Isa` exists only for instructions that the processor has.
+        crate::isa::Kind::Avx512 { .. } => unsafe { super::x86::transposed(block) },
+        _ => std::array::from_fn(|row| std::array::from_fn(|column| block[column][row])),
     }
 }
 
@@ -105,50 +124,53 @@ fn pack_across<const WIDTH: usize>(
     line: &mut Vec<u32>,
     words: &mut [u32],
 ) {
-    let per_word = encoding.values_per_word();
-    let steps = matrix.rows.div_ceil(per_word);
+    let steps = matrix.rows.div_ceil(encoding.values_per_word());
     let (runs, _) = words.as_chunks_mut::<WIDTH>();
-    line.resize(matrix.columns.next_multiple_of(WIDTH), 0);
+    grow(line, matrix.columns.next_multiple_of(WIDTH));
     for step in 0..steps {
-        let row = step * per_word;
-        let next = (row + 1 < matrix.rows).then(|| matrix.line(row + 1));
-        encoding.encode_across(matrix.line(row), next, line);
-        for (panel, run) in line.as_chunks::<WIDTH>().0.iter().enumerate() {
+        encode_step(matrix, encoding, step, line);
+        for (panel, run) in
+            line.as_chunks::<WIDTH>().0.iter().take(matrix.columns.div_ceil(WIDTH)).enumerate()
+        {
             runs[panel * steps + step] = *run;
         }
     }
+}
+
+/// Encodes the one or two stored lines that make a step along the summed dimension.
+#[inline(always)]
+fn encode_step(matrix: Matrix, encoding: Encoding, step: usize, words: &mut [u32]) {
+    let row = step * encoding.values_per_word();
+    encoding.encode_across(matrix.line(row), (row + 1 < matrix.rows).then(|| matrix.line(row + 1)), words);
 }
 
 /// Memory in which a thread encodes left operands.
 #[derive(Default)]
 pub(super) struct LeftScratch {
     words: Vec<u32>,
-    line: Vec<u32>,
     scales: Vec<f32>,
 }
 
 impl LeftScratch {
     pub fn encode<'a>(&'a mut self, matrix: Matrix<'a>, right: &Packed) -> Left<'a> {
         let (encoding, steps, rows) = (right.encoding, right.steps(), matrix.rows);
-        let by_rows = |words, row_stride, scales| Left {
-            words,
-            rows,
-            tile_stride: TILE_ROWS * row_stride,
-            row_stride,
-            step_stride: 1,
-            scales,
-        };
+        let by_rows = |words, row_stride, scales| Left { words, rows, row_stride, step_stride: 1, scales };
         if encoding == Encoding::F32 && !matrix.transposed {
             return by_rows(bytemuck::cast_slice(matrix.values), matrix.stride, &[]);
         }
-        grow(&mut self.words, rows.next_multiple_of(TILE_ROWS) * steps);
+        // An odd number of cache lines between steps keeps a tile's words out of each other's cache sets.
+        let step_stride = (rows.div_ceil(CACHE_LINE_WORDS) | 1) * CACHE_LINE_WORDS;
+        grow(&mut self.words, step_stride * steps);
         grow(&mut self.scales, rows);
-        let Self { words, line, scales } = self;
+        let Self { words, scales } = self;
         right.isa.run(
             #[inline(always)]
             || {
                 if matrix.transposed {
-                    return pack_across::<TILE_ROWS>(matrix.t(), encoding, line, words);
+                    for (step, words) in words.chunks_exact_mut(step_stride).take(steps).enumerate() {
+                        encode_step(matrix.t(), encoding, step, words);
+                    }
+                    return;
                 }
                 for (row, (words, scale)) in
                     words.chunks_exact_mut(steps).zip(&mut scales[..rows]).enumerate()
@@ -158,14 +180,7 @@ impl LeftScratch {
             },
         );
         if matrix.transposed {
-            Left {
-                words,
-                rows,
-                tile_stride: TILE_ROWS * steps,
-                row_stride: 1,
-                step_stride: TILE_ROWS,
-                scales,
-            }
+            Left { words, rows, row_stride: 1, step_stride, scales }
         } else {
             by_rows(words, steps, scales)
         }

@@ -36,7 +36,6 @@ pub(super) trait Multiplier {
 pub(super) struct Left<'a> {
     pub words: &'a [u32],
     pub rows: usize,
-    pub tile_stride: usize,
     pub row_stride: usize,
     pub step_stride: usize,
     pub scales: &'a [f32],
@@ -96,10 +95,10 @@ impl Job<'_> {
         row: usize,
         column: usize,
     ) {
-        let Left { words, tile_stride, row_stride, step_stride, .. } = self.left;
+        let Left { words, row_stride, step_stride, .. } = self.left;
         let (steps, width) = (self.right.steps(), self.right.panel_width);
         let left_length = (ROWS - 1) * row_stride + (steps - 1) * step_stride + 1;
-        let left = words[row / TILE_ROWS * tile_stride..][..left_length].as_ptr();
+        let left = words[row * row_stride..][..left_length].as_ptr();
         let right = self.right.words()[column * steps..][..steps * width].as_ptr();
 
         // SAFETY: any bits are a valid vector; the two slices above cover every read, since a panel is at least

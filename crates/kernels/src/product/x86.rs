@@ -61,3 +61,24 @@ pub(super) unsafe fn run_avx512(job: Job, encoding: Encoding) {
         }
     }
 }
+
+/// Four perfect shuffles of the rows transpose a square of 16.
+///
+/// # Safety
+/// The processor must have AVX-512.
+#[inline(always)]
+pub(super) unsafe fn transposed(block: [[u32; 16]; 16]) -> [[u32; 16]; 16] {
+    // SAFETY: any bits are valid in both types, and the caller vouches for the instructions.
+    unsafe {
+        let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        let halves = [low, _mm512_add_epi32(low, _mm512_set1_epi32(8))];
+        let mut rows = transmute::<[[u32; 16]; 16], [__m512i; 16]>(block);
+        for _ in 0..4 {
+            let before = rows;
+            for (index, row) in rows.iter_mut().enumerate() {
+                *row = _mm512_permutex2var_epi32(before[index / 2], halves[index % 2], before[index / 2 + 8]);
+            }
+        }
+        transmute::<[__m512i; 16], [[u32; 16]; 16]>(rows)
+    }
+}

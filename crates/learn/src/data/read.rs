@@ -13,45 +13,94 @@ const MAX_CLASSES: usize = 1000;
 /// The share of a list's first lines that must look like URLs for it to be a list of them.
 const URL_SHARE: f32 = 0.8;
 
-const URL: Column = Column::optional("url").aliases(&["urls", "link", "uri", "domain"]);
-const TEXT: Column =
-    Column::optional("text").aliases(&["texts", "sentence", "body", "content", "message", "description"]);
-const LABEL: Column = Column::optional("label").aliases(&["labels", "class", "category", "target"]);
-const SPANS: Column = Column::optional("spans");
+/// The rows that show which columns a file has. JSON Lines has no header to ask.
+const FIRST_ROWS: usize = 200;
 
-/// Which of the first two columns to read.
-fn input_column(rows: &Rows, wanted: Option<Kind>) -> Result<(usize, Kind)> {
-    let fails = |problem| Err(Error::unusable(rows.name(), problem));
-    match (rows.has_column(0), rows.has_column(1), wanted) {
-        (true, true, None) => fails("it has both a `url` and a `text` column; choose one with --column"),
-        (true, _, Some(Kind::Url)) | (true, false, _) => Ok((0, wanted.unwrap_or(Kind::Url))),
-        (_, true, _) => Ok((1, wanted.unwrap_or(Kind::Text))),
-        (false, false, _) => {
-            fails("no column is named `url` or `text`; put one of those names in the header row")
+const COLUMNS: [Column; 5] = [
+    Column::optional("url").aliases(&["urls", "link", "uri", "domain"]),
+    Column::optional("text").aliases(&["texts", "sentence"]),
+    Column::optional("body").aliases(&["content", "message", "description", "title"]),
+    Column::optional("label").aliases(&["labels", "class", "category", "target"]),
+    Column::optional("spans"),
+];
+const URL: usize = 0;
+const TEXT: usize = 1;
+const OTHER_PROSE: usize = 2;
+const LABEL: usize = 3;
+const SPANS: usize = 4;
+
+/// A table's rows, and what its first ones show.
+struct Table {
+    name: String,
+    first: Vec<tables::Result<Row>>,
+    rest: Rows,
+}
+
+impl Table {
+    fn open(path: &Path, columns: &[Column]) -> Result<Self> {
+        let mut rest = Rows::open(path, columns)?;
+        let (name, mut first) = (rest.name().to_string(), Vec::new());
+        for row in rest.by_ref().take(FIRST_ROWS) {
+            first.push(if row.as_ref().is_err_and(tables::Error::is_bad_row) { row } else { Ok(row?) });
         }
+        if first.iter().all(Result::is_err) {
+            return Err(first.into_iter().find_map(Result::err).map_or_else(|| no_rows(&name), Error::from));
+        }
+        Ok(Self { name, first, rest })
     }
+
+    fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.first.iter().flatten().filter_map(move |row| row.filled(column))
+    }
+
+    fn has(&self, column: usize) -> bool {
+        self.cells(column).next().is_some()
+    }
+
+    /// The column to read. A `url` beside a `text` is only where the text came from, unless URLs are wanted.
+    fn input(&self, wanted: Option<Kind>) -> Result<(usize, Kind)> {
+        let order = match wanted {
+            Some(Kind::Url) => [URL, TEXT, OTHER_PROSE],
+            Some(Kind::Text) => [TEXT, OTHER_PROSE, URL],
+            None => [TEXT, URL, OTHER_PROSE],
+        };
+        let column = order.into_iter().find(|&column| self.has(column)).ok_or_else(|| {
+            Error::unusable(
+                &self.name,
+                "no column is named `url` or `text`; put one of those names in the header row",
+            )
+        })?;
+        Ok((column, wanted.unwrap_or(if column == URL { Kind::Url } else { Kind::Text })))
+    }
+
+    fn rows(self) -> impl Iterator<Item = tables::Result<Row>> {
+        self.first.into_iter().chain(self.rest)
+    }
+}
+
+fn no_rows(file: &str) -> Error {
+    Error::unusable(file, "it has no usable rows")
 }
 
 impl Dataset {
     /// Reads a table with the columns `url` or `text`, and `label` or `spans`. Bad rows go to `skip`.
     pub fn read(path: &Path, kind: Option<Kind>, skip: &mut dyn FnMut(Error)) -> Result<Self> {
-        let rows = Rows::open(path, &[URL, TEXT, LABEL, SPANS])?;
-        let (file, (column, kind)) = (rows.name().to_string(), input_column(&rows, kind)?);
-        let has_labels = rows.has_column(2);
-        if !has_labels && !rows.has_column(3) {
+        let table = Table::open(path, &COLUMNS)?;
+        let (file, (column, kind), has_labels) = (table.name.clone(), table.input(kind)?, table.has(LABEL));
+        if !has_labels && !table.has(SPANS) {
             return Err(Error::unusable(file, "no column is named `label`; put that name in the header row"));
         }
         let (mut inputs, mut lines, mut labels, mut spans) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for row in rows {
+        for row in table.rows() {
             let Some(mut row) = good_row(row, skip)? else { continue };
-            let taken = match (row.get(column).trim(), row.get(2).trim()) {
-                ("", _) => Err(format!("the row has no `{}`", ["url", "text"][column])),
+            let taken = match (row.get(column).trim(), row.get(LABEL).trim()) {
+                ("", _) => Err(format!("the row has no `{}`", ["url", "text", "text"][column])),
                 (_, "") if has_labels => Err("the row has no `label`".to_owned()),
                 (_, label) if has_labels => {
                     labels.push(label.to_owned());
                     Ok(())
                 }
-                _ => parse_spans(row.get(3), row.get(column)).map(|parsed| spans.push(parsed)),
+                _ => parse_spans(row.get(SPANS), row.get(column)).map(|parsed| spans.push(parsed)),
             };
             match taken {
                 Ok(()) => {
@@ -62,7 +111,7 @@ impl Dataset {
             }
         }
         if inputs.is_empty() {
-            return Err(Error::unusable(file, "it has no usable rows"));
+            return Err(no_rows(&file));
         }
         let truth = if has_labels { Truth::Classes(one_hot(&labels, &file)?) } else { Truth::Spans(spans) };
         let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
@@ -125,23 +174,17 @@ pub(super) fn read_inputs(
     skip: &mut dyn FnMut(Error),
     mut take: impl FnMut(String) -> Result<()>,
 ) -> Result<Kind> {
-    let rows = Rows::open(path, &[URL, TEXT.or_lines()])?;
-    let (column, named) = input_column(&rows, kind)?;
-    let (mut seen, mut like_urls) = (0, 0);
-    for row in rows {
-        let Some(input) =
-            good_row(row, skip)?.map(|mut row| row.take(column)).filter(|input| !input.trim().is_empty())
-        else {
-            continue;
-        };
-        if seen < 1000 {
-            seen += 1;
-            like_urls += usize::from(input.contains('.') && !input.contains(char::is_whitespace));
+    let table = Table::open(path, &[COLUMNS[URL], COLUMNS[TEXT].or_lines(), COLUMNS[OTHER_PROSE]])?;
+    let (column, named) = table.input(kind)?;
+    let like_urls =
+        table.cells(column).filter(|input| input.contains('.') && !input.contains(char::is_whitespace));
+    let is_url_list = like_urls.count() as f32 >= URL_SHARE * table.cells(column).count() as f32;
+    for row in table.rows() {
+        if let Some(input) =
+            good_row(row, skip)?.map(|mut row| row.take(column)).filter(|input| !input.is_empty())
+        {
+            take(input)?;
         }
-        take(input)?;
     }
-    if seen == 0 {
-        return Err(Error::unusable(path.display(), "it has no usable rows"));
-    }
-    Ok(kind.unwrap_or(if like_urls as f32 >= URL_SHARE * seen as f32 { Kind::Url } else { named }))
+    Ok(kind.unwrap_or(if is_url_list { Kind::Url } else { named }))
 }
