@@ -24,15 +24,12 @@ const BATCH_BYTES: usize = 2 << 20;
 /// How long the first item of a batch waits for others, when a pipe is slow.
 const LINGER: Duration = Duration::from_millis(50);
 
-/// Hands `handle` the arguments, then the rows of `file`, in order. With neither, a pipe on standard input is read.
-///
-/// Bad rows are reported and passed over; the exit code is then 2.
-pub fn for_each_batch(
+/// The arguments, then the rows of `file`, in order. With neither, a pipe on standard input is read.
+pub fn cells(
     arguments: Vec<String>,
     file: Option<&Path>,
     column: Column,
-    mut handle: impl FnMut(Vec<String>) -> Result<()>,
-) -> Result<ExitCode> {
+) -> Result<impl Iterator<Item = tables::Result<String>> + Send + use<>> {
     let file = match file {
         None if arguments.is_empty() && io::stdin().is_terminal() => {
             bail!("nothing to read: give arguments, or --input FILE")
@@ -41,12 +38,18 @@ pub fn for_each_batch(
         file => file,
     };
     let rows = file.map(|file| Rows::open(file, &[column])).transpose()?;
-    if !arguments.is_empty() {
-        handle(arguments)?;
-    }
-    let Some(rows) = rows else { return Ok(ExitCode::SUCCESS) };
-    let cells = rows.map(|row| row.map(|mut row| row.take(0)));
-    let skipped = for_each_good_batch(cells, String::len, handle)?;
+    let cells = rows.into_iter().flatten().map(|row| row.map(|mut row| row.take(0)));
+    Ok(arguments.into_iter().map(Ok).chain(cells))
+}
+
+/// Hands `handle` the [`cells`]. Bad rows are reported and passed over; the exit code is then 2.
+pub fn for_each_batch(
+    arguments: Vec<String>,
+    file: Option<&Path>,
+    column: Column,
+    handle: impl FnMut(Vec<String>) -> Result<()>,
+) -> Result<ExitCode> {
+    let skipped = for_each_good_batch(cells(arguments, file, column)?, String::len, handle)?;
     Ok(if skipped == 0 { ExitCode::SUCCESS } else { ExitCode::from(2) })
 }
 

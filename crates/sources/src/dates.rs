@@ -22,10 +22,13 @@ const ZONES: [(&str, &str); 11] = [
 /// Reads RFC 3339 and RFC 822, with their usual slips. A time without a zone is UTC.
 pub(crate) fn parse(text: &str) -> Option<Timestamp> {
     let text = text.trim();
+    let year_first =
+        || Offset::UTC.to_timestamp(civil::DateTime::strptime("%Y/%m/%d %H:%M:%S", text).ok()?).ok();
     let without_zone = || Offset::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
     text.parse()
         .ok()
         .or_else(without_zone)
+        .or_else(year_first)
         .or_else(|| rfc2822::parse(&tidy_rfc822(text)?).ok().map(Into::into))
 }
 
@@ -39,12 +42,13 @@ fn tidy_rfc822(text: &str) -> Option<String> {
     let (first, second, year) = (words.next()?, words.next()?, words.next()?);
     let (day, month) = if first.starts_with(char::is_alphabetic) { (second, first) } else { (first, second) };
     let time = words.next().unwrap_or("00:00");
+    let (time, joined_zone) = time.split_at(time.find(['+', '-', 'Z']).unwrap_or(time.len()));
     let padding = if time.find(':') == Some(1) { "0" } else { "" };
-    let zone = words.next().unwrap_or("+0000");
+    let zone = Some(joined_zone).filter(|zone| !zone.is_empty()).or(words.next()).unwrap_or("+0000");
     let zone = ZONES.iter().find(|(name, _)| *name == zone).map_or(zone, |(_, offset)| offset);
     let zone = zone.strip_prefix("GMT").filter(|offset| !offset.is_empty()).unwrap_or(zone).replace(':', "");
-    (!matches!(&*zone, "AM" | "PM")).then_some(())?;
-    Some(format!("{day} {} {year} {padding}{time} {zone}", month.get(..3)?))
+    let month = month.get(..3)?;
+    (!matches!(&*zone, "AM" | "PM")).then(|| format!("{day} {month} {year} {padding}{time} {zone}"))
 }
 
 #[cfg(test)]
@@ -58,6 +62,8 @@ mod tests {
             "Feb 3, 2026 22:03:00 CET",
             "Wed, 04 Feb 2026 5:03:00 GMT+08:00",
             "3 Feb 2026 21:03:00",
+            "Feb 03, 2026 16:03:00-0500",
+            "2026/2/3 21:03:00",
             " 2026-02-03T21:03:00.000 ",
             "2026-02-03 16:03:00-0500",
         ] {

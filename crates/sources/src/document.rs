@@ -13,7 +13,7 @@ pub struct Document {
     pub id: String,
     /// A feed item's own id, when no other item of its feed has the same.
     pub guid: Option<String>,
-    /// The file that it was read from; empty when it came from a service.
+    /// The file that it was read from; empty when it came from an API.
     pub origin: String,
     /// Empty when the document has none.
     pub title: String,

@@ -13,6 +13,14 @@ pub struct Error {
     pub place: String,
     /// The cause.
     pub problem: Problem,
+    pub(crate) is_bad_record: bool,
+}
+
+impl Error {
+    /// Whether only one row, record or member is lost, and reading goes on after it.
+    pub fn is_bad_record(&self) -> bool {
+        self.is_bad_record
+    }
 }
 
 /// The cause of an [`Error`].
@@ -26,15 +34,51 @@ pub enum Problem {
     Unsupported { what: &'static str, advice: &'static str },
     #[error("not valid {format}: {detail}")]
     Malformed { format: &'static str, detail: String },
-    #[error("the catalogue says that it has {stated} entries, but has {found}; fetch it again")]
+    #[error("it says that it has {stated} entries, but has {found}; fetch it again")]
     Miscounted { stated: u64, found: u64 },
     #[error("reading stopped before the end")]
     Stopped,
+    #[error("{0}")]
+    Setting(String),
+    #[error("cannot be reached: {0}")]
+    Unreachable(String),
+    #[error("its reply was cut off: {0}")]
+    Interrupted(String),
+    #[error("it answered HTTP {}{}", ureq::http::StatusCode::from_u16(*.0).unwrap_or_default(), advice(*.0))]
+    Status(u16),
+    #[error("it asks not to be called before {0:.0}")]
+    Throttled(jiff::Timestamp),
+    #[error("it reports an error: {0}")]
+    Service(String),
+    #[error(
+        "it answered with a web page or plain text, not with a feed; the address is wrong, or it blocks programs"
+    )]
+    WebPage,
+    #[error("its reply unpacks to more than the limit of {} MB", .0 >> 20)]
+    ReplyTooLarge(usize),
+    #[error(
+        "it is in a private network, where no feed or redirect may lead; to trust it, add its address as the source"
+    )]
+    PrivateNetwork,
+    #[error("it is not on the feed's own site")]
+    OtherSite,
+    #[error("{0}")]
+    Refused(&'static str),
+}
+
+fn advice(status: u16) -> &'static str {
+    match status {
+        401 | 403 => "; check the key, or whether the site allows programs",
+        404 => "; check the address",
+        407 => "; give the proxy's address with a user and password",
+        410 => "; it is gone for good, so remove it",
+        _ => "",
+    }
 }
 
 impl Problem {
     pub(crate) fn at(self, place: impl Display) -> Error {
-        Error { place: place.to_string(), problem: self }
+        Error { place: place.to_string(), problem: self, is_bad_record: false }
     }
 
     pub(crate) fn malformed(format: &'static str, detail: impl Display) -> Self {

@@ -50,6 +50,11 @@ const BLOCKS: [&str; 33] = [
     "tr",
     "ul",
 ];
+/// Elements that need no end tag.
+const LEFT_OPEN: [&str; 19] = [
+    "area", "base", "br", "col", "dd", "dt", "embed", "hr", "img", "input", "li", "link", "meta", "option",
+    "p", "source", "td", "tr", "wbr",
+];
 /// Schemes that lead to no page.
 const NOT_PAGES: [&str; 6] = ["mailto", "tel", "sms", "cid", "about", "javascript"];
 
@@ -58,6 +63,8 @@ pub(crate) struct Html {
     pub title: String,
     pub content: Content,
     pub has_script: bool,
+    /// About how deep its elements nest.
+    pub depth: usize,
 }
 
 /// Relative links are resolved against `base`, and dropped without one.
@@ -132,6 +139,7 @@ struct Reader {
     /// The white space that is due before the next character.
     gap: Option<char>,
     preformatted: bool,
+    open_elements: usize,
     words_in_tag: usize,
 }
 
@@ -142,6 +150,8 @@ impl Reader {
             found.map_or("", |attribute| &attribute.value)
         };
         self.separate(&tag.name);
+        self.open_elements += usize::from(!tag.self_closing && !LEFT_OPEN.contains(&&*tag.name));
+        self.page.depth = self.page.depth.max(self.open_elements);
         match &*tag.name {
             "script" | "style" | "title" if tag.self_closing => {}
             "script" => return self.hide(RawKind::ScriptData),
@@ -177,6 +187,7 @@ impl Reader {
 
     fn end(&mut self, name: &str) {
         self.separate(name);
+        self.open_elements = self.open_elements.saturating_sub(usize::from(!LEFT_OPEN.contains(&name)));
         match (name, self.hidden.take()) {
             ("title", Some(title)) if self.page.title.is_empty() => self.page.title = one_line(&title),
             ("script", Some(script)) => self.script(&script),

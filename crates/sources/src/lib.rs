@@ -11,14 +11,18 @@
 //! ```
 
 mod charset;
+mod collect;
 mod content;
 mod dates;
 mod document;
 mod error;
 mod html;
+mod http;
 mod read;
 mod records;
 
+pub use collect::{Epss, Options, Page, STARTER, Source, Starter};
 pub use document::{Advisory, AdvisoryFormat, Document, Kind, Link};
 pub use error::{Error, Problem, Result};
+pub use http::{Client, Clock, Network, Reply};
 pub use read::{Documents, MAX_TEXT_BYTES, read_bytes, read_file};

@@ -35,7 +35,12 @@ impl Input {
 
     /// Wraps a reader. `name` appears in errors, and its extension hints at the format.
     pub fn new(name: &str, reader: impl Read + Send + 'static) -> Result<Self> {
-        Self::plain(name.into(), Box::new(reader), false).decompressed()
+        Self::uncompressed(name, reader).decompressed()
+    }
+
+    /// Like [`Input::new`], but the bytes are taken as they are.
+    pub fn uncompressed(name: &str, reader: impl Read + Send + 'static) -> Self {
+        Self::plain(name.into(), Box::new(reader), false)
     }
 
     fn plain(name: Arc<str>, reader: Reader, live: bool) -> Self {

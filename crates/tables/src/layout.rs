@@ -33,7 +33,14 @@ struct Split {
 /// Finds the layout, and leaves `lines` at the first row of data.
 pub(crate) fn detect(lines: &mut Lines, extension: &str, columns: &[Column]) -> Result<Layout> {
     let list = list_column(columns);
-    let head = read_head(lines, list.is_some())?;
+    let head = match (read_head(lines, list.is_some()), list) {
+        // A first line that is too long is no header, and is met again as a bad row.
+        (Err(error), Some(column)) if error.is_bad_row() => {
+            lines.rewind();
+            return Ok(if lines.starts_with(b"{") { Layout::JsonLines } else { Layout::List(column) });
+        }
+        (head, _) => head?,
+    };
     let found = match head.first() {
         None => Err(Problem::Empty),
         Some(first) if is_binary(&first.bytes) => Err(Problem::Binary),

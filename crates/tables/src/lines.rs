@@ -121,6 +121,11 @@ impl Lines {
         self.input.is_live() && !self.ended && self.find_terminator(0).is_none()
     }
 
+    /// Whether what has been read ahead starts with `bytes`.
+    pub(crate) fn starts_with(&self, bytes: &[u8]) -> bool {
+        self.buffer[self.unread.clone()].starts_with(bytes)
+    }
+
     /// Keeps the lines from here on, until [`Lines::rewind`] or [`Lines::unmark`].
     pub(crate) fn mark(&mut self) {
         self.mark = Some((self.unread.start, self.count));

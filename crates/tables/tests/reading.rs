@@ -111,6 +111,8 @@ fn an_unusable_file_gets_a_message_that_names_the_cause() {
 fn an_endless_line_is_one_bad_row() {
     let rows = read("a", format!("a\n{}\nb", "x".repeat(tables::MAX_LINE_BYTES + (1 << 20))), &LIST);
     assert_eq!(rows, ["a", "a, line 2: larger than the limit of 32 MB; split it", "b"]);
+    let rows = read("a", format!("{}\nb", "x".repeat(tables::MAX_LINE_BYTES + (1 << 20))), &LIST);
+    assert_eq!(rows, ["a, line 1: larger than the limit of 32 MB; split it", "b"]);
 }
 
 proptest! {

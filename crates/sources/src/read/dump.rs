@@ -13,7 +13,7 @@ pub(super) fn read(input: Input, out: &Out) -> Result<()> {
     while let Some(line) = lines.next_line() {
         match line {
             Ok(line) => read_line(&String::from_utf8_lossy(line.bytes), line.number, out)?,
-            Err(error) => out.report(error.into())?,
+            Err(error) => out.bad_row(error)?,
         }
     }
     Ok(())
@@ -23,9 +23,7 @@ fn read_line(xml: &str, number: u64, out: &Out) -> Result<()> {
     let mut reader = lenient_reader(xml);
     loop {
         match reader.read_event() {
-            Ok(Event::Empty(row)) => {
-                document(&row).map_or(Ok(()), |post| out.document(post, Some(number)))?
-            }
+            Ok(Event::Empty(row)) => document(&row).map_or(Ok(()), |post| out.document(post))?,
             Err(error) if xml.contains("<row") => {
                 return out.problem(Problem::malformed("XML", error), Some(number));
             }

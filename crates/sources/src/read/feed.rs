@@ -23,7 +23,7 @@ pub(super) fn read(input: Input, out: &Out) -> Result<()> {
         if document.text.contains('\u{fffd}') {
             document.unread.extend(decoded.complaint.clone());
         }
-        out.document(document, None)?;
+        out.document(document)?;
     }
     outcome.map_err(|detail| Problem::malformed("RSS or Atom", detail).at(&out.name))
 }

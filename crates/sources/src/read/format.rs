@@ -117,13 +117,25 @@ fn opens_json(text: &str) -> bool {
     marks.starts_with("{\"") || marks == "[{\"" || marks == "[]"
 }
 
-fn of_markup(text: &str, extension: &str) -> Result<Format, Problem> {
+pub(super) fn is_opml(input: &mut Input) -> Result<bool> {
+    let text = charset::decode(head(input)?, None).text;
+    Ok(text.trim_start().starts_with('<') && root_element(&text) == "opml")
+}
+
+/// The name of the first element, in lower case and without its prefix.
+fn root_element(text: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)<!--.*?-->|<(?:[A-Za-z]+:)?([A-Za-z][A-Za-z0-9]*)[ \t\r\n/>]")
             .expect("a valid pattern")
     });
-    let root = MARKUP.captures_iter(text).find_map(|found| Some(found.get(1)?.as_str().to_lowercase()));
-    Ok(match root.as_deref().unwrap_or_default() {
+    MARKUP
+        .captures_iter(text)
+        .find_map(|found| Some(found.get(1)?.as_str().to_lowercase()))
+        .unwrap_or_default()
+}
+
+fn of_markup(text: &str, extension: &str) -> Result<Format, Problem> {
+    Ok(match root_element(text).as_str() {
         "rss" | "feed" | "rdf" | "entry" | "channel" => Format::Feed,
         "posts" | "comments" => Format::StackExchangeDump,
         "bom" => return Err(SBOM),

@@ -36,7 +36,7 @@ pub(super) fn read_lines(input: Input, out: &Out) -> Result<()> {
                     walk.fail(problem.into())?;
                 }
             }
-            Err(error) => out.report(error.into())?,
+            Err(error) => out.bad_row(error)?,
         }
     }
     Ok(())
@@ -122,13 +122,20 @@ impl<'a> Walk<'a> {
             Ok(documents) => documents,
             Err(other) if is_json_feed(&other) => feed::json_documents(&other, self.out.base()),
             Err(other) if is_sbom(&other) => return Err(format::SBOM.at(&self.out.name)),
+            // A server's `{"message": "Sign in"}` is a refusal, not a row.
+            Err(other) if self.out.served.is_some() && other.get("text").is_none() => {
+                return self.fail(Problem::Unsupported {
+                    what: "no feed or record",
+                    advice: "check the address and its key",
+                });
+            }
             Err(other) => match rows::from_json(other.to_string().as_bytes()) {
                 Ok(document) => vec![document],
                 Err(problem) => return self.fail(problem.into()),
             },
         };
         self.records.set(self.records.get() + 1);
-        documents.into_iter().try_for_each(|document| self.out.document(document, self.line.get()))
+        documents.into_iter().try_for_each(|document| self.out.document(document))
     }
 
     fn fail(&self, problem: Problem) -> Result<()> {

@@ -26,7 +26,7 @@ pub(super) fn read_mbox(input: Input, out: &Out) -> Result<()> {
         let line = match line {
             Ok(line) => line,
             Err(error) => {
-                out.report(error.into())?;
+                out.bad_row(error)?;
                 continue;
             }
         };
@@ -58,7 +58,7 @@ fn is_envelope(line: &[u8], after_blank: bool) -> bool {
 
 fn send(bytes: &[u8], line: Option<u64>, out: &Out) -> Result<()> {
     match parse(bytes) {
-        Ok(message) => out.document(document(&message), line),
+        Ok(message) => out.document(document(&message)),
         Err(problem) => out.problem(problem, line),
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod folder;
 mod format;
 mod json;
 mod mail;
+pub(crate) mod opml;
 mod rows;
 mod whole;
 mod xml;
@@ -19,12 +20,15 @@ use std::thread::{self, JoinHandle};
 use tables::Input;
 use url::Url;
 
+pub(crate) use self::archive::MAX_ARCHIVE_BYTES;
 use self::format::Format;
 use crate::error::place;
+use crate::http::Response;
 use crate::{Document, Error, Problem, Result};
 
-/// The most text that one document may have.
+/// The most text that one document may have. Of a longer one only the start is read, and it says so.
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
+const START_BYTES: usize = 1 << 20;
 /// The largest feed, page, mail, JSON record or member of a zip file: each is held in memory.
 const MAX_WHOLE_BYTES: usize = 64 << 20;
 /// How many documents are read ahead of the caller.
@@ -57,6 +61,26 @@ pub fn read_bytes(name: &str, bytes: Vec<u8>) -> Documents {
     Documents::spawn(name, |out| out.read(Input::new(&out.name, std::io::Cursor::new(bytes))?))
 }
 
+/// The documents in a reply, which must be a feed or records, or else a zip file where one `is_archive`.
+pub(crate) fn read_response(name: &str, response: Response, is_archive: bool) -> Documents {
+    // Relative links must not inherit a password.
+    let mut url = response.url.clone();
+    let _ = url.set_password(None).and(url.set_username(""));
+    let served = Some(Served { url, charset: response.charset().map(str::to_owned) });
+    Documents::spawn(name, move |out| {
+        let mut input = Input::uncompressed(&out.name, response.body);
+        match (Format::of(&mut input)?, is_archive) {
+            (Format::Zip, true) => out.read(input),
+            (Format::Feed | Format::Json | Format::JsonLines, false) => {
+                Out { served, ..out.clone() }.read(input)
+            }
+            (Format::Html | Format::Text, _) => Err(Problem::WebPage.at(&out.name)),
+            _ => Err(Problem::Unsupported { what: "no feed or JSON", advice: "save it, and add the file" }
+                .at(&out.name)),
+        }
+    })
+}
+
 /// Documents in the order of their file. An error names its place, and reading goes on after it where it can.
 pub struct Documents {
     name: Arc<str>,
@@ -70,9 +94,10 @@ impl Documents {
         let (sender, receiver) = sync_channel(READ_AHEAD);
         let out = Out { name: name.into(), sender, served: None };
         let spare = out.clone();
-        let reader =
-            thread::Builder::new().stack_size(STACK_BYTES).spawn(move || drop(out.or_report(read(&out))));
-        let reader = reader.map_err(|error| spare.report(Problem::io(error).at(name))).ok();
+        let reader = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || drop(read(&out).or_else(|error| out.send(Err(error)))));
+        let reader = reader.map_err(|error| spare.send(Err(Problem::io(error).at(name)))).ok();
         Self { name: spare.name, receiver, reader }
     }
 }
@@ -88,12 +113,12 @@ impl Iterator for Documents {
 
 /// What a server said about the bytes that it sent.
 #[derive(Clone)]
-pub(crate) struct Served {
-    pub url: Url,
-    pub charset: Option<String>,
+struct Served {
+    url: Url,
+    charset: Option<String>,
 }
 
-/// Where a parser puts what it finds in one file. Its methods fail only when nobody is listening any more.
+/// Where a parser puts what it finds in one file. Sending fails only when nobody is listening any more.
 #[derive(Clone)]
 struct Out {
     name: Arc<str>,
@@ -119,9 +144,14 @@ impl Out {
         }
     }
 
-    fn document(&self, document: Document, line: Option<u64>) -> Result<()> {
+    fn document(&self, mut document: Document) -> Result<()> {
         if document.text.len() > MAX_TEXT_BYTES {
-            return self.problem(Problem::too_large(MAX_TEXT_BYTES), line);
+            let start = |text: &str| text[..text.floor_char_boundary(START_BYTES)].to_owned();
+            (document.title, document.text) = (start(&document.title), start(&document.text));
+            let (kept, limit) = (START_BYTES >> 20, MAX_TEXT_BYTES >> 20);
+            document
+                .unread
+                .push(format!("the text after the first {kept} MB, since there is more than {limit} MB"));
         }
         self.send(Ok(Document { origin: self.name.to_string(), ..document }))
     }
@@ -131,7 +161,12 @@ impl Out {
     }
 
     fn report(&self, error: Error) -> Result<()> {
-        self.send(Err(error))
+        self.send(Err(Error { is_bad_record: true, ..error }))
+    }
+
+    /// Reports a bad row, and gives back any graver error.
+    fn bad_row(&self, error: tables::Error) -> Result<()> {
+        if error.is_bad_row() { self.report(error.into()) } else { Err(error.into()) }
     }
 
     fn or_report(&self, outcome: Result<()>) -> Result<()> {

@@ -15,10 +15,10 @@ const DATE: Column = Column::optional("published").aliases(&["date"]);
 
 pub(super) fn read(input: Input, out: &Out) -> Result<()> {
     for row in Rows::new(input, &[TEXT.or_lines(), TITLE, ID, URL, DATE])? {
-        out.or_report(row.map_err(Into::into).and_then(|row| {
-            let line = row.line();
-            out.document(document(row), Some(line))
-        }))?;
+        match row {
+            Ok(row) => out.document(document(row))?,
+            Err(error) => out.bad_row(error)?,
+        }
     }
     Ok(())
 }

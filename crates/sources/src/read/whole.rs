@@ -1,20 +1,25 @@
 //! Files that are one document each: text and web pages.
 
+use std::io::Read;
+
 use tables::Input;
 
 use super::{MAX_TEXT_BYTES, MAX_WHOLE_BYTES, Out};
 use crate::content::one_line;
-use crate::{Document, Kind, Result, charset, html};
+use crate::{Document, Kind, Problem, Result, charset, html};
 
 /// A longer first line is no title.
 const MAX_TITLE_BYTES: usize = 300;
 
 pub(super) fn text(input: Input, out: &Out) -> Result<()> {
-    let decoded = charset::decode(&input.read_all(MAX_TEXT_BYTES)?, None);
+    let mut bytes = Vec::new();
+    let mut start = input.decoded().take(MAX_TEXT_BYTES as u64 + 1);
+    start.read_to_end(&mut bytes).map_err(|error| Problem::io(error).at(&out.name))?;
+    let decoded = charset::decode(&bytes, None);
     let first_line = decoded.text.trim_start().split(['\n', '\r']).next().unwrap_or_default();
     let title = if first_line.len() > MAX_TITLE_BYTES { "" } else { first_line.trim_start_matches('#') };
     let (title, unread) = (one_line(title), decoded.complaint.into_iter().collect());
-    out.document(Document { title, unread, ..Document::from_text(decoded.text) }, None)
+    out.document(Document { title, unread, ..Document::from_text(decoded.text) })
 }
 
 pub(super) fn page(input: Input, out: &Out) -> Result<()> {
@@ -24,5 +29,5 @@ pub(super) fn page(input: Input, out: &Out) -> Result<()> {
     if page.has_script && page.content.text.is_empty() {
         page.content.unread.push("the script that draws the page".into());
     }
-    out.document(Document::titled(Kind::Page, &page.title, page.content), None)
+    out.document(Document::titled(Kind::Page, &page.title, page.content))
 }

@@ -52,6 +52,12 @@ fn a_text_file_is_one_document_however_it_was_saved() {
 }
 
 #[test]
+fn of_an_endless_text_only_the_start_is_read() {
+    let document = &documents("a.txt", vec![b'a'; sources::MAX_TEXT_BYTES + 1])[0];
+    assert!(document.text.len() == 1 << 20 && document.unread[0].contains("after the first 1 MB"));
+}
+
+#[test]
 fn a_page_gives_what_a_reader_sees_and_every_way_out_of_it() {
     let page = r##"<!DOCTYPE html><html><head><meta charset="windows-1252"><title>Sign&nbsp;in</title>
         <base href="https://shop.example/a/"><style>p { color: red }</style>
@@ -104,7 +110,7 @@ fn what_cannot_be_read_gets_a_message_that_names_the_cause() {
         ("a.xml", "<?xml version='1.0'?><opml></opml>".into(), "source add"),
         ("a.json", r#"{"bomFormat": "CycloneDX"}"#.into(), "give it as the inventory"),
         ("a.txt.gz", gzip(b"a text that is cut off")[..20].into(), "cannot be read"),
-        ("a.txt", vec![b'a'; sources::MAX_TEXT_BYTES + 1], "larger than the limit of 16 MB"),
+        ("a.html", vec![b'a'; 65 << 20], "larger than the limit of 64 MB"),
     ];
     for (name, bytes, words) in cases {
         let found = texts(name, bytes);

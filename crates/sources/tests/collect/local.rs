@@ -1,0 +1,81 @@
+use std::fs;
+
+use sources::{STARTER, Source};
+
+use crate::{Desk, rss};
+
+#[test]
+fn a_folder_gives_each_file_again_only_when_it_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut desk, address) = (Desk::default(), folder.path().to_str().unwrap());
+    let write = |name: &str, content: &str| fs::write(folder.path().join(name), content).unwrap();
+    let rows: String = (0..1200).map(|at| format!("{{\"text\": \"row {at}\"}}\n")).collect();
+    write("a.txt", "Note");
+    write("b.jsonl", &rows);
+    write("c.pdf", "%PDF-1.7");
+    write("d.rss", &rss(&[("atack", "1", "https://news.example/a")]));
+    assert_eq!(desk.collect_despite_stops(address), 1202);
+    assert!(desk.problems[0].contains("c.pdf: this is a PDF"));
+    assert_eq!((desk.collect(address), desk.given), (1202, 0));
+
+    write("a.txt", "Longer note");
+    write("d.rss", &rss(&[("attack", "2", "https://news.example/a")]));
+    assert_eq!((desk.collect(address), desk.given), (1202, 2));
+    assert_eq!(desk.titles()[1200..], ["Longer note", "attack"]);
+}
+
+#[test]
+fn a_file_that_is_missing_or_unusable_fails_its_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("rows.jsonl");
+    let mut desk = Desk::default();
+    desk.fails_with(file.to_str().unwrap(), "cannot be read");
+    fs::write(&file, "{\"label\": 1}\n").unwrap();
+    desk.fails_with(file.to_str().unwrap(), "line 1: the row has no `text`");
+    desk.fails_with(folder.path().to_str().unwrap(), "line 1: the row has no `text`");
+    desk.cursor = Some(r#"{"version": 9}"#.into());
+    desk.fails_with(file.to_str().unwrap(), "version 9, not 1");
+}
+
+#[test]
+fn an_opml_file_gives_its_feeds_and_never_a_local_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("export.xml");
+    let expand = |outlines: &str| {
+        fs::write(
+            &file,
+            format!(
+                "<?xml version='1.0'?><opml><body><outline text='R & D'>{outlines}</outline></body></opml>"
+            ),
+        )
+        .unwrap();
+        let sources = Source::expand(file.to_str().unwrap()).map_err(|error| error.to_string())?;
+        Ok::<_, String>(sources.iter().map(|source| source.address().to_owned()).collect::<Vec<_>>())
+    };
+    let feeds =
+        "<outline xmlUrl='https://a.example/?a=1&amp;b=2'/><outline xmlurl='feed://b.example/?a=1&b=2'/>";
+    assert_eq!(
+        expand(&feeds.repeat(2)).unwrap(),
+        ["https://a.example/?a=1&b=2", "http://b.example/?a=1&b=2"]
+    );
+    assert!(expand("<outline xmlUrl='notes.txt'/>").unwrap_err().contains("feed 1: its xmlUrl is not"));
+    assert!(expand("").unwrap_err().contains("no outline"));
+}
+
+#[test]
+fn an_address_is_understood_or_its_form_is_given() {
+    for starter in STARTER {
+        assert_eq!(starter.address.parse::<Source>().unwrap().name(), starter.address);
+    }
+    let name = |address: &str| address.parse::<Source>().unwrap().name();
+    assert_ne!(name("https://a.example/?channel=1"), name("https://a.example/?channel=2"));
+    assert_eq!(name("nvd@https://user:hush@mirror.example"), "nvd@https://mirror.example");
+    for (address, words) in [
+        ("osv", "osv:ECOSYSTEM"),
+        ("mastodon:cve", "mastodon:TAG@https://SERVER"),
+        ("ftp://a.example/feed", "http or https"),
+        ("news.example/feed", "starts with https://"),
+    ] {
+        assert!(Source::expand(address).is_err_and(|error| error.to_string().contains(words)), "{address}");
+    }
+}
