@@ -23,7 +23,8 @@ const SURE: f32 = 8.0;
 const SIGMOID_STEPS: usize = 1024;
 
 static SIGMOID: LazyLock<[f32; SIGMOID_STEPS]> = LazyLock::new(|| {
-    let mut table = std::array::from_fn(|step| sigmoid(((2 * step + 1) as f32 / SIGMOID_STEPS as f32 - 1.0) * SURE));
+    let mut table =
+        std::array::from_fn(|step| sigmoid(((2 * step + 1) as f32 / SIGMOID_STEPS as f32 - 1.0) * SURE));
     (table[0], table[SIGMOID_STEPS - 1]) = (0.0, 1.0);
     table
 });
@@ -32,7 +33,8 @@ static SIGMOID: LazyLock<[f32; SIGMOID_STEPS]> = LazyLock::new(|| {
 pub(crate) fn small_random(count: usize, settings: &Settings, random: &mut Pcg64Mcg) -> Vec<f32> {
     let mut values = vec![0.0; count * settings.width()];
     for vector in values.chunks_mut(settings.width()) {
-        vector[..settings.dimensions].fill_with(|| (random.random::<f32>() - 0.5) / settings.dimensions as f32);
+        vector[..settings.dimensions]
+            .fill_with(|| (random.random::<f32>() - 0.5) / settings.dimensions as f32);
     }
     values
 }
@@ -72,7 +74,16 @@ impl<'a, R: Rows> Worker<'a, R> {
         let settings = network.settings;
         let bias = if settings.contrast { -(settings.negatives as f32).ln() } else { 0.0 };
         let zeros = vec![0.0; settings.input_width()];
-        Self { network, noise, random, bias, sigmoid: &SIGMOID, kept: Vec::new(), input: zeros.clone(), error: zeros }
+        Self {
+            network,
+            noise,
+            random,
+            bias,
+            sigmoid: &SIGMOID,
+            kept: Vec::new(),
+            input: zeros.clone(),
+            error: zeros,
+        }
     }
 
     /// Moves `document`, and the network if it learns, towards predicting `words`.
@@ -114,7 +125,9 @@ impl<'a, R: Rows> Worker<'a, R> {
             for (draw, row) in (first..draws).zip(&mut rows) {
                 if draw == 0 {
                     *row = Some(output.hold(word));
-                } else if let Some(noise) = Some(self.noise.draw(&mut self.random)).filter(|&noise| noise != word) {
+                } else if let Some(noise) =
+                    Some(self.noise.draw(&mut self.random)).filter(|&noise| noise != word)
+                {
                     // Passing over a noise word that is in use costs nothing, and waiting could deadlock.
                     *row = output.try_hold(noise);
                 }
@@ -128,7 +141,9 @@ impl<'a, R: Rows> Worker<'a, R> {
             for ((draw, logit), row) in (first..).zip(logits).zip(&mut rows) {
                 let step = ((logit + SURE) * (SIGMOID_STEPS as f32 / (2.0 * SURE))) as u32 as usize;
                 let gradient = f32::from(draw == 0) - self.sigmoid[step.min(SIGMOID_STEPS - 1)];
-                if let Some(row) = row && gradient != 0.0 {
+                if let Some(row) = row
+                    && gradient != 0.0
+                {
                     R::exchange(row, &self.input, &mut self.error, gradient * rate);
                 }
             }

@@ -68,7 +68,10 @@ impl Deref for Locked<'_, '_> {
 impl<'a> Rows for Shared<'a> {
     const LEARNS: bool = true;
 
-    type Held<'r> = Locked<'r, 'a> where Self: 'r;
+    type Held<'r>
+        = Locked<'r, 'a>
+    where
+        Self: 'r;
 
     #[inline(always)]
     fn learn(&self, word: u32, change: &[f32]) {
@@ -114,7 +117,10 @@ pub(crate) struct Frozen<'a> {
 impl Rows for Frozen<'_> {
     const LEARNS: bool = false;
 
-    type Held<'r> = &'r [f32] where Self: 'r;
+    type Held<'r>
+        = &'r [f32]
+    where
+        Self: 'r;
 
     #[inline(always)]
     fn learn(&self, _word: u32, _change: &[f32]) {}

@@ -18,7 +18,7 @@ pub struct Document {
     /// Empty when the document has none.
     pub title: String,
     /// Everything there is to read, as plain text. The title is its first line, except in a table's row
-    /// and a text file, whose text is unchanged.
+    /// and a text file, to whose text nothing is added.
     pub text: String,
     /// Where the document itself is on the web.
     pub url: Option<String>,

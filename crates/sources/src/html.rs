@@ -14,6 +14,9 @@ use crate::content::{Content, one_line};
 const CHUNK_BYTES: usize = 8 << 10;
 /// The tokenizer compares each attribute with all before it, so a tag with a flood of them is given up on.
 const MAX_WORDS_IN_TAG: usize = 30_000;
+/// Each relative link repeats its base, so both are bounded.
+const MAX_BASE_BYTES: usize = 2048;
+const MAX_LINKS: usize = 100_000;
 /// Elements that start a new line.
 const BLOCKS: [&str; 33] = [
     "address",
@@ -69,7 +72,7 @@ pub(crate) struct Html {
 
 /// Relative links are resolved against `base`, and dropped without one.
 pub(crate) fn parse(html: &str, base: Option<&Url>) -> Html {
-    let reader = Reader { base: base.cloned(), ..Reader::default() };
+    let reader = Reader { base: base.filter(|base| is_short(base)).cloned(), ..Reader::default() };
     let tokenizer = Tokenizer::new(Sink(RefCell::new(reader)), Default::default());
     let queue = BufferQueue::default();
     let mut rest = html;
@@ -80,8 +83,8 @@ pub(crate) fn parse(html: &str, base: Option<&Url>) -> Html {
         let _ = tokenizer.feed(&queue);
         let mut reader = tokenizer.sink.0.borrow_mut();
         reader.words_in_tag += chunk.split_ascii_whitespace().count();
-        if reader.words_in_tag > MAX_WORDS_IN_TAG {
-            reader.page.content.unread.push("the HTML after an oversized tag".into());
+        if reader.words_in_tag > MAX_WORDS_IN_TAG || reader.page.content.links.len() > MAX_LINKS {
+            reader.page.content.unread.push("the HTML after an oversized tag or too many links".into());
             break;
         }
     }
@@ -97,7 +100,7 @@ pub(crate) fn unescape(text: &str) -> String {
 /// `target` as written if it is absolute, and resolved if not.
 pub(crate) fn absolute(target: &str, base: Option<&Url>) -> Option<String> {
     let target = target.trim();
-    match (Url::parse(target), base) {
+    match (Url::parse(target), base.filter(|base| is_short(base))) {
         _ if target.is_empty() || target.starts_with('#') => None,
         (Ok(url), _) if NOT_PAGES.contains(&url.scheme()) => None,
         (Err(url::ParseError::RelativeUrlWithoutBase), Some(base)) => base.join(target).ok().map(Into::into),
@@ -107,6 +110,10 @@ pub(crate) fn absolute(target: &str, base: Option<&Url>) -> Option<String> {
         },
         _ => Some(target.to_owned()),
     }
+}
+
+pub(crate) fn is_short(base: &Url) -> bool {
+    base.as_str().len() <= MAX_BASE_BYTES
 }
 
 struct Sink(RefCell<Reader>);
@@ -248,11 +255,11 @@ impl Reader {
     }
 
     fn finish(mut self) -> Html {
-        self.close_anchor();
+        // Prose about a flaw may name a <script> that it never closes.
         if let Some(unclosed) = self.hidden.take() {
-            self.page.content.unread.push("a script, style or title that is never closed".into());
-            self.script(&unclosed);
+            self.characters(&unclosed);
         }
+        self.close_anchor();
         self.page
     }
 }

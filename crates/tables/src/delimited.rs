@@ -140,7 +140,8 @@ impl Delimited {
             };
             // Files joined with `cat` repeat their header.
             let is_header = self.record.cells().eq(self.header.headings.iter().map(String::as_bytes));
-            if !is_header && !self.record.bytes.trim_ascii().is_empty() {
+            // A table pasted from Markdown ends in a fence.
+            if !is_header && !matches!(self.record.bytes.trim_ascii(), b"" | b"```") {
                 return Some(self.row(number, columns).map_err(|problem| problem.at(lines.name(), number)));
             }
         }

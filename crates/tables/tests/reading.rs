@@ -27,6 +27,7 @@ fn every_way_of_saving_a_table_gives_the_same_rows() {
     let files: Vec<Vec<u8>> = vec![
         clean.into(),
         clean.trim_end().into(),
+ format!("```csv\n{clean}```\n").into(),
         clean.replace('\n', "\r\n").into(),
         clean.replace('\n', "\r").into(),
         format!("\u{feff}{clean}").into(),

@@ -1,5 +1,6 @@
 //! RSS 0.9 to 2.0, Atom and JSON Feed.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use quick_xml::Reader;
@@ -14,6 +15,10 @@ use super::{MAX_WHOLE_BYTES, Out};
 use crate::content::{Content, filled, fingerprint};
 use crate::records::{Loose, first};
 use crate::{Document, Kind, Problem, Result, charset, dates, html};
+
+/// All items are held until their ids are settled.
+const MAX_HELD_BYTES: usize = 256 << 20;
+const MAX_FIELDS: usize = 10_000;
 
 pub(super) fn read(input: Input, out: &Out) -> Result<()> {
     let decoded = charset::decode_markup(&input.read_all(MAX_WHOLE_BYTES)?, out.charset());
@@ -80,7 +85,7 @@ impl Feed {
     /// Keeps the items before a fault.
     fn parse(&mut self, xml: &str) -> Result<(), String> {
         let mut reader = lenient_reader(xml);
-        let mut open = false;
+        let (mut open, mut held, mut home) = (false, 0, None);
         loop {
             let event = next(&mut reader)?;
             match &event {
@@ -89,11 +94,20 @@ impl Feed {
                     match name_of(element.name().0).as_str() {
                         "item" | "entry" if has_content => {
                             let item = Item::read(&mut reader, element, self.base.as_ref())?;
-                            self.items.extend(item.document(&self.home));
+                            let document = item.document(home.as_ref());
+                            held += document.as_ref().map_or(0, held_bytes);
+                            if held > MAX_HELD_BYTES {
+                                return Err(format!(
+                                    "its items take more than the limit of {} MB",
+                                    MAX_HELD_BYTES >> 20
+                                ));
+                            }
+                            self.items.extend(document);
                         }
                         "link" if self.home.is_empty() => {
                             let link = Field::read(&mut reader, element, has_content, None)?;
                             self.home = link.page().to_owned();
+                            home = self.home.parse().ok();
                         }
                         name if name == "channel" || is_root(name) => {
                             self.base = rebased(element, self.base.as_ref());
@@ -111,6 +125,11 @@ impl Feed {
     }
 }
 
+fn held_bytes(item: &Document) -> usize {
+    let links = item.links.iter().map(|link| size_of_val(link) + link.url.len());
+    size_of_val(item) + item.text.len() + links.sum::<usize>()
+}
+
 const CUT: &str = "the feed is cut off before its end";
 
 fn next<'a>(reader: &mut Reader<&'a [u8]>) -> Result<Event<'a>, String> {
@@ -124,7 +143,8 @@ fn name_of(name: &str) -> String {
 }
 
 fn rebased(element: &BytesStart, base: Option<&Url>) -> Option<Url> {
-    html::absolute(&attribute(element, "xml:base"), base).and_then(|url| url.parse().ok()).or(base.cloned())
+    let named = html::absolute(&attribute(element, "xml:base"), base).and_then(|url| url.parse().ok());
+    named.filter(html::is_short).or(base.cloned())
 }
 
 /// A child of an item. Elements inside it stay in `value` as markup.
@@ -219,6 +239,9 @@ impl Item {
         let mut fields: Vec<Field> = Vec::new();
         while !fields.last().is_some_and(|field| field.ended_item) {
             match next(reader)? {
+                _ if fields.len() > MAX_FIELDS => {
+                    return Err(format!("an item has more than {MAX_FIELDS} fields"));
+                }
                 // These only wrap the fields that matter.
                 Event::Start(child) if matches!(child.name().0, "media:group" | "media:content") => {}
                 Event::Start(child) => fields.push(Field::read(reader, &child, true, base.as_ref())?),
@@ -253,8 +276,8 @@ impl Item {
         filled(&html::unescape(name.map_or(value, |(name, _)| name)))
     }
 
-    fn document(&self, home: &str) -> Option<Document> {
-        let url = self.url(home.parse().ok().as_ref());
+    fn document(&self, home: Option<&Url>) -> Option<Document> {
+        let url = self.url(home);
         let page = url.as_ref().and_then(|url| url.parse().ok());
         let title =
             self.all(&["title", "dc:title", "media:title"]).next().map(|title| title.content(None).text);
@@ -266,9 +289,9 @@ impl Item {
             "dc:description",
             "media:description",
         ]);
-        let mut bodies = bodies.map(|body| body.content(page.as_ref().or(body.base.as_ref())));
+        let bodies = bodies.map(|body| body.content(page.as_ref().or(body.base.as_ref())));
         let mut body =
-            bodies.find(|body| !body.text.is_empty() || !body.links.is_empty()).unwrap_or_default();
+            bodies.min_by_key(|body| Reverse((body.text.len(), body.links.len()))).unwrap_or_default();
         if let Some(url) = url.as_ref().filter(|url| body.links.iter().all(|link| link.url != **url)) {
             body.link(url);
         }

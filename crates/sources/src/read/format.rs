@@ -95,11 +95,12 @@ fn of_text(text: &str, extension: &str) -> Result<Format, Problem> {
         }
         "html" | "htm" => Format::Html,
         "jsonl" | "ndjson" if !text.starts_with('[') => Format::JsonLines,
-        _ if opens_json(text) || extension == "json" && text.starts_with(['{', '[']) => {
-            // A cut first row must not hide those below it; in indented JSON, no line is an object.
-            let mut lines = text.split_inclusive('\n').take(3).filter(|line| line.ends_with('\n'));
-            let by_line = text.starts_with('{') && lines.any(|line| is_object(line.as_bytes()));
-            if by_line { Format::JsonLines } else { Format::Json }
+        _ if extension == "json" || opens_json(text) => {
+            if is_json_lines(text) {
+                Format::JsonLines
+            } else {
+                Format::Json
+            }
         }
         _ if text.starts_with("From ") && is_mail(text[first_line.len()..].trim_start()) => Format::Mbox,
         "mbox" if text.starts_with("From ") => Format::Mbox,
@@ -110,6 +111,14 @@ fn of_text(text: &str, extension: &str) -> Result<Format, Problem> {
         "" if names_text_column(first_line) => Format::Table,
         _ => Format::Text,
     })
+}
+
+fn is_json_lines(text: &str) -> bool {
+    // A broken first row must not hide those below it.
+    let is_broken = || serde_json::from_str::<IgnoredAny>(text).is_err_and(|error| error.is_syntax());
+    let mut whole_lines = text.split_inclusive('\n').take(3).filter(|line| line.ends_with('\n'));
+    let first_row = whole_lines.position(|line| is_object(line.as_bytes()));
+    text.starts_with('{') && first_row.is_some_and(|at| at == 0 || is_broken())
 }
 
 fn opens_json(text: &str) -> bool {

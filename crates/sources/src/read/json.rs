@@ -159,7 +159,8 @@ fn is_json_feed(value: &Value) -> bool {
 }
 
 fn is_sbom(value: &Value) -> bool {
-    ["bomFormat", "spdxVersion", "@graph"].iter().any(|field| value.get(field).is_some())
+    value.get("text").is_none()
+        && ["bomFormat", "spdxVersion", "@graph"].iter().any(|field| value.get(field).is_some())
 }
 
 /// A record, or an array of them.
@@ -201,7 +202,8 @@ impl<'de> Visitor<'de> for Records<'_> {
             };
             record.insert(name, value);
         }
-        let is_list = ["totalResults", "catalogVersion"].iter().any(|field| record.contains_key(*field));
+        let is_list = is_envelope(&record)
+            && ["totalResults", "catalogVersion"].iter().any(|field| record.contains_key(*field));
         match record.get("count").and_then(Value::as_u64) {
             Some(stated) if is_list && stated != streamed => {
                 self.0.or_stop(Err(Problem::Miscounted { stated, found: streamed }.at(&self.0.out.name)))

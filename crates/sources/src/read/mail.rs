@@ -16,7 +16,12 @@ const MAX_PARTS: usize = 5000;
 const PAGE_ENDINGS: [&str; 5] = [".html", ".htm", ".shtml", ".xhtml", ".svg"];
 
 pub(super) fn read_one(input: Input, out: &Out) -> Result<()> {
-    send(&input.decoded().read_all(MAX_WHOLE_BYTES)?, None, out)
+    let mut bytes = input.decoded().read_all(MAX_WHOLE_BYTES)?;
+    // The parser takes LF and CRLF, but not CR alone.
+    if !bytes.contains(&b'\n') {
+        bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
+    send(&bytes, None, out)
 }
 
 pub(super) fn read_mbox(input: Input, out: &Out) -> Result<()> {

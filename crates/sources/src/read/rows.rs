@@ -6,15 +6,16 @@ use super::Out;
 use crate::content::{filled, one_line};
 use crate::{Document, Kind, Result, dates};
 
-const TEXT: Column =
-    Column::required("text").aliases(&["body", "content", "message", "description", "summary"]);
-const TITLE: Column = Column::optional("title").aliases(&["subject", "headline"]);
-const ID: Column = Column::optional("id");
-const URL: Column = Column::optional("url").aliases(&["link"]);
-const DATE: Column = Column::optional("published").aliases(&["date"]);
+const COLUMNS: [Column; 5] = [
+    Column::required("text").aliases(&["body", "content", "message", "description", "summary"]),
+    Column::optional("title").aliases(&["subject", "headline"]),
+    Column::optional("id"),
+    Column::optional("url").aliases(&["link"]),
+    Column::optional("published").aliases(&["date"]),
+];
 
 pub(super) fn read(input: Input, out: &Out) -> Result<()> {
-    for row in Rows::new(input, &[TEXT.or_lines(), TITLE, ID, URL, DATE])? {
+    for row in Rows::new(input, &COLUMNS)? {
         match row {
             Ok(row) => out.document(document(row))?,
             Err(error) => out.bad_row(error)?,
@@ -24,7 +25,7 @@ pub(super) fn read(input: Input, out: &Out) -> Result<()> {
 }
 
 pub(super) fn from_json(bytes: &[u8]) -> Result<Document, tables::Problem> {
-    Row::from_json(bytes, 0, &[TEXT, TITLE, ID, URL, DATE]).map(document)
+    Row::from_json(bytes, 0, &COLUMNS).map(document)
 }
 
 fn document(mut row: Row) -> Document {

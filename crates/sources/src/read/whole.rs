@@ -16,10 +16,17 @@ pub(super) fn text(input: Input, out: &Out) -> Result<()> {
     let mut start = input.decoded().take(MAX_TEXT_BYTES as u64 + 1);
     start.read_to_end(&mut bytes).map_err(|error| Problem::io(error).at(&out.name))?;
     let decoded = charset::decode(&bytes, None);
-    let first_line = decoded.text.trim_start().split(['\n', '\r']).next().unwrap_or_default();
+    let is_whole = bytes.len() <= MAX_TEXT_BYTES;
+    let text = if is_whole { tidy(&decoded.text) } else { decoded.text };
+    let first_line = text.lines().next().unwrap_or_default();
     let title = if first_line.len() > MAX_TITLE_BYTES { "" } else { first_line.trim_start_matches('#') };
     let (title, unread) = (one_line(title), decoded.complaint.into_iter().collect());
-    out.document(Document { title, unread, ..Document::from_text(decoded.text) })
+    out.document(Document { title, unread, ..Document::from_text(text) })
+}
+
+/// The same text however an editor ended its lines.
+fn tidy(text: &str) -> String {
+    text.trim().replace("\r\n", "\n").split(['\n', '\r']).map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
 pub(super) fn page(input: Input, out: &Out) -> Result<()> {

@@ -8,8 +8,10 @@ use crate::{Advisory, AdvisoryFormat, Document, Kind};
 
 pub(crate) fn format_of(record: &Value) -> Option<AdvisoryFormat> {
     let has = |name: &str| !record[name].is_null();
-    let has_id = record["id"].is_string() && !has("text");
-    if record["cveMetadata"]["cveId"].is_string() {
+    let has_id = record["id"].is_string();
+    if has("text") {
+        None
+    } else if record["cveMetadata"]["cveId"].is_string() {
         Some(AdvisoryFormat::Cve5)
     } else if record["document"]["tracking"]["id"].is_string() {
         Some(AdvisoryFormat::Csaf)

@@ -44,6 +44,11 @@ fn a_publishers_slips_lose_nothing() {
         ("<title>a\u{b}b\0c</title>", "a b c"),
         ("<title>nginx < 1.2 and <= 3</title>", "nginx < 1.2 and <= 3"),
         ("<title>t</title><description>a <b>raw</b> tag<br>here</description>", "t\na raw tag\nhere"),
+        ("<description>A &lt;script> runs before 1.2</description>", "A runs before 1.2"),
+        (
+            "<description>The whole story</description><content:encoded>More</content:encoded>",
+            "The whole story",
+        ),
         ("<TITLE>loud</TITLE><pubDate>sometime</pubDate>", "loud"),
         ("<title>t</title><description>left open", "t\nleft open"),
     ] {

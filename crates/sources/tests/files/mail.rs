@@ -62,6 +62,11 @@ fn a_forwarded_lure_is_read_with_its_attachments_and_the_rest_is_named() {
 }
 
 #[test]
+fn lines_may_end_in_a_carriage_return() {
+    assert_eq!(texts("a.eml", "Subject: Hi\r\rBody\r"), ["Hi\nBody"]);
+}
+
+#[test]
 fn a_mailbox_is_split_at_envelopes_and_not_at_sentences() {
     let mbox = "From a@b.example Tue Feb  3 13:03:47 2026\nFrom: a@b.example\nSubject: One\n\n\
         From now on, patch.\n>From here too.\n\n\

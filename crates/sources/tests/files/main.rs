@@ -42,9 +42,15 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
 
 #[test]
 fn a_text_file_is_one_document_however_it_was_saved() {
-    let text = "# Café notes\n\nSubject: a <b>bold</b> claim\n";
+    let text = "# Café notes\n\nSubject: a <b>bold</b> claim";
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [text.into(), format!("\u{feff}{text}").into(), utf16, gzip(text.as_bytes())] {
+    for bytes in [
+        text.into(),
+        format!("{text}\n").replace('\n', " \r\n").into(),
+        format!("\u{feff}{text}").into(),
+        utf16,
+        gzip(text.as_bytes()),
+    ] {
         let [document] = &documents("notes.md", bytes)[..] else { panic!("not one document") };
         assert_eq!((&*document.title, &*document.text, document.kind), ("Café notes", text, Kind::Text));
     }
@@ -82,7 +88,10 @@ b</pre>"##;
 fn deep_nesting_is_read_and_a_flood_of_attributes_is_named() {
     assert_eq!(texts("a.html", "<div>".repeat(20_000) + "deep"), ["deep"]);
     let flood = &documents("a.html", format!("<p>seen</p><a {}>", "a ".repeat(40_000)))[0];
-    assert_eq!((&*flood.text, &*flood.unread[0]), ("seen", "the HTML after an oversized tag"));
+    assert_eq!(
+        (&*flood.text, &*flood.unread[0]),
+        ("seen", "the HTML after an oversized tag or too many links")
+    );
 }
 
 #[test]
@@ -96,8 +105,10 @@ fn each_row_of_a_table_is_a_document() {
 
 #[test]
 fn what_cannot_be_read_gets_a_message_that_names_the_cause() {
-    let cases: [(&str, Vec<u8>, &str); 10] = [
+    let cases: [(&str, Vec<u8>, &str); 12] = [
         ("a.txt", " \n".into(), "a.txt: the file is empty"),
+        ("a.csv", "id\n1\n".into(), "no column is named `text`"),
+        ("a.json", "// exported\n{}".into(), "not valid JSON"),
         ("a", "%PDF-1.7\n".into(), "a PDF"),
         ("a.txt", (0..=255).cycle().take(4000).collect(), "binary data"),
         ("a.msg", b"\xd0\xcf\x11\xe0\xa1".into(), "save it as .eml"),

@@ -9,7 +9,7 @@ pub const KEV: &str = r#"{"catalogVersion": "1", "count": 2, "vulnerabilities": 
 
 #[test]
 fn a_row_of_json_lines_keeps_its_text_and_a_bad_one_is_named() {
-    let rows = "{\"text\": \"cut\n{\"text\": \" <b>a</b>\\r\\n\", \"subreddit\": \"x\", \"created_utc\": 1}\n\n\
+    let rows = "{\"text\": \"cut\n{\"text\": \" <b>a</b>\\r\\n\", \"cveID\": \"x\", \"subreddit\": \"x\", \"created_utc\": 1}\n\n\
         {\"label\": 1}\n{\"id\": \"CVE-2026-1\", \"Description\": \"b\", \"affected\": [{}]}\n{\"text\": \"\"}";
     let found = texts("rows", rows);
     assert!(found[0].starts_with("rows, line 1: not valid JSON"), "{found:?}");
@@ -69,6 +69,7 @@ fn a_catalogue_that_is_cut_or_short_is_an_error_after_its_records() {
     );
     assert!(texts("a", KEV.replace("\"count\": 2", "\"count\": 3"))[2].contains("has 3 entries, but has 2"));
     assert!(texts("a", &KEV[..KEV.len() - 9])[1].contains("not valid JSON: EOF"));
+    assert_eq!(texts("a", "{\"vulnerabilities\": [\n{\"cveID\": \"CVE-2026-1\"}\n]}\n"), ["CVE-2026-1"]);
     assert_eq!(texts("a", r#"{"totalResults": 0, "vulnerabilities": []}"#), [""; 0]);
 }
 
