@@ -7,6 +7,7 @@ use tables::{Column, Format, Input, Rows, Writer};
 
 const INVENTORY: [Column; 2] =
     [Column::required("product").aliases(&["software"]), Column::optional("version")];
+const RELATION: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 const LIST: [Column; 1] = [Column::required("text").aliases(&["url"]).or_lines()];
 
 /// Each row as its cells joined by `|`, and each error as its message.
@@ -51,6 +52,54 @@ fn every_way_of_saving_a_table_gives_the_same_rows() {
             );
         }
     }
+}
+
+/// A workbook whose sheets hold the given `<row>` elements.
+fn workbook(sheets: &[&str]) -> Vec<u8> {
+    let each = |part: fn(usize) -> String| (0..sheets.len()).map(part).collect::<String>();
+    let listed = each(|at| format!(r#"<sheet name="s{at}" sheetId="{at}" r:id="r{at}"/>"#));
+    let linked = each(|at| {
+        format!(r#"<Relationship Id="r{at}" Type="{RELATION}/worksheet" Target="worksheets/{at}.xml"/>"#)
+    });
+    let root = format!(r#"<Relationship Id="r" Type="{RELATION}/officeDocument" Target="xl/workbook.xml"/>"#);
+    let mut parts = vec![
+        ("_rels/.rels".to_owned(), format!("<Relationships>{root}</Relationships>")),
+        (
+            "xl/workbook.xml".to_owned(),
+            format!(r#"<workbook xmlns:r="{RELATION}"><sheets>{listed}</sheets></workbook>"#),
+        ),
+        ("xl/_rels/workbook.xml.rels".to_owned(), format!("<Relationships>{linked}</Relationships>")),
+    ];
+    for (at, rows) in sheets.iter().enumerate() {
+        parts.push((
+            format!("xl/worksheets/{at}.xml"),
+            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
+        ));
+    }
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, xml) in parts {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(xml.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_workbook_gives_the_sheet_with_the_columns_and_marks_versions_stored_as_fractions() {
+    let text = |at: &str, text: &str| format!(r#"<c r="{at}" t="inlineStr"><is><t>{text}</t></is></c>"#);
+    let sheet = [
+        text("A1", "Our servers"),
+        text("B3", "Software") + &text("C3", "Version"),
+        text("B4", "BIND") + &text("C4", "9.10"),
+        text("B900000", "Squid") + r#"<c r="C900000"><v>6.1</v></c>"#,
+    ];
+    let sheet = sheet.map(|cells| format!("<row>{cells}</row>")).concat();
+    let file = workbook(&[&format!("<row>{}</row>", text("A1", "Read me")), &sheet]);
+    let rows = Rows::new(Input::new("a.xlsx", Cursor::new(file)).unwrap(), &INVENTORY).unwrap();
+    let rows: Vec<_> = rows.map(Result::unwrap).collect();
+    let seen: Vec<_> =
+        rows.iter().map(|row| (row.line(), row.get(0), row.get(1), row.is_ambiguous(1))).collect();
+    assert_eq!(seen, [(4, "BIND", "9.10", false), (900_000, "Squid", "6.1", true)]);
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub(super) fn collect(run: &mut Run, folder: &Url) -> Result<()> {
             return Ok(());
         } else if list.status == 200 {
             changed = changed_since(&list.bytes().map_err(|problem| list.fault(problem))?, since);
-            changed.iter().for_each(|_| state.changes = list.validators());
+            state.changes = list.validators();
         }
     }
     match changed {

@@ -185,7 +185,8 @@ fn service_at(mut url: Url) -> Service {
         Service::Osv(url)
     } else if let Some((root, tag)) = path.split_once("/api/v1/timelines/tag/") {
         url.set_path(root);
-        Service::Mastodon { server: url, tag: tag.into() }
+        let tag = url::form_urlencoded::parse(tag.as_bytes()).map(|(decoded, _)| decoded).collect();
+        Service::Mastodon { server: url, tag }
     } else {
         Service::Web(url)
     }

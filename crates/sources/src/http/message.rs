@@ -92,6 +92,11 @@ impl Request {
         matches!(status, 408 | 429 | 500 | 502..=504) || status == 403 && self.retries_forbidden
     }
 
+    /// NVD takes long to start on a full page.
+    pub(super) fn longest_silence(&self) -> Duration {
+        Duration::from_secs(if self.limit > DEFAULT_LIMIT_BYTES { 90 } else { 20 })
+    }
+
     /// Half a minute, and time for the largest body at 1 MB a second.
     pub(super) fn body_timeout(&self) -> Duration {
         Duration::from_secs(30 + (self.limit >> 20) as u64)

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tables::Input;
 use tempfile::SpooledTempFile;
+use ureq::{Agent, AsSendBody};
 use url::{Position, Url};
 
 pub(crate) use self::message::{Request, Response, Validators};
@@ -160,19 +161,27 @@ impl Client {
         {
             head = head.header(*name, value);
         }
-        let unsendable =
-            |_| Problem::Refused("its address or key holds a character that HTTP does not allow");
         let response = match &request.body {
-            Some(body) => agent.run(head.method("POST").body(&body[..]).map_err(unsendable)?),
-            None => {
-                let get = agent.configure_request(head.body(()).map_err(unsendable)?);
-                agent.run(get.timeout_recv_body(Some(request.body_timeout())).build())
-            }
+            Some(body) => run(agent, head.method("POST").body(&body[..]), request),
+            None => run(agent, head.body(()), request),
         };
         let (head, body) = response.map_err(network::explain)?.into_parts();
         let body = download(body.into_reader(), request.limit)?;
         Ok(Response { status: head.status.as_u16(), headers: head.headers, url: url.clone(), body })
     }
+}
+
+fn run(
+    agent: &Agent,
+    message: ureq::http::Result<ureq::http::Request<impl AsSendBody>>,
+    request: &Request,
+) -> Result<ureq::http::Response<ureq::Body>, ureq::Error> {
+    let message = agent
+        .configure_request(message?)
+        .timeout_recv_response(Some(request.longest_silence()))
+        .timeout_per_read(Some(request.longest_silence()))
+        .timeout_recv_body(Some(request.body_timeout()));
+    agent.run(message.build())
 }
 
 /// The body, decompressed also where the server did not say that it is compressed.

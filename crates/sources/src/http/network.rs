@@ -16,8 +16,6 @@ use crate::{Problem, Result};
 
 const USER_AGENT: &str = concat!("threatsift/", env!("CARGO_PKG_VERSION"));
 const STEP_TIMEOUT: Option<Duration> = Some(Duration::from_secs(20));
-/// NVD takes long to start on a full page.
-const REPLY_TIMEOUT: Option<Duration> = Some(Duration::from_secs(60));
 
 /// How the outside is reached.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,8 +56,6 @@ impl Agents {
                 .timeout_connect(STEP_TIMEOUT)
                 .timeout_send_request(STEP_TIMEOUT)
                 .timeout_send_body(STEP_TIMEOUT)
-                .timeout_recv_response(REPLY_TIMEOUT)
-                .timeout_recv_body(REPLY_TIMEOUT)
                 .build()
         };
         let guarded = Agent::with_parts(config(None), DefaultConnector::default(), PublicOnly);
@@ -97,7 +93,9 @@ pub(super) fn explain(error: ureq::Error) -> Problem {
     let message = error.to_string();
     match error {
         Other(cause) if cause.is::<Problem>() => Problem::PrivateNetwork,
-        BadUri(_) | Http(_) | RequireHttpsOnly(_) => Problem::Refused("its address is not valid"),
+        BadUri(_) | Http(_) | RequireHttpsOnly(_) => {
+            Problem::Refused("its address or key holds a character that HTTP does not allow")
+        }
         _ if message.contains("certificate") => Problem::Unreachable(format!(
             "{message}; if your company signs it, set `certificates` to its authority"
         )),

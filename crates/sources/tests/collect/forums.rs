@@ -3,6 +3,9 @@ use serde_json::{Value, json};
 use crate::server::{Server, exceeds, ok, status};
 use crate::{DAY, Desk, START, date};
 
+pub const REDDIT_KEYS: [(&str, &str); 3] =
+    [("THREATSIFT_REDDIT_ID", "id"), ("THREATSIFT_REDDIT_SECRET", "hush"), ("THREATSIFT_REDDIT_USER", "me")];
+
 #[test]
 fn hacker_news_halves_its_window_until_every_hit_can_be_reached() {
     let mut desk = Desk::default();
@@ -83,11 +86,7 @@ fn a_throttled_stack_exchange_is_left_alone() {
 
 /// Serves the posts and comments in its state, newest first.
 fn reddit(desk: &mut Desk, posts: i64) -> (Server<Vec<Value>>, String) {
-    desk.secrets = vec![
-        ("THREATSIFT_REDDIT_ID", "id"),
-        ("THREATSIFT_REDDIT_SECRET", "hush"),
-        ("THREATSIFT_REDDIT_USER", "me"),
-    ];
+    desk.secrets = REDDIT_KEYS.into();
     let comment =
         json!({"kind": "t1", "data": {"id": "c", "name": "t1_c", "body": "Reply", "created_utc": START - 5}});
     let items = (0..posts).map(|at| post(at, START - 1 - at * 100)).chain([comment]).collect();

@@ -5,7 +5,10 @@ mod client;
 mod feeds;
 mod forums;
 mod local;
+mod samples;
 mod server;
+#[path = "../shared/mod.rs"]
+mod shared;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};

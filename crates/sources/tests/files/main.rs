@@ -4,6 +4,8 @@ mod feeds;
 mod mail;
 mod records;
 mod samples;
+#[path = "../shared/mod.rs"]
+mod shared;
 
 use std::io::{Cursor, Write};
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use sources::Document;
 
+use crate::shared::shared;
+
 fn files(folder: &str) -> Vec<PathBuf> {
-    let parents = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().skip(3).take(2);
-    let found = parents.filter_map(|parent| fs::read_dir(parent.join("shared").join(folder)).ok());
+    let found = shared(folder).into_iter().map(|folder| fs::read_dir(folder).unwrap());
     found.flatten().map(|entry| entry.unwrap().path()).collect()
 }
 
