@@ -1,5 +1,6 @@
 //! Where a text names products and versions.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -67,5 +68,36 @@ impl Mention {
             mentions.push(Self { kind: *kind, start: point, end, product });
         }
         mentions
+    }
+
+    /// The spans of some mentions in bytes, in text order. One that lies outside the text is left out.
+    pub(crate) fn to_spans(text: &str, mentions: &[Self]) -> Vec<(Kind, Range<usize>)> {
+        let bytes: Vec<usize> = match text.is_ascii() || mentions.is_empty() {
+            true => Vec::new(),
+            false => text.char_indices().map(|(byte, _)| byte).chain([text.len()]).collect(),
+        };
+        let byte = |point: usize| if bytes.is_empty() { Some(point) } else { bytes.get(point).copied() };
+        let spans = mentions
+            .iter()
+            .filter_map(|mention| Some((mention.kind, byte(mention.start)?..byte(mention.end)?)));
+        let mut spans: Vec<_> =
+            spans.filter(|(_, range)| !range.is_empty() && range.end <= text.len()).collect();
+        spans.sort_by_key(|(_, range)| range.start);
+        spans
+    }
+
+    /// The mentions of `spans`, and of those `others` that overlap no earlier one.
+    pub(crate) fn joined(
+        text: &str,
+        spans: Vec<(Kind, Range<usize>)>,
+        others: Vec<(Kind, Range<usize>)>,
+    ) -> Vec<Self> {
+        let mut taken: BTreeMap<usize, (Kind, Range<usize>)> = BTreeMap::new();
+        for (kind, range) in spans.into_iter().chain(others) {
+            if taken.range(..range.end).next_back().is_none_or(|(_, (_, last))| last.end <= range.start) {
+                taken.insert(range.start, (kind, range));
+            }
+        }
+        Self::from_spans(text, taken.into_values())
     }
 }

@@ -45,6 +45,8 @@ pub(crate) struct Purl {
     pub namespace: Option<String>,
     pub name: String,
     pub version: Option<String>,
+    /// The distribution's release, such as `debian-12`.
+    pub distro: Option<String>,
 }
 
 impl Purl {
@@ -54,7 +56,11 @@ impl Purl {
             ecosystem: url.ty().to_owned(),
             namespace: url.namespace().map(str::to_owned),
             name: url.name().to_owned(),
-            version: url.version().map(str::to_owned),
+            version: url.version().map(|version| match url.qualifiers().get("epoch") {
+                Some(epoch) => format!("{epoch}:{version}"),
+                None => version.to_owned(),
+            }),
+            distro: url.qualifiers().get("distro").map(ToString::to_string),
         })
     }
 

@@ -11,6 +11,12 @@ pub(crate) static KINDS: Words = Words::new(
     "firmware software plugin plugins extension theme module library package application app series project product \
      products devices device router",
 );
+/// Words that name an edition which shares its product's version numbers.
+pub(crate) static EDITIONS: Words = Words::new(
+    "server servers data center community enterprise edition editions ce ee oss open source core lts os framework cms \
+     suite platform appliance appliances system service browser desktop standard database db kernel monterey ventura \
+     sonoma sequoia tahoe catalina big sur",
+);
 static COMPANY_FORMS: Words = Words::new(
     "inc incorporated corp corporation co company ltd limited llc gmbh ag se sa bv ab plc pty srl foundation software \
      project team technologies technology systems networks group labs the com org io",
@@ -21,8 +27,10 @@ fn push_letters(key: &mut String, token: &str) {
     if token.eq_ignore_ascii_case("and") || !token.starts_with(char::is_alphanumeric) {
         return;
     }
-    for c in token.chars() {
+    let is_digit = |c: char| c.is_ascii_digit();
+    for (at, c) in token.char_indices() {
         match c {
+            '.' if key.ends_with(is_digit) && token[at + 1..].starts_with(is_digit) => key.push(c),
             'a'..='z' | '0'..='9' | '+' | '#' => key.push(c),
             'A'..='Z' => key.push(c.to_ascii_lowercase()),
             _ if c.is_alphanumeric() => key.extend(c.to_lowercase()),
@@ -31,11 +39,13 @@ fn push_letters(key: &mut String, token: &str) {
     }
 }
 
-/// A name's words. CPE names join theirs with underscores.
+/// CPE names join their words with underscores, and packages with hyphens.
+fn pieces(token: &str) -> impl Iterator<Item = &str> {
+    token.split(['_', '-'])
+}
+
 pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
-    split(name)
-        .flat_map(|token| name[token].split('_'))
-        .filter(|word| word.starts_with(char::is_alphanumeric))
+    split(name).flat_map(|token| pieces(&name[token])).filter(|word| word.starts_with(char::is_alphanumeric))
 }
 
 pub(crate) fn join<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
@@ -56,18 +66,19 @@ pub(crate) fn vendor_key(vendor: &str) -> String {
 
 /// The key of some tokens of a text.
 pub(crate) fn key_of(text: &Text<'_>, tokens: Range<usize>) -> String {
-    join(tokens.map(|at| text.raw(at)))
+    join(tokens.flat_map(|at| pieces(text.raw(at))))
 }
 
 /// Calls `visit` with each run of tokens that could be a name, and its key, by start and then by length.
 /// The work depends on the text alone, however many names are looked for.
 pub(crate) fn for_each_run(text: &Text<'_>, mut visit: impl FnMut(Range<usize>, &str)) {
+    let letters: Vec<String> = (0..text.len()).map(|at| key_of(text, at..at + 1)).collect();
     let mut key = String::new();
     for start in (0..text.len()).filter(|&at| text.is_word(at) && text.word(at) != "and") {
         key.clear();
-        for at in start..text.len().min(start + LONGEST_NAME) {
+        for (at, letters) in (start..).zip(&letters[start..]).take(LONGEST_NAME) {
             let length = key.len();
-            push_letters(&mut key, text.raw(at));
+            key.push_str(letters);
             if key.len() > 200
                 || text.word(at) == "." && text.sentence_number(at + 1) > text.sentence_number(at)
             {

@@ -104,7 +104,7 @@ pub(crate) static LABELS: Words =
 static FILLERS: Words = Words::new(
     "version versions v ver release releases build builds firmware revision rev the : ` \" ' = software",
 );
-static EDITIONS: Words = Words::new("lts ga cd esr stable final series branch branches ` \" ' *");
+static CHANNELS: Words = Words::new("lts ga cd esr stable final series branch branches ` \" ' *");
 static WITHIN_RANGE: Words = Words::new(", ( : version versions release releases all but and are is that");
 static SEPARATORS: Words = Words::new(", ; and or & / | ( ) * - • as well also plus all in");
 /// Words that extend a version when a number follows: "7.3 update 34".
@@ -125,6 +125,13 @@ pub(crate) struct Phrase {
     pub anchor: usize,
     /// Whether it reads as versions even with no name beside it: it says "version", or has a dotted range.
     pub is_plain: bool,
+}
+
+impl Phrase {
+    /// Whether one of its versions has a dot, which a count or a year has not.
+    pub fn is_dotted(&self) -> bool {
+        self.spans.iter().any(|(span, _)| span.ends().any(|end| end.contains('.')))
+    }
 }
 
 /// Finds the phrases of a text. `named` tells the tokens that belong to a product's name.
@@ -201,7 +208,7 @@ impl Grammar<'_> {
             let end = floor.as_ref().map_or(found.end, |(_, floor)| floor.end);
             return Some((Span::Between(floor.map(|(low, _)| low), Some(high)), end, found.name_end));
         }
-        let (mut low, found, mut is_open) = match self.floor(at) {
+        let (low, found, mut is_open) = match self.floor(at) {
             Some((low, found)) => (low, found, true),
             None => self.version(at).map(|found| (End::new(&found.version, true), found, false))?,
         };
@@ -219,11 +226,7 @@ impl Grammar<'_> {
             let high = Some(high).filter(|_| self.side(last.end, &LATER).is_none());
             return Some((Span::Between(low, high), older.unwrap_or(last.end), found.name_end));
         }
-        let span = if is_open {
-            Span::Between(Some(low), None)
-        } else {
-            Span::One(std::mem::take(&mut low.version))
-        };
+        let span = if is_open { Span::Between(Some(low), None) } else { Span::One(low.version) };
         Some((span, end, found.name_end))
     }
 
@@ -338,11 +341,11 @@ impl Grammar<'_> {
         while let Some(after) = self.stage(end).filter(|_| !text.starts_line(end) && end < at + 8) {
             end = after;
         }
-        Some(Found { version: self.lower(at..end), name_end: None, end: self.past_editions(end) })
+        Some(Found { version: self.lower(at..end), name_end: None, end: self.past_channel(end) })
     }
 
-    fn past_editions(&self, at: usize) -> usize {
-        if self.text.starts_line(at) { at } else { self.text.skip(at, &EDITIONS) }
+    fn past_channel(&self, at: usize) -> usize {
+        if self.text.starts_line(at) { at } else { self.text.skip(at, &CHANNELS) }
     }
 
     /// The index after "SP2", "update 34", "service pack 1" or "beta".

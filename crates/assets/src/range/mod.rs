@@ -1,10 +1,14 @@
 //! Sets of versions: how prose writes them, and whether one holds an asset's version.
 
 mod grammar;
+mod interval;
+mod judge;
 
 use std::fmt;
 
 pub(crate) use grammar::{LABELS, Phrase, phrases};
+pub(crate) use interval::Interval;
+pub(crate) use judge::{Claim, Role, Ruling, judge};
 
 /// Some versions, as written. They are parsed only under the scheme of the asset being judged.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -17,7 +17,7 @@ pub(crate) fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
             let first = rest.chars().next()?;
             let start = at;
             if first.is_alphanumeric() {
-                at += word_length(rest);
+                at += word_length(rest, ends_with_ceiling_word(&text[..at]));
             } else if let Some(mark) = TRADEMARKS.iter().find(|&mark| rest.starts_with(mark)) {
                 at += mark.len();
                 continue;
@@ -41,7 +41,12 @@ pub(crate) fn starts_numeric(text: &str) -> bool {
     text.strip_prefix(['v', 'V']).unwrap_or(text).starts_with(|c: char| c.is_ascii_digit())
 }
 
-fn word_length(text: &str) -> usize {
+/// After such a word, `13.1-49.13` is one version and no range.
+fn ends_with_ceiling_word(text: &str) -> bool {
+    ["before ", "to ", "than ", "through ", "< ", "fixed in "].iter().any(|word| text.ends_with(word))
+}
+
+fn word_length(text: &str, is_bound: bool) -> usize {
     // Scripts without spaces would otherwise swallow the Latin names that stand among them.
     let spaced = |c: char| c < '\u{2e80}';
     let script = text.starts_with(spaced);
@@ -63,7 +68,7 @@ fn word_length(text: &str) -> usize {
             b'#' if word.len() == 1 && !numeric => return end + 1,
             _ if next.is_empty() => return end,
             b'.' if !GLUED_OPENERS.has(next) => end += 1,
-            b'-' | b'_' if !starts_own_version(word, after) => end += 1,
+            b'-' | b'_' if numeric && is_bound || !starts_own_version(word, after) => end += 1,
             b'+' | b'~' if numeric => end += 1,
             b':' if numeric && word.len() == 1 && dotted_start(after).contains('.') => end += 1,
             // Cisco's 15.2(7)E3.
@@ -93,6 +98,8 @@ fn starts_own_version(left: &str, right: &str) -> bool {
     }
     let dots = |text: &str| text.matches('.').count();
     let is_plain = |text: &str| text[1..].bytes().all(|byte| b"0123456789.x".contains(&byte));
-    let same_major = left.split('.').next() == right.split('.').next();
-    left.contains('.') && (same_major || dots(left) == dots(right) && is_plain(left) && is_plain(right))
+    let major = |text: &str| text.trim_start_matches(['v', 'V']).split('.').next()?.parse::<u32>().ok();
+    let step = major(right).zip(major(left)).and_then(|(right, left)| right.checked_sub(left));
+    let is_alike = dots(left) == dots(right) && is_plain(left) && is_plain(right);
+    left.contains('.') && step.is_some_and(|step| step == 0 || is_alike && (step < 4 || dots(left) > 1))
 }

@@ -1,10 +1,12 @@
 //! Versions, in the order that their makers mean.
 
+mod build;
 mod keys;
 
 use std::cmp::Ordering;
 use std::fmt;
 
+pub(crate) use build::Build;
 use keys::{Part, runs};
 
 /// A way of ordering versions.
@@ -107,6 +109,11 @@ impl Version {
     /// Whether this is on the line of releases that ends with `other`: 7.2.9 for 7.2.7, and 16.9 for 16.7.
     pub(crate) fn is_on_branch_of(&self, other: &Self) -> bool {
         self.shared(other) >= (other.depth() - 1).clamp(1, 2)
+    }
+
+    /// Whether it ends in zero, as the first release of a branch does.
+    pub(crate) fn opens_branch(&self) -> bool {
+        self.parts.last().is_some_and(String::is_empty)
     }
 
     /// Whether it names a whole branch, as `7.x` does.

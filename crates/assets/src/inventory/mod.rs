@@ -1,0 +1,82 @@
+//! The products that an organisation runs, indexed by every name that they go by.
+
+mod import;
+mod sbom;
+
+use foldhash::HashMap;
+
+pub use import::{Import, Problem};
+
+use crate::Asset;
+use crate::asset::filled;
+use crate::names::{Cpe, Form, Product, Purl};
+
+/// Assets, ready to be looked for. Looking costs the same however many there are.
+#[derive(Debug, Default)]
+pub struct Inventory {
+    assets: Vec<Asset>,
+    /// Each product, with the indices of its assets.
+    products: Vec<(Product, Vec<usize>)>,
+    by_name: HashMap<String, Vec<(usize, Form)>>,
+}
+
+impl Inventory {
+    /// Indexes assets, which keep their order.
+    pub fn new(assets: Vec<Asset>) -> Self {
+        let mut products: Vec<(Product, Vec<usize>)> = Vec::new();
+        let mut places = HashMap::default();
+        for (index, asset) in assets.iter().enumerate() {
+            let unversioned_purl = asset.purl.as_deref().map(|purl| {
+                purl.rsplit_once('@').filter(|(_, rest)| !rest.contains('/')).map_or(purl, |(name, _)| name)
+            });
+            let identity = (&asset.product, &asset.vendor, &asset.cpe, unversioned_purl);
+            let place = *places.entry(identity).or_insert(products.len());
+            if place == products.len() {
+                products.push((product_of(asset), Vec::new()));
+            }
+            products[place].1.push(index);
+        }
+        let mut by_name: HashMap<String, Vec<(usize, Form)>> = HashMap::default();
+        by_name.reserve(products.len() * 2);
+        for (place, (product, _)) in products.iter_mut().enumerate() {
+            for (name, form) in std::mem::take(&mut product.names) {
+                by_name.entry(name).or_default().push((place, form));
+            }
+        }
+        Self { assets, products, by_name }
+    }
+
+    /// The assets, in the order given.
+    pub fn assets(&self) -> &[Asset] {
+        &self.assets
+    }
+
+    /// The products that go by a key.
+    pub(crate) fn named(&self, key: &str) -> &[(usize, Form)] {
+        self.by_name.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn product(&self, place: usize) -> &Product {
+        &self.products[place].0
+    }
+
+    pub(crate) fn assets_of(&self, place: usize) -> &[usize] {
+        &self.products[place].1
+    }
+}
+
+fn product_of(asset: &Asset) -> Product {
+    let cpe = asset.cpe.as_deref().and_then(Cpe::parse);
+    let purl = asset.purl.as_deref().and_then(Purl::parse);
+    let package = purl.as_ref().map(Purl::full_name);
+    // An SBOM gives `core` as the name of `@angular/core`, which alone names nothing.
+    let own = Some(asset.product.as_str()).filter(|&own| purl.as_ref().is_none_or(|purl| purl.name != own));
+    let names = [own, package.as_deref(), cpe.as_ref().map(|cpe| cpe.product.as_str())];
+    let vendors =
+        [asset.vendor.as_deref().and_then(filled), cpe.as_ref().and_then(|cpe| cpe.vendor.as_deref())];
+    Product::new(
+        &names.into_iter().flatten().collect::<Vec<_>>(),
+        &vendors.into_iter().flatten().collect::<Vec<_>>(),
+        purl.as_ref().map(|purl| purl.ecosystem.as_str()),
+    )
+}

@@ -1,0 +1,68 @@
+//! The words by which security prose is read.
+
+use std::ops::Range;
+
+use crate::names::{EDITIONS, KINDS, known};
+use crate::range::LABELS;
+use crate::text::{Text, Words, starts_numeric};
+
+/// Nouns for a flaw.
+pub(super) static FLAWS: Words = Words::new(
+    "vulnerability vulnerabilities vuln vulns flaw flaws bug bugs zero-day zero-days 0day 0-day 0-days zeroday rce xss \
+     csrf ssrf sqli xxe lfi lpe redos overflow overflows underflow injection bypass traversal use-after-free backdoor \
+     weakness weaknesses exploit exploits cve cves hole holes escalation deserialization out-of-bounds corruption",
+);
+/// With [`FLAWS`], the words that show a sentence to be about a flaw.
+static FLAW_TALK: Words = Words::new(
+    "vulnerable exploited exploiting exploitable exploitation attacker unauthenticated arbitrary patch patches patched \
+     unpatched backdoored advisory cross-site denial-of-service crafted",
+);
+/// Words that show it only where a version is given too.
+static HARMS: Words = Words::new(
+    "affect affects affected affecting impacted impacts allow allows allowed crash crashed crashes malicious attackers \
+     attack attacks unauthorized unauthorised privilege privileges disclosure leak leaks security insecure improper \
+     improperly incorrect insufficient denial execution issue issues discovered susceptible hardcoded hard-coded \
+     exposure exposes mishandles spoofing unsafe compromised dereference",
+);
+/// Words that end a name when they follow it, though a headline gives them a capital.
+static NO_NAME: Words = Words::new(
+    "a an the and or in on of to for is are has have was were before prior through up from all this it with by via \
+     allows allow can could may when cvss remote local stored reflected multiple critical security sql denial \
+     elevation information improper authentication privilege buffer heap stack memory code command users update updates",
+);
+static LEAD_MARKS: Words = Words::new(", : ( ) [ ] - – — | ` \" ' ’ s * @ all repository npm pypi gem crate");
+
+/// Whether a word shows that its sentence is about a flaw.
+pub(super) fn is_flaw_talk(word: &str) -> bool {
+    FLAWS.has(word) || FLAW_TALK.has(word) || word.starts_with("cve-") || word.starts_with("ghsa-")
+}
+
+pub(super) fn is_harm(word: &str) -> bool {
+    is_flaw_talk(word) || HARMS.has(word)
+}
+
+/// Whether a word may stand between a name and its versions.
+pub(super) fn is_lead(word: &str) -> bool {
+    LEAD_MARKS.has(word) || LABELS.has(word) || KINDS.has(word) || EDITIONS.has(word)
+}
+
+/// Whether a token could be a word of some name: it has a capital that its place does not explain, or is rare.
+pub(super) fn is_name_like(text: &Text<'_>, at: usize) -> bool {
+    let word = text.word(at);
+    let is_other = NO_NAME.has(word) || LABELS.has(word) || is_flaw_talk(word) || word.contains("://");
+    if !text.is_word(at) || is_other || starts_numeric(word) {
+        return false;
+    }
+    let is_rare = word.split('-').any(|piece| !known::is_everyday(piece));
+    is_rare || text.has_capital(at) && text.sentence(at).start != at
+}
+
+/// As [`is_name_like`], but only with a capital.
+pub(super) fn is_proper(text: &Text<'_>, at: usize) -> bool {
+    text.has_capital(at) && is_name_like(text, at)
+}
+
+/// The tokens of the sentence before `at`, up to `reach` of them.
+pub(super) fn before(text: &Text<'_>, at: usize, reach: usize) -> Range<usize> {
+    text.sentence(at).start.max(at.saturating_sub(reach))..at
+}
