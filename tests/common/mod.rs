@@ -43,9 +43,11 @@ impl Sandbox {
 
     /// Runs with `stdin` on standard input.
     pub fn pipe(&self, arguments: &[&str], stdin: impl Into<Vec<u8>>) -> Outcome {
-        let output = assert_cmd::Command::from_std(self.command(arguments)).write_stdin(stdin).output().unwrap();
+        let output =
+            assert_cmd::Command::from_std(self.command(arguments)).write_stdin(stdin).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).expect("output is UTF-8");
-        let outcome = Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) };
+        let outcome =
+            Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) };
         assert!(!outcome.stderr.contains("panicked at"), "{outcome:#?}");
         outcome
     }
@@ -97,5 +99,9 @@ pub fn example(name: &str) -> String {
 /// The path of an outside sample in `../shared`, where that folder exists.
 pub fn shared(name: &str) -> Option<String> {
     let folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().skip(1).take(2);
-    folders.map(|folder| folder.join("shared").join(name)).find(|path| path.exists())?.to_str().map(str::to_owned)
+    folders
+        .map(|folder| folder.join("shared").join(name))
+        .find(|path| path.exists())?
+        .to_str()
+        .map(str::to_owned)
 }

@@ -25,6 +25,9 @@ pub enum Invalid {
     /// It has the form `name@host`.
     #[error("an e-mail address, not a link")]
     Email,
+    /// A list's entry has the form `address/bits`.
+    #[error("a range of addresses; list single addresses")]
+    Network,
     /// Anything else.
     #[error("not a URL or a host name")]
     Malformed,
@@ -88,6 +91,11 @@ impl Address {
     /// Path, query and fragment, without a trailing slash.
     pub(crate) fn tail(&self) -> &str {
         self.parsed[Position::BeforePath..].trim_end_matches('/')
+    }
+
+    /// The parts of the path between its slashes.
+    pub(crate) fn segments(&self) -> impl Iterator<Item = &str> {
+        self.parsed.path().split('/').filter(|segment| !segment.is_empty())
     }
 
     /// The one spelling that all spellings of this address share, which is what a model sees.

@@ -71,3 +71,14 @@ fn is_private_v4(address: Ipv4Addr) -> bool {
         || address.is_broadcast()
         || address.is_multicast()
 }
+
+/// `host`, then each domain above it.
+pub(crate) fn domains(host: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(host), |domain| Some(domain.split_once('.')?.1))
+}
+
+/// The host's suffix, if a company had it listed as one under which others get names: `github.io`.
+pub(crate) fn private_suffix(host: &str) -> Option<&str> {
+    let suffix = psl::suffix(host.as_bytes()).filter(|suffix| suffix.typ() == Some(psl::Type::Private))?;
+    host.get(host.len() - suffix.as_bytes().len()..)
+}

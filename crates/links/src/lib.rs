@@ -6,18 +6,36 @@
 //! assert_eq!(address.url(), "https://login.example.co.uk/a");
 //! assert_eq!(address.site(), "example.co.uk");
 //! assert_eq!(links::defang(address.url()), "hxxps://login[.]example[.]co[.]uk/a");
-//! # Ok::<(), links::Invalid>(())
+//!
+//! let judge = links::Judge::built_in()?;
+//! let results = judge.judge(&["https://paypal.com.billing.example.net/login".into()]);
+//! assert!(results[0].verdict >= links::Verdict::Suspicious);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod address;
+mod catalogue;
+mod corpus;
+mod error;
 mod fang;
 mod find;
 mod host;
+mod judge;
 mod judgement;
+pub mod squid;
+mod sweep;
+mod words;
 mod wrappers;
 
 pub use address::{Address, Invalid};
+pub use corpus::{WrittenFile, prepare_training_data};
+pub use error::{Error, Result};
 pub use fang::{defang, refang};
 pub use find::{Indicator, IndicatorKind, Link, find_indicators, find_links};
 pub use host::site;
+pub use judge::{Extras, Judge, List, Question};
 pub use judgement::{Influence, Judgement, Verdict};
+pub use sweep::{Account, Site, Sweep};
+
+/// The built-in URL model, whose tasks are `phishing`, `ad` and `topic`.
+pub static BUILT_IN: learn::Files = learn::embed_model!("../../../models/url");

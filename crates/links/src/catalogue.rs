@@ -1,0 +1,154 @@
+//! What is known about hosts: who is well known, and where strangers publish.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use crate::{Address, host, words};
+
+pub(crate) const CURATED: &str = include_str!("../lists/curated.txt");
+const DERIVED: &str = include_str!("../lists/derived.txt");
+
+/// The lists that ship.
+pub(crate) static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
+    let mut catalogue = Catalogue::default();
+    catalogue.add(DERIVED);
+    catalogue.add(CURATED);
+    catalogue
+});
+
+/// How a name is listed. All but `KnownHost` cover the name's subdomains too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    WellKnown,
+    /// Much linked to, which free hosts and sites with many authors are too.
+    Popular,
+    /// A much-used host of a site that is not trusted as a whole.
+    KnownHost,
+    /// Popular, but phishing has been seen on it.
+    Abused,
+    Subdomains,
+    Pages,
+    Shortener,
+    DynamicDns,
+}
+
+impl Kind {
+    const SECTIONS: [(Self, &str); 8] = [
+        (Self::WellKnown, "[well-known]"),
+        (Self::Popular, "[popular]"),
+        (Self::KnownHost, "[known-hosts]"),
+        (Self::Abused, "[abused]"),
+        (Self::Subdomains, "[subdomains]"),
+        (Self::Pages, "[pages]"),
+        (Self::Shortener, "[shorteners]"),
+        (Self::DynamicDns, "[dynamic-dns]"),
+    ];
+}
+
+/// What the lists say about one address. Each variant holds the listed name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing<'a> {
+    /// A page that a well-known site's owner wrote.
+    WellKnown(&'a str),
+    /// A corner of a popular site that its owner may not have written.
+    Popular(&'a str),
+    /// A popular site that has served phishing.
+    Abused(&'a str),
+    /// A stranger's subdomain of a shared host.
+    Tenant(&'a str),
+    /// A stranger's page on a shared host.
+    SharedPage(&'a str),
+    Shortener(&'a str),
+    Unlisted,
+}
+
+/// Names, and how each is listed.
+#[derive(Default)]
+pub(crate) struct Catalogue<'a>(pub HashMap<&'a str, Kind>);
+
+impl<'a> Catalogue<'a> {
+    /// Adds the names of a list, which are separated by white space and grouped under section headings.
+    pub fn add(&mut self, list: &'a str) {
+        self.0.reserve(list.len() / 14);
+        let mut kind = Kind::WellKnown;
+        for line in list.lines().filter(|line| !line.starts_with('#')) {
+            match Kind::SECTIONS.iter().find(|(_, heading)| *heading == line) {
+                Some(&(section, _)) => kind = section,
+                None => self.0.extend(line.split_ascii_whitespace().map(|name| (name, kind))),
+            }
+        }
+    }
+
+    /// The list that [`Catalogue::add`] reads.
+    pub fn to_list(&self) -> String {
+        let mut list = String::new();
+        for (kind, heading) in Kind::SECTIONS {
+            let mut names: Vec<_> = self.0.keys().copied().filter(|name| self.0[name] == kind).collect();
+            names.sort_unstable();
+            list += &format!("\n{heading}\n");
+            list.extend(names.chunks(8).map(|line| line.join(" ") + "\n"));
+        }
+        list
+    }
+
+    /// The most specific entry that covers `name`. Trust never reaches across the edge of a site.
+    pub fn entry<'n>(&self, name: &'n str, site: &str) -> Option<(&'n str, Kind)> {
+        host::domains(name).find_map(|domain| {
+            let kind = *self.0.get(domain)?;
+            let covers = match kind {
+                Kind::KnownHost => domain.len() == name.len(),
+                Kind::WellKnown | Kind::Popular | Kind::Abused => domain.len() >= site.len(),
+                _ => true,
+            };
+            covers.then_some((domain, kind))
+        })
+    }
+
+    pub fn standing<'n>(&self, address: &'n Address) -> Standing<'n> {
+        let (name, site) = (address.name(), address.site());
+        let is_bare = address.tail().is_empty();
+        let platform = host::private_suffix(name);
+        let is_own_host = |domain: &str| {
+            let front = name[..name.len() - domain.len()].trim_end_matches('.');
+            front.is_empty() || platform.is_none() && front.split('.').all(words::is_service_label)
+        };
+        let signs_in_within = |depth| address.segments().take(depth).any(words::is_account_page);
+        match (self.entry(name, site), platform) {
+            (Some((domain, Kind::Shortener)), _) if !is_bare => Standing::Shortener(domain),
+            // Storage services are public suffixes, and also serve their tenants' files by path.
+            (_, Some(platform)) if platform == name && !is_bare => Standing::SharedPage(platform),
+            (Some((domain, Kind::WellKnown | Kind::KnownHost)), _) => Standing::WellKnown(domain),
+            (Some((domain, Kind::Popular)), _) => {
+                let is_upload =
+                    address.segments().any(|part| part.starts_with("wp-") || part.starts_with(['~', '.']));
+                if is_own_host(domain) && !is_upload {
+                    Standing::WellKnown(domain)
+                } else {
+                    Standing::Popular(domain)
+                }
+            }
+            (Some((domain, Kind::Abused)), _) if is_own_host(domain) && (is_bare || signs_in_within(3)) => {
+                Standing::WellKnown(domain)
+            }
+            (Some((domain, Kind::Abused)), _) => Standing::Abused(domain),
+            (Some((domain, Kind::Pages)), None) if is_own_host(domain) && (is_bare || signs_in_within(1)) => {
+                Standing::WellKnown(domain)
+            }
+            (Some((domain, Kind::Pages | Kind::Shortener)), _) if is_bare && domain == name => {
+                Standing::WellKnown(domain)
+            }
+            (Some((domain, Kind::Pages)), _) => Standing::SharedPage(domain),
+            (Some((domain, Kind::Subdomains)), _) if is_own_host(domain) => {
+                if is_bare || signs_in_within(2) {
+                    Standing::WellKnown(domain)
+                } else {
+                    Standing::Abused(domain)
+                }
+            }
+            (Some((domain, _)), _) if domain != name => Standing::Tenant(platform.unwrap_or(domain)),
+            (_, Some(platform)) if platform != name => Standing::Tenant(platform),
+            _ => Standing::Unlisted,
+        }
+    }
+}

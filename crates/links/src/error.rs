@@ -1,0 +1,35 @@
+//! What can go wrong, other than a link that is no link.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::Invalid;
+
+/// The result of anything that reads a file or a model.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A file or a model that cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error(transparent)]
+    Table(#[from] tables::Error),
+    #[error(transparent)]
+    Learn(#[from] learn::Error),
+    #[error("{}: this model cannot judge links: {problem}", folder.display())]
+    Model { folder: PathBuf, problem: &'static str },
+    #[error("the built-in URL model has no phishing task")]
+    NoPhishingTask,
+    #[error("{}, line {line}: the entry is {cause}; write one domain or URL on each line", file.display())]
+    Entry { file: PathBuf, line: u64, cause: Invalid },
+    #[error(
+        "{0}: no request can be read; a log must be Squid's, Zeek's http, ssl or dns, or have a field `url`, `host` or `query`"
+    )]
+    NoRequests(Arc<str>),
+    #[error("the sites outgrew memory, and a temporary file failed: {0}; set TMPDIR to a folder with room")]
+    Temporary(io::Error),
+    #[error("{}: cannot be written: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+}

@@ -1,0 +1,148 @@
+//! Which model answers which question.
+
+use std::path::Path;
+
+use learn::{Kind, Model, Precision, Task};
+
+use crate::{BUILT_IN, Error, Result, Verdict};
+
+/// What a model can say about a URL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Question {
+    /// Whether it is phishing.
+    Phishing,
+    /// Whether it is an ad or a tracker.
+    Ad,
+    /// What the page is about.
+    Topic,
+}
+
+impl Question {
+    const ALL: [Self; 3] = [Self::Phishing, Self::Ad, Self::Topic];
+
+    /// A user's task may have any name, and is then known by its classes.
+    fn of(task: &Task) -> Self {
+        match &*task.name.to_ascii_lowercase() {
+            "topic" => Self::Topic,
+            _ if task.classes.len() <= 3 && task.classes.iter().any(|class| is_ad(class)) => Self::Ad,
+            "ad" | "ads" if task.positive().is_some() => Self::Ad,
+            _ if task.positive().is_some() => Self::Phishing,
+            _ => Self::Topic,
+        }
+    }
+}
+
+fn is_ad(class: &str) -> bool {
+    ["ad", "ads", "tracker"].iter().any(|name| class.eq_ignore_ascii_case(name))
+}
+
+/// The scores from which a link is `suspicious`, and `phishing`.
+#[derive(Clone, Copy)]
+pub(super) struct Bands {
+    pub suspicious: f32,
+    pub phishing: f32,
+}
+
+impl Bands {
+    /// An easy validation set puts its thresholds near zero, and a small one gives none.
+    fn of(task: &Task) -> Self {
+        let (suspicious, phishing) = task
+            .thresholds
+            .map_or((0.5, 0.9), |measured| (measured.at_1_percent_fpr, measured.at_0_1_percent_fpr));
+        Self { suspicious: suspicious.max(0.5), phishing: phishing.max(0.75) }
+    }
+
+    pub fn verdict(self, score: f32) -> Verdict {
+        match score {
+            _ if score >= self.phishing => Verdict::Phishing,
+            _ if score >= self.suspicious => Verdict::Suspicious,
+            _ => Verdict::Benign,
+        }
+    }
+}
+
+/// The user's model, if any, and the built-in one for the questions that it leaves open.
+pub(super) struct Models {
+    users: Option<Model>,
+    built_in: Model,
+}
+
+impl Models {
+    pub fn open(folder: Option<&Path>) -> Result<Self> {
+        let users = folder.map(|folder| {
+            let model = Model::open(folder, Precision::Int8)?;
+            let problem = match model.kind() {
+                Kind::Text => "it reads text, not URLs; use it with `threatsift text`",
+                Kind::Url if model.tasks().is_empty() => {
+                    "it is an encoder with no task; fine-tune it with `threatsift train --base`"
+                }
+                Kind::Url => return Ok(model),
+            };
+            Err(Error::Model { folder: folder.to_owned(), problem })
+        });
+        Ok(Self { users: users.transpose()?, built_in: Model::from_files(&BUILT_IN, Precision::Int8)? })
+    }
+
+    /// The questions that the user's model answers.
+    pub fn users_questions(&self) -> impl Iterator<Item = Question> {
+        Question::ALL
+            .into_iter()
+            .filter(|&question| self.users.as_ref().is_some_and(|model| task_for(model, question).is_some()))
+    }
+
+    fn answerer(&self, question: Question) -> Option<(&Model, usize)> {
+        self.users.iter().chain([&self.built_in]).find_map(|model| Some((model, task_for(model, question)?)))
+    }
+
+    pub fn bands(&self) -> Result<Bands> {
+        let (model, task) = self.answerer(Question::Phishing).ok_or(Error::NoPhishingTask)?;
+        Ok(Bands::of(&model.tasks()[task]))
+    }
+
+    /// What `read` makes of each URL's classes and their probabilities; nothing if no model knows the question.
+    fn ask<T>(
+        &self,
+        question: Question,
+        urls: &[impl AsRef<str> + Sync],
+        read: impl Fn(&[String], &[f32]) -> T,
+    ) -> Vec<T> {
+        let Some((model, task)) = self.answerer(question) else { return Vec::new() };
+        let classes = &model.tasks()[task].classes;
+        model
+            .predict_task(task, urls)
+            .iter()
+            .map(|prediction| read(classes, prediction.probabilities(task)))
+            .collect()
+    }
+
+    pub fn phishing(&self, urls: &[impl AsRef<str> + Sync]) -> Vec<f32> {
+        self.ask(Question::Phishing, urls, |_, probabilities| probabilities[1])
+    }
+
+    /// Exact even where the probability rounds to 1.
+    pub fn phishing_log_odds(&self, urls: &[impl AsRef<str> + Sync]) -> Vec<f32> {
+        let ln = |probability: f32| probability.max(f32::MIN_POSITIVE).ln();
+        self.ask(Question::Phishing, urls, |_, probabilities| ln(probabilities[1]) - ln(probabilities[0]))
+    }
+
+    pub fn ad(&self, urls: &[String]) -> Vec<f32> {
+        self.ask(Question::Ad, urls, |classes, probabilities| {
+            let named = classes.iter().zip(probabilities).filter(|(class, _)| is_ad(class));
+            named
+                .map(|(_, &probability)| probability)
+                .reduce(|one, other| (one + other).min(1.0))
+                .unwrap_or(probabilities[1])
+        })
+    }
+
+    pub fn topic(&self, urls: &[String]) -> Vec<Option<String>> {
+        self.ask(Question::Topic, urls, |classes, probabilities| {
+            let best = classes.iter().zip(probabilities).max_by(|(_, one), (_, other)| one.total_cmp(other));
+            best.map(|(class, _)| class.clone())
+        })
+    }
+}
+
+fn task_for(model: &Model, question: Question) -> Option<usize> {
+    model.tasks().iter().position(|task| Question::of(task) == question)
+}

@@ -1,0 +1,84 @@
+//! What the model is shown of a link.
+
+use std::ops::Range;
+
+use super::brands::find_brand;
+use crate::wrappers::decode;
+use crate::{Address, host, words};
+
+/// In a longer URL, harmless words can drown a lure or push it into the middle, which the model does not read.
+const LONG_BYTES: usize = 200;
+const EXCERPT_BYTES: usize = 96;
+const EXCERPTS: usize = 2;
+const MAX_CARRIED: usize = 4;
+/// How many words from each end of a URL an explanation weighs.
+const WORDS_FROM_EACH_END: usize = 24;
+
+/// The whole URL; and of a long one, its host alone and with each of its most lure-like parts.
+pub(super) fn views(address: &Address) -> Vec<String> {
+    let mut views = vec![address.canonical()];
+    if views[0].len() <= LONG_BYTES {
+        return views;
+    }
+    let name =
+        host::domains(address.name()).find(|domain| domain.len() <= EXCERPT_BYTES).unwrap_or(address.site());
+    let tail = address.tail();
+    let mut excerpts: Vec<(usize, Range<usize>)> = Vec::new();
+    let mut start = 0;
+    for part in tail.split_inclusive(['/', '?', '&', '#']) {
+        let is_new = excerpts.last().is_none_or(|(_, last)| start >= last.start + EXCERPT_BYTES / 2);
+        // A part may itself be padded, so the excerpt starts shortly before its first telling word.
+        if is_new && let Some(at) = words::find_lure(part).into_iter().chain(find_brand(part)).min() {
+            let from = if at < EXCERPT_BYTES / 2 { start } else { start + at };
+            let excerpt = from..tail.floor_char_boundary(from + EXCERPT_BYTES);
+            let text = &tail[excerpt.clone()];
+            excerpts.push((words::count_lures(text) + 2 * usize::from(find_brand(text).is_some()), excerpt));
+        }
+        start += part.len();
+    }
+    excerpts.sort_by_key(|(lures, excerpt)| (*lures, excerpt.start));
+    let best = excerpts.into_iter().rev().take(EXCERPTS).filter(|(lures, _)| *lures > 1);
+    views.extend(best.map(|(_, excerpt)| format!("http://{name}/{}", &tail[excerpt])));
+    views.push(format!("http://{name}"));
+    views
+}
+
+/// Links to other sites inside this one, to which an open redirect would send the reader.
+pub(super) fn carried_links(address: &Address) -> Vec<Address> {
+    let tail = address.tail();
+    if !tail.contains("//") && !tail.contains("%2") {
+        return Vec::new();
+    }
+    let values = tail.split(['?', '&', '#']).map(|part| decode(&decode(part)));
+    let links = values.filter_map(|value| {
+        let lower = value.to_ascii_lowercase();
+        let start = ["http:/", "https:/"].iter().filter_map(|scheme| lower.find(scheme)).min();
+        Address::read(&value[start.or(lower.find("=//").map(|at| at + 1))?..]).ok()
+    });
+    let mut others = links.filter(|link| link.site() != address.site() && !link.is_internal());
+    let mut carried: Vec<_> = others.by_ref().take(MAX_CARRIED - 1).collect();
+    carried.extend(others.next_back());
+    carried
+}
+
+/// Each word of a view, and the view without it.
+pub(super) fn without_each_word(view: &str) -> Vec<(&str, String)> {
+    let view = view.strip_prefix("http://").unwrap_or(view);
+    let mut words: Vec<_> =
+        view.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.len() > 2 * WORDS_FROM_EACH_END {
+        words.drain(WORDS_FROM_EACH_END..words.len() - WORDS_FROM_EACH_END);
+    }
+    let without = |word: &str| {
+        let start = word.as_ptr().addr() - view.as_ptr().addr();
+        let (before, after) = (&view[..start], &view[start + word.len()..]);
+        // One separator goes too, so that the rest is still a natural URL.
+        match before.strip_suffix(['.', '-', '_', '/']) {
+            Some(before) if !after.starts_with('.') || !view[..start].ends_with('/') => {
+                [before, after].concat()
+            }
+            _ => [before, after.strip_prefix(['.', '-', '_']).unwrap_or(after)].concat(),
+        }
+    };
+    words.into_iter().map(|word| (&word[..word.len().min(EXCERPT_BYTES)], without(word))).collect()
+}

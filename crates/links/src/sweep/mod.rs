@@ -1,0 +1,180 @@
+//! Judges every request of proxy, DNS and TLS logs, and sums them up by site.
+
+mod fields;
+mod formats;
+mod log;
+mod reports;
+mod site;
+mod store;
+
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+use std::sync::{Arc, mpsc};
+
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
+use tables::Input;
+
+use self::log::{Batch, Batcher};
+use self::reports::Reports;
+pub use self::site::Site;
+use self::site::Tally;
+use self::store::Store;
+use crate::{Address, Error, Invalid, Judge, Judgement, Link, Result, Verdict};
+
+/// The memory that sites may take, unless [`Sweep::with_memory`] says otherwise.
+const SITES_BYTES: usize = 160 << 20;
+/// How many links' outcomes are remembered: the most that a table of 2^20 places holds, less a batch.
+const REMEMBERED_LINKS: usize = 900_000;
+const MAX_COMPLAINTS: usize = 10;
+
+/// What became of the lines. Blank lines and headers are not counted.
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    /// Requests that are in the report.
+    pub scored: u64,
+    /// Requests for private addresses and names, and reverse look-ups.
+    pub internal: u64,
+    /// Lines with no link that can be judged.
+    pub unreadable: u64,
+    /// The place and cause of the first ten of those.
+    pub complaints: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Outcome {
+    Scored { site: u32, is_flagged: bool },
+    Internal,
+    Invalid,
+}
+
+/// A sweep in progress.
+///
+/// ```
+/// let log = "1700000000.5 12 10.0.0.7 TCP_TUNNEL/200 39 CONNECT www.wikipedia.org:443 - HIER_DIRECT/- -\n";
+/// let judge = links::Judge::built_in()?;
+/// let mut sweep = links::Sweep::new(&judge);
+/// sweep.read(tables::Input::new("access.log", log.as_bytes())?)?;
+/// let (count, mut sites) = sweep.finish()?;
+/// assert_eq!((count, &*sites.next().unwrap()?.site), (1, "wikipedia.org"));
+/// # Ok::<(), links::Error>(())
+/// ```
+pub struct Sweep<'a> {
+    judge: &'a Judge,
+    reports: Reports,
+    store: Store,
+    sites_bytes: usize,
+    /// By two hashes of the link, which take less room than the link.
+    outcomes: HashMap<[u64; 2], Outcome>,
+    hashers: [RandomState; 2],
+    account: Account,
+}
+
+impl<'a> Sweep<'a> {
+    /// An empty sweep.
+    pub fn new(judge: &'a Judge) -> Self {
+        Self {
+            judge,
+            reports: Reports::default(),
+            store: Store::default(),
+            sites_bytes: SITES_BYTES,
+            outcomes: HashMap::default(),
+            hashers: Default::default(),
+            account: Account::default(),
+        }
+    }
+
+    /// Sets how much memory the sites take before they move to temporary files.
+    pub fn with_memory(self, sites_bytes: usize) -> Self {
+        Self { sites_bytes, ..self }
+    }
+
+    /// Notes that a report names a URL, a domain or an address as an indicator. Requests for it are then at least
+    /// `suspicious`. Call this before [`Sweep::read`].
+    pub fn add_indicator(&mut self, indicator: &str, report: &str) -> Result<(), Invalid> {
+        self.reports.add(&Address::read(indicator)?, report);
+        Ok(())
+    }
+
+    /// What became of the lines so far.
+    pub fn account(&self) -> &Account {
+        &self.account
+    }
+
+    /// Reads one log. After an error, the lines before it still count, and other logs can be read.
+    pub fn read(&mut self, log: Input) -> Result<()> {
+        let (name, clients, before) = (log.name().clone(), self.hashers[0].clone(), self.account.clone());
+        std::thread::scope(|scope| {
+            let (sender, batches) = mpsc::sync_channel(1);
+            let reader =
+                scope.spawn(move || Batcher::new(&clients, |batch| sender.send(batch).is_ok()).read(log));
+            batches.into_iter().try_for_each(|batch| self.take(batch, &name))?;
+            reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        let Account { scored, internal, unreadable, .. } = self.account;
+        let is_foreign =
+            (scored, internal) == (before.scored, before.internal) && unreadable > before.unreadable;
+        if is_foreign { Err(Error::NoRequests(name)) } else { Ok(()) }
+    }
+
+    /// How many sites there are, and all of them, worst first.
+    pub fn finish(self) -> Result<(usize, impl Iterator<Item = Result<Site>> + use<>)> {
+        drop(self.outcomes);
+        let (count, sites) = self.store.finish().map_err(Error::Temporary)?;
+        Ok((count, sites.map(|site| site.map_err(Error::Temporary))))
+    }
+
+    fn take(&mut self, Batch { targets, requests, mut unreadable }: Batch, file: &Arc<str>) -> Result<()> {
+        if self.store.bytes > self.sites_bytes {
+            self.store.spill().map_err(Error::Temporary)?;
+            self.outcomes.clear();
+        } else if self.outcomes.len() > REMEMBERED_LINKS {
+            self.outcomes.clear();
+        }
+        let (mut keys, mut new_keys, mut new_links) =
+            (Vec::with_capacity(requests.len()), Vec::new(), Vec::new());
+        for target in requests.iter().map(|request| &targets[request.target.clone()]) {
+            let key = self.hashers.each_ref().map(|hasher| hasher.hash_one(target));
+            if let Entry::Vacant(entry) = self.outcomes.entry(key) {
+                entry.insert(Outcome::Invalid);
+                new_keys.push(key);
+                new_links.push(Link::from(target));
+            }
+            keys.push(key);
+        }
+        for (key, judgement) in new_keys.into_iter().zip(self.judge.judge(&new_links)) {
+            let outcome = self.enter(judgement);
+            self.outcomes.insert(key, outcome);
+        }
+        for (request, key) in requests.iter().zip(keys) {
+            match self.outcomes[&key] {
+                Outcome::Scored { site, is_flagged } => {
+                    self.store.count(site, request, is_flagged);
+                    self.account.scored += 1;
+                }
+                Outcome::Internal => self.account.internal += 1,
+                Outcome::Invalid => unreadable.push((request.line, Invalid::Malformed.to_string())),
+            }
+        }
+        self.account.unreadable += unreadable.len() as u64;
+        unreadable.sort_unstable();
+        let told = unreadable.iter().take(MAX_COMPLAINTS - self.account.complaints.len());
+        self.account.complaints.extend(told.map(|(line, cause)| format!("{file}, line {line}: {cause}")));
+        Ok(())
+    }
+
+    fn enter(&mut self, mut judgement: Judgement) -> Outcome {
+        let is_reverse_look_up = judgement.host.as_deref().is_some_and(|name| name.ends_with(".arpa"));
+        if judgement.verdict == Verdict::Internal || is_reverse_look_up {
+            return Outcome::Internal;
+        }
+        let report = self.reports.find(&judgement).cloned();
+        if report.is_some() {
+            judgement.verdict = judgement.verdict.max(Verdict::Suspicious);
+            judgement.reasons.insert(0, "a report names it as an indicator".into());
+        }
+        let is_flagged = judgement.verdict >= Verdict::Suspicious;
+        let tally = Tally::new(judgement, Vec::from_iter(report));
+        tally.map_or(Outcome::Invalid, |tally| Outcome::Scored { site: self.store.add(tally), is_flagged })
+    }
+}
