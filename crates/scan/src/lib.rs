@@ -1,1 +1,31 @@
-//! The filter, the Analyzer and link verdicts over a document.
+//! Tells whether a document is about security, which of your products it concerns, and which of its links are
+//! dangerous. Nothing here keeps state or touches the network.
+//!
+//! ```
+//! use scan::Scanner;
+//! use sources::Document;
+//!
+//! let scanner = Scanner::built_in(assets::Inventory::default())?;
+//! let text = "CVE-2024-6387 lets a remote attacker run code in OpenSSH before 9.8. See https://www.openssh.com/";
+//! let result = &scanner.scan(&[Document::from_text(text)])[0];
+//! assert!(result.relevance.relevant);
+//! assert_eq!(result.cves, ["CVE-2024-6387"]);
+//! assert_eq!(result.links[0].site.as_deref(), Some("openssh.com"));
+//! # Ok::<(), scan::Error>(())
+//! ```
+
+mod bert;
+mod error;
+mod filter;
+mod legible;
+mod linked;
+mod relevance;
+mod result;
+mod scanner;
+
+pub use doc2vec::Neighbour;
+pub use error::{Error, Result};
+pub use filter::{BUILT_IN, Filter};
+pub use relevance::Relevance;
+pub use result::Scan;
+pub use scanner::Scanner;

@@ -1,10 +1,16 @@
 //! The commands that read text.
 
 mod doc2vec;
+mod glimpse;
+mod heat_map;
+mod report;
+mod scan;
+mod text;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use ::scan::Filter;
 use anyhow::Result;
 
 use crate::global::Global;
@@ -12,6 +18,23 @@ use crate::input;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Tell whether each text is about security
+    #[command(after_help = "Examples:
+  threatsift text \"Attackers exploit a flaw in a popular VPN\" \"A lighter laptop\"
+  threatsift text --input titles.csv --format csv > scored.csv")]
+    Text(text::Text),
+
+    /// Sort documents into security and other, check them against your products, and judge their links
+    #[command(after_help = "Examples:
+  threatsift scan examples/feed.xml --inventory examples/inventory.csv
+  threatsift scan reported.eml --fail-on phishing")]
+    Scan(scan::Scan),
+
+    /// Draw a heat map of how alike a model finds some texts
+    #[command(after_help = "Example:
+  threatsift similarity \"A heart attack\" \"A phishing attack\" \"Stolen passwords\" --svg map.svg")]
+    Similarity(heat_map::HeatMap),
+
     /// Build a filter from your own reports, with Doc2Vec
     #[command(subcommand)]
     Doc2vec(doc2vec::Command),
@@ -20,6 +43,9 @@ pub enum Command {
 impl Command {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         match self {
+            Self::Text(command) => command.run(global),
+            Self::Scan(command) => command.run(global),
+            Self::Similarity(command) => command.run(global),
             Self::Doc2vec(command) => command.run(global),
         }
     }
@@ -38,6 +64,21 @@ pub struct Texts {
 impl Texts {
     fn for_each_batch(self, handle: impl FnMut(Vec<String>) -> Result<()>) -> Result<ExitCode> {
         input::for_each_batch(self.texts, self.input.as_deref(), input::TEXT, handle)
+    }
+}
+
+#[derive(clap::Args)]
+struct FilterOptions {
+    /// Keep texts from this score: lower misses less, higher shows less noise [default: 0.5]
+    #[arg(long, value_name = "SCORE", value_parser = parse_threshold)]
+    threshold: Option<f32>,
+}
+
+impl FilterOptions {
+    fn open(&self, global: &Global) -> Result<Filter> {
+        let filter = Filter::open(global.model.as_deref())?;
+        let threshold = self.threshold.unwrap_or(filter.threshold());
+        Ok(filter.with_threshold(threshold))
     }
 }
 

@@ -1,0 +1,45 @@
+//! The result of `scan`.
+
+use assets::{Finding, Mention, Priority};
+use jiff::Timestamp;
+use links::{Indicator, Judgement};
+use serde::{Deserialize, Serialize};
+
+use crate::Relevance;
+
+/// Everything that was found in one document.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scan {
+    /// Empty when the document has none.
+    pub title: String,
+    /// The text that was judged, into which `mentions` point.
+    pub text: String,
+    /// The filter's answer.
+    #[serde(flatten)]
+    pub relevance: Relevance,
+    /// CVE ids, in order of first appearance.
+    pub cves: Vec<String>,
+    /// Products and versions, whether or not the inventory has them.
+    pub mentions: Vec<Mention>,
+    /// What the document says about each asset that it concerns.
+    pub assets: Vec<Finding>,
+    /// A verdict for each distinct link.
+    pub links: Vec<Judgement>,
+    /// URLs, domains, addresses and hashes in the text.
+    pub indicators: Vec<Indicator>,
+    /// Whether the flaw is known to be exploited.
+    pub exploited: bool,
+    /// Its CVSS base score.
+    pub severity: Option<f32>,
+    /// How soon it should be read.
+    pub priority: Priority,
+    /// Where the document itself is on the web.
+    pub url: Option<String>,
+    /// When it was published.
+    pub published: Option<Timestamp>,
+    /// Whether its publisher has withdrawn it.
+    pub retracted: bool,
+    /// What was not read, such as an attachment.
+    pub unread: Vec<String>,
+}
