@@ -19,6 +19,8 @@ mod body;
 mod calibration;
 mod data;
 mod error;
+#[cfg(test)]
+mod fixtures;
 mod heads;
 pub mod metrics;
 mod model;

@@ -4,6 +4,8 @@ mod convolution;
 pub(crate) mod ops;
 mod pooling;
 mod recurrence;
+#[cfg(test)]
+mod tests;
 
 use candle_core::backprop::GradStore;
 use candle_core::{Result, Tensor};

@@ -56,3 +56,24 @@ impl Masker {
         masked.batch.push(&sequence, chosen);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn masks_in_berts_proportions_and_keeps_the_true_targets() {
+        let tokenizer = Tokenizer::train(["a"], crate::Kind::Text, 128).unwrap();
+        let (masker, generator) = (Masker::new(&tokenizer).unwrap(), &mut rand_pcg::Pcg64::seed_from_u64(0));
+        let (sequence, mut masked) = (tokenizer.encode(&"a ".repeat(30)), Masked::default());
+        (0..1000).for_each(|_| masker.add(sequence.clone(), &mut masked, generator));
+        let chosen: Vec<u32> = masked.batch.wanted().iter().map(|&token| masked.batch.ids()[token]).collect();
+        let share =
+            |id: u32| chosen.iter().filter(|&&chosen| chosen == id).count() as f32 / chosen.len() as f32;
+        assert!((4400..4600).contains(&chosen.len()));
+        assert!((share(masker.mask) - 0.8).abs() < 0.02 && (share(sequence[1]) - 0.1).abs() < 0.02);
+        assert!(masked.targets.iter().all(|&target| target == sequence[1]));
+    }
+}

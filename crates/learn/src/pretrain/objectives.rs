@@ -66,13 +66,24 @@ impl Objectives<'_> {
         }
         if let Some(weight) = vat {
             let noise = self.random_perturbation(batch, generator);
-            let adversarial = self.ascend(&decoder, batch, &clean, &noise)?;
-            let (guess, moved) = self.guess(&decoder, batch, Some(&adversarial))?;
-            let loss = moved.divergence_from(&clean, weight);
-            self.backward(&decoder, batch, &guess, &loss, true)?;
-            total += loss.value;
+            total += self.adversarial_loss(&decoder, batch, &clean, &noise, weight)?;
         }
         Ok(total)
+    }
+
+    fn adversarial_loss(
+        &mut self,
+        decoder: &Decoder,
+        batch: &Batch,
+        clean: &Distributions,
+        noise: &[f32],
+        weight: f32,
+    ) -> Result<f32> {
+        let adversarial = self.ascend(decoder, batch, clean, noise)?;
+        let (guess, moved) = self.guess(decoder, batch, Some(&adversarial))?;
+        let loss = moved.divergence_from(clean, weight);
+        self.backward(decoder, batch, &guess, &loss, true)?;
+        Ok(loss.value)
     }
 
     fn decoder(&self) -> Decoder {
