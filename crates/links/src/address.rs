@@ -88,6 +88,11 @@ impl Address {
         self.host().strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(self.host())
     }
 
+    /// The site of [`Address::name`]. It differs from [`Address::site`] for hosts such as `www.gov.uk`.
+    pub(crate) fn name_site(&self) -> &str {
+        host::site(self.name())
+    }
+
     /// Path, query and fragment, without a trailing slash.
     pub(crate) fn tail(&self) -> &str {
         self.parsed[Position::BeforePath..].trim_end_matches('/')

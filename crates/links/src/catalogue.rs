@@ -106,7 +106,7 @@ impl<'a> Catalogue<'a> {
     }
 
     pub fn standing<'n>(&self, address: &'n Address) -> Standing<'n> {
-        let (name, site) = (address.name(), address.site());
+        let (name, site) = (address.name(), address.name_site());
         let is_bare = address.tail().is_empty();
         let platform = host::private_suffix(name);
         let is_own_host = |domain: &str| {

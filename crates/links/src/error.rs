@@ -20,6 +20,8 @@ pub enum Error {
     Learn(#[from] learn::Error),
     #[error("{}: this model cannot judge links: {problem}", folder.display())]
     Model { folder: PathBuf, problem: &'static str },
+    #[error("the model has no topic {name:?}; it has {known}")]
+    Topic { name: String, known: String },
     #[error("the built-in URL model has no phishing task")]
     NoPhishingTask,
     #[error("{}, line {line}: the entry is {cause}; write one domain or URL on each line", file.display())]

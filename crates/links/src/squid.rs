@@ -5,6 +5,10 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use crate::wrappers::decode;
 use crate::{Judge, Judgement, Link, Verdict};
 
+/// What Squid escapes and browsers do not.
+const ESCAPES: [(&str, &str); 6] =
+    [("%7E", "~"), ("%5B", "["), ("%5D", "]"), ("%7C", "|"), ("%5E", "^"), ("%27", "'")];
+
 /// A link that is `suspicious` or worse, or that was blocked.
 pub struct Alarm<'a> {
     /// The link's result.
@@ -33,20 +37,13 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Squid escapes the URL as a whole, but some versions leave the escapes that it already has.
+    /// Old versions of Squid escape the whole URL. New ones escape a few characters, and leave its own escapes.
     fn link(&self) -> Link {
-        let is_escaped = self.url.split('/').next().is_some_and(|start| start.contains('%'));
-        let is_escaped_twice = self.url.contains("%25") && self.url.split('%').skip(1).all(is_squids_escape);
-        if is_escaped || is_escaped_twice { decode(self.url).into() } else { self.url.into() }
+        if self.url.split('/').next().is_some_and(|start| start.contains('%')) {
+            return decode(self.url).into();
+        }
+        ESCAPES.iter().fold(self.url.to_owned(), |url, (escape, plain)| url.replace(escape, plain)).into()
     }
-}
-
-/// Squid never escapes the characters that give a URL its structure.
-fn is_squids_escape(after_percent: &str) -> bool {
-    after_percent
-        .get(..2)
-        .and_then(|hex| u8::from_str_radix(hex, 16).ok())
-        .is_some_and(|byte| !b";/?:@=&".contains(&byte))
 }
 
 /// Answers Squid until it closes `queries`. The ACL matches, with `OK`, for verdicts from `block` up; without

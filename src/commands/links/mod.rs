@@ -1,4 +1,4 @@
-mod options;
+pub mod options;
 mod squid;
 mod sweep;
 mod url;

@@ -1,6 +1,6 @@
 //! The options that the commands for links share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -31,7 +31,11 @@ pub struct JudgeOptions {
 
 impl JudgeOptions {
     pub fn open(&self, global: &Global) -> Result<Judge> {
-        let mut judge = Judge::open(global.model.as_deref())?;
+        self.open_model(global.model.as_deref(), global)
+    }
+
+    pub fn open_model(&self, model: Option<&Path>, global: &Global) -> Result<Judge> {
+        let mut judge = Judge::open(model)?;
         if let Some(home) = &global.home {
             judge.add_folder(home)?;
         }

@@ -26,6 +26,10 @@ pub struct Args {
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     task: Vec<Task>,
 
+    /// Choose the topic among these only
+    #[arg(long, value_delimiter = ',', value_name = "TOPIC")]
+    topics: Vec<String>,
+
     /// Add the parts of each URL that moved the model
     #[arg(long)]
     explain: bool,
@@ -47,11 +51,14 @@ enum Task {
 
 impl Args {
     pub fn run(mut self, global: &Global) -> Result<ExitCode> {
-        let judge = self.judge.open(global)?;
+        let mut judge = self.judge.open(global)?;
+        judge.limit_topics(&self.topics)?;
         let implied = if self.task.is_empty() { judge.users_questions() } else { Vec::new() };
         let extras = Extras {
             ad: self.task.contains(&Task::Ad) || implied.contains(&Question::Ad),
-            topic: self.task.contains(&Task::Topic) || implied.contains(&Question::Topic),
+            topic: self.task.contains(&Task::Topic)
+                || implied.contains(&Question::Topic)
+                || !self.topics.is_empty(),
             explanation: self.explain,
         };
         let asked = [("ad", extras.ad), ("topic", extras.topic), ("explanation", extras.explanation)];

@@ -57,12 +57,13 @@ impl Lists {
         }
 
         for host in self.popular.iter().filter(|host| !STAND_INS.contains(&host.site())) {
-            let site = host.site();
+            let site = host.address.name_site();
             let is_stranger =
                 |name: &&&str| !popular_hosts.contains(*name) && !catalogue.0.contains_key(*name);
             let kind = match phishing_hosts.get(site).map(|hosts| hosts.iter().filter(is_stranger).count()) {
                 _ if host::private_suffix(site) == Some(site) => Kind::Subdomains,
-                _ if host::ip(site).is_some() || psl::domain_str(site).is_none() => continue,
+                _ if host::ip(site).is_some() => continue,
+                _ if psl::domain_str(site).is_none() => Kind::KnownHost,
                 Some(TENANTS..) => Kind::Subdomains,
                 // A popular tenant may be a bucket or a proxy that serves anyone's files.
                 _ if host::private_suffix(site).is_some() => Kind::Abused,

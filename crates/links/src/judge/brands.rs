@@ -40,9 +40,9 @@ struct Brand {
 
 impl Brand {
     fn owns(&self, address: &Address) -> bool {
-        self.domains
-            .iter()
-            .any(|domain| host::is_within(address.name(), domain) && domain.len() >= address.site().len())
+        self.domains.iter().any(|domain| {
+            host::is_within(address.name(), domain) && domain.len() >= address.name_site().len()
+        })
     }
 
     fn title(&self) -> String {
@@ -92,7 +92,7 @@ impl Brands {
 
     /// The strongest imitation in the host, if any.
     pub fn imitation(&self, address: &Address, is_tenant: bool) -> Option<Sign> {
-        let (name, site) = (unicode(address.name()), unicode(address.site()));
+        let (name, site) = (unicode(address.name()), unicode(address.name_site()));
         let (front, label) = (name.strip_suffix(&*site).unwrap_or_default(), site.split('.').next()?);
         let chosen = &name[..(front.len() + label.len()).min(name.len())];
         let outline = shape(chosen);

@@ -71,6 +71,11 @@ impl Judge {
         self.models.users_questions().collect()
     }
 
+    /// Makes `topic` the likeliest of these classes, and not of all.
+    pub fn limit_topics(&mut self, topics: &[String]) -> Result<()> {
+        self.models.limit_topics(topics)
+    }
+
     /// Puts a domain with its subdomains, or a URL with what lies under its path, on a list.
     pub fn add(&mut self, list: List, entry: &str) -> Result<(), Invalid> {
         let entry = policy::read_entry(entry)?;

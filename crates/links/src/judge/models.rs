@@ -65,6 +65,8 @@ impl Bands {
 pub(super) struct Models {
     users: Option<Model>,
     built_in: Model,
+    /// The topics to choose among; all, if empty.
+    topics: Vec<String>,
 }
 
 impl Models {
@@ -80,7 +82,11 @@ impl Models {
             };
             Err(Error::Model { folder: folder.to_owned(), problem })
         });
-        Ok(Self { users: users.transpose()?, built_in: Model::from_files(&BUILT_IN, Precision::Int8)? })
+        Ok(Self {
+            users: users.transpose()?,
+            built_in: Model::from_files(&BUILT_IN, Precision::Int8)?,
+            topics: Vec::new(),
+        })
     }
 
     /// The questions that the user's model answers.
@@ -135,9 +141,24 @@ impl Models {
         })
     }
 
+    pub fn limit_topics(&mut self, names: &[String]) -> Result<()> {
+        let classes =
+            self.answerer(Question::Topic).map_or(&[][..], |(model, task)| &model.tasks()[task].classes);
+        let find = |name: &String| {
+            let class = classes.iter().find(|class| class.eq_ignore_ascii_case(name.trim())).cloned();
+            class.ok_or_else(|| Error::Topic { name: name.clone(), known: classes.join(", ") })
+        };
+        self.topics = names.iter().map(find).collect::<Result<_>>()?;
+        Ok(())
+    }
+
     pub fn topic(&self, urls: &[String]) -> Vec<Option<String>> {
         self.ask(Question::Topic, urls, |classes, probabilities| {
-            let best = classes.iter().zip(probabilities).max_by(|(_, one), (_, other)| one.total_cmp(other));
+            let allowed = classes
+                .iter()
+                .zip(probabilities)
+                .filter(|(class, _)| self.topics.is_empty() || self.topics.contains(class));
+            let best = allowed.max_by(|(_, one), (_, other)| one.total_cmp(other));
             best.map(|(class, _)| class.clone())
         })
     }

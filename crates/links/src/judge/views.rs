@@ -22,25 +22,31 @@ pub(super) fn views(address: &Address) -> Vec<String> {
     }
     let name =
         host::domains(address.name()).find(|domain| domain.len() <= EXCERPT_BYTES).unwrap_or(address.site());
-    let tail = address.tail();
-    let mut excerpts: Vec<(usize, Range<usize>)> = Vec::new();
-    let mut start = 0;
-    for part in tail.split_inclusive(['/', '?', '&', '#']) {
-        let is_new = excerpts.last().is_none_or(|(_, last)| start >= last.start + EXCERPT_BYTES / 2);
-        // A part may itself be padded, so the excerpt starts shortly before its first telling word.
-        if is_new && let Some(at) = words::find_lure(part).into_iter().chain(find_brand(part)).min() {
-            let from = if at < EXCERPT_BYTES / 2 { start } else { start + at };
-            let excerpt = from..tail.floor_char_boundary(from + EXCERPT_BYTES);
-            let text = &tail[excerpt.clone()];
-            excerpts.push((words::count_lures(text) + 2 * usize::from(find_brand(text).is_some()), excerpt));
-        }
-        start += part.len();
-    }
-    excerpts.sort_by_key(|(lures, excerpt)| (*lures, excerpt.start));
-    let best = excerpts.into_iter().rev().take(EXCERPTS).filter(|(lures, _)| *lures > 1);
-    views.extend(best.map(|(_, excerpt)| format!("http://{name}/{}", &tail[excerpt])));
+    views.extend(lure_like_parts(address.tail()).map(|excerpt| format!("http://{name}/{excerpt}")));
     views.push(format!("http://{name}"));
     views
+}
+
+/// The short runs of a path and query that have the most telling words.
+fn lure_like_parts(tail: &str) -> impl Iterator<Item = &str> {
+    let (mut excerpts, mut start) = (Vec::<Range<usize>>::new(), 0);
+    for part in tail.split(['/', '?', '&', '#']) {
+        if let Some(at) = words::find_lure(part).into_iter().chain(find_brand(part)).min() {
+            // A part may itself be padded.
+            let from = if at < EXCERPT_BYTES / 2 { start } else { start + at };
+            let end = tail.floor_char_boundary((start + part.len()).min(from + EXCERPT_BYTES));
+            match excerpts.last_mut() {
+                Some(last) if end <= last.start + EXCERPT_BYTES => last.end = end,
+                _ => excerpts.push(from..end),
+            }
+        }
+        start += part.len() + 1;
+    }
+    let telling = |text: &str| words::count_lures(text) + 2 * usize::from(find_brand(text).is_some());
+    let mut ranked: Vec<_> =
+        excerpts.into_iter().map(|range| &tail[range]).map(|text| (telling(text), text)).collect();
+    ranked.sort_by_key(|&(telling, _)| telling);
+    ranked.into_iter().rev().take(EXCERPTS).filter(|&(telling, _)| telling > 1).map(|(_, text)| text)
 }
 
 /// Links to other sites inside this one, to which an open redirect would send the reader.

@@ -1,0 +1,291 @@
+//! `threatsift url`, with the built-in model.
+
+mod common;
+
+use common::{Sandbox, run};
+use serde_json::Value;
+
+const LURE: &str = "http://appleid-verify-account.xk29qz.top/signin/confirm.php";
+
+fn judge(options: &[&str], urls: &[&str]) -> Vec<Value> {
+    let results = run(&[&["url"], options, urls].concat()).results();
+    assert_eq!(results.iter().map(|result| result["input"].as_str().unwrap()).collect::<Vec<_>>(), urls);
+    results
+}
+
+fn is_alarm(result: &Value) -> bool {
+    result["verdict"] == "phishing" || result["verdict"] == "suspicious"
+}
+
+#[track_caller]
+fn assert_all(results: &[Value], holds: impl Fn(&Value) -> bool) {
+    let wrong: Vec<_> = results.iter().filter(|result| !holds(result)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+/// Each URL must raise an alarm, with a reason that holds the words.
+#[track_caller]
+fn assert_alarms(options: &[&str], cases: &[(&str, &str)]) {
+    let results = judge(options, &cases.iter().map(|(url, _)| *url).collect::<Vec<_>>());
+    assert_all(&results, |result| {
+        let (_, words) = cases.iter().find(|(url, _)| result["input"] == *url).unwrap();
+        is_alarm(result) && result["reasons"].to_string().contains(words)
+    });
+}
+
+#[test]
+fn well_known_sites_and_their_login_pages_are_benign() {
+    let urls = [
+        "login.microsoftonline.com:443",
+        "https://www.wikipedia.org",
+        "wikipedia.org",
+        "https://www.youtube.com",
+        "https://github.com/login",
+        "https://accounts.google.com/signin/v2/identifier",
+        "https://www.paypal.com/signin",
+        "https://www.dropbox.com/login",
+        "https://account.docusign.com/",
+        "https://www.amazon.co.jp/ap/signin",
+        "https://secure.chase.com/web/auth/dashboard",
+        "fonts.googleapis.com:443",
+        "http://ctldl.windowsupdate.com/msdownload/update/v3/static/trustedr/en/authrootstl.cab",
+        "https://login.microsoftonline.com/common/oauth2/authorize?redirect_uri=https%3A%2F%2Fwww.office.com%2Flanding",
+        "https://nam02.safelinks.protection.outlook.com/?url=https%3A%2F%2Fen.wikipedia.org%2Fwiki%2FOtter&data=05",
+    ];
+    assert_all(&judge(&[], &urls), |result| {
+        result["verdict"] == "benign" && result["phishing"].as_f64() < Some(0.5)
+    });
+}
+
+#[test]
+fn strangers_pages_are_scored_and_never_benign() {
+    let urls = [
+        "https://ann.github.io/notes",
+        "https://garden-diary.vercel.app",
+        "https://sites.google.com/view/chess-club",
+        "https://docs.google.com/forms/d/e/1FAIpQLSe/viewform",
+        "https://github.com/ann/login",
+        "https://storage.googleapis.com/login/index.html",
+        "https://login.duckdns.org/",
+        "https://otters.gitbook.io/guide",
+        "https://ipfs.io/ipfs/bafybeia",
+    ];
+    assert_all(&judge(&[], &urls), |result| result["verdict"] != "benign" && result["phishing"].is_f64());
+    assert_all(&judge(&[], &["https://bit.ly/3xAmPle", "t.co/Zx81"]), |result| {
+        result["verdict"] == "unknown"
+    });
+}
+
+#[test]
+fn deceit_is_named() {
+    assert_alarms(
+        &[],
+        &[
+            ("https://www.pаypal.com/signin", "imitates paypal[.]com with look-alike letters"),
+            ("https://www.xn--pypal-4ve.com/", "imitates paypal[.]com"),
+            ("https://аррӏе.com/", "imitates apple[.]com"),
+            ("https://nytіmes.com/", "imitates nytimes[.]com"),
+            ("https://rnicrosoft.com/", "imitates microsoft[.]com"),
+            ("https://paypa1.com/", "imitates paypal[.]com"),
+            ("https://micorsoft.com/", "one letter apart"),
+            ("https://www.paypal.com@account-review.example.net/login", "before the @"),
+            ("https://www.paypal.com@wikipedia.org/", "before the @"),
+            ("http://paypal.com.verify-billing.example.net/webscr/login.php", "paypal[.]com stands in"),
+            ("https://paypal-account-verify-login.pages.dev/signin", "uses the name of paypal[.]com"),
+            ("https://netflix.example.net/login", "a subdomain uses the name of netflix[.]com"),
+            ("https://www.nytimes.com/out?to=https%3A%2F%2Fpaypa1.com%2Flogin", "may redirect"),
+            ("https://www.google.com/url?q=https://paypa1.com/", "unwrapped from Google"),
+        ],
+    );
+}
+
+#[test]
+fn honest_names_are_not_accused() {
+    let urls = [
+        "https://www.bücher.de/",
+        "https://pineapple-farm.org/",
+        "https://www.amazon.de/",
+        "https://пример.рф/",
+    ];
+    assert_all(&judge(&[], &urls), |result| {
+        let reasons = result["reasons"].to_string();
+        !["imitates", "uses the name", "mixes"].iter().any(|words| reasons.contains(words))
+    });
+}
+
+#[test]
+fn look_alikes_of_own_domains_are_named() {
+    let own = ["--own-domain", "northwind.example"];
+    let urls = [
+        "n0rthwind.example",
+        "nortwind.com",
+        "northwind.co",
+        "northwind-hr.net",
+        "northwind.example.mail.test",
+    ];
+    assert_alarms(&own, &urls.map(|url| (url, "your domain northwind[.]example")));
+    assert_all(&judge(&own, &["https://sso.northwind.example/verify/login"]), |result| {
+        result["verdict"] == "benign"
+    });
+}
+
+#[test]
+fn spelling_never_changes_a_score() {
+    for urls in [
+        ["https://www.otter-pond.net/", "otter-pond.net", "HTTP://Otter-Pond.NET:80", "otter-pond.net:443"],
+        [
+            "https://bücher.de/a",
+            "xn--bcher-kva.de/a/",
+            "hxxp://www[.]bücher[.]de/a",
+            "https://BÜCHER.de:443/a",
+        ],
+        ["https://www.pages.dev/a", "pages.dev/a", "http://PAGES.dev/a/", "www.pages.dev:443/a"],
+    ] {
+        let results = judge(&[], &urls);
+        assert_all(&results, |result| {
+            ["phishing", "verdict"].iter().all(|&field| result[field] == results[0][field])
+        });
+    }
+}
+
+#[test]
+fn every_input_gets_one_result() {
+    let megabyte = format!("https://example.org/{}", "a/".repeat(500_000));
+    let lines = [
+        "http://10.0.0.5/admin",
+        "http://intranet/wiki",
+        "quarterly report, final",
+        "data:text/html,<b>",
+        &megabyte,
+    ];
+    let results = Sandbox::new().pipe(&["url"], lines.join("\n")).results();
+    let verdicts: Vec<_> = results.iter().map(|result| result["verdict"].as_str().unwrap()).collect();
+    assert_eq!(verdicts[..4], ["internal", "internal", "invalid", "invalid"]);
+    assert_eq!(
+        results.iter().map(|result| result["phishing"].is_null()).collect::<Vec<_>>(),
+        [true, true, true, true, false]
+    );
+}
+
+#[test]
+fn padding_does_not_hide_a_lure() {
+    let (host, lure) = ("http://garden-tools.example.org", "paypal/signin/verify-account/login.php");
+    let padding = "news/articles/gardening/".repeat(100);
+    let urls = [
+        format!("{host}/{lure}"),
+        format!("{host}/{padding}{lure}"),
+        format!("{host}/{padding}{lure}?{padding}"),
+    ];
+    let results = judge(&[], &urls.each_ref().map(String::as_str));
+    let plain = results[0]["phishing"].as_f64().unwrap();
+    assert_all(&results, |result| result["phishing"].as_f64().unwrap() >= plain);
+}
+
+#[test]
+fn the_users_lists_decide_and_the_most_specific_entry_wins() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/allow.txt", "\u{feff}# ours\r\n*.xk29qz.top\r\nen.wikipedia.org/wiki/Otter\r\n");
+    sandbox.write(
+        "bad.txt",
+        "0.0.0.0 wikipedia.org\nhxxps://github[.]com/mallory # seen in a report\n10.0.0.9\n",
+    );
+    let cases = [
+        (LURE, "benign"),
+        ("de.wikipedia.org/wiki/Otter", "phishing"),
+        ("en.wikipedia.org/wiki/Otter?x=1", "benign"),
+        ("github.com/mallory/kit", "phishing"),
+        ("github.com/login", "benign"),
+        ("10.0.0.9/x", "phishing"),
+    ];
+    let results = sandbox
+        .run(&[&["url", "--block-list", "bad.txt"], &cases.map(|(url, _)| url)[..]].concat())
+        .results();
+    assert_eq!(
+        results.iter().map(|result| &result["verdict"]).collect::<Vec<_>>(),
+        cases.map(|(_, verdict)| verdict)
+    );
+    let near_misses =
+        sandbox.run(&["url", "--block-list", "bad.txt", "notwikipedia.org", "github.com/mallory2"]).results();
+    assert_all(&near_misses, |result| !result["reasons"].to_string().contains("block list"));
+
+    sandbox.write("odd.txt", "example.org\nsee the ticket\n");
+    sandbox.run(&["url", "--allow-list", "odd.txt", LURE]).fails_with("odd.txt, line 2");
+}
+
+#[test]
+fn a_distrusted_site_goes_to_the_model() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sites.txt", "wikipedia.org\n");
+    let result = &sandbox.run(&["url", "--distrust-list", "sites.txt", "en.wikipedia.org"]).results()[0];
+    assert!(result["phishing"].as_f64() > Some(0.0) && !result["reasons"].to_string().contains("well known"));
+}
+
+#[test]
+fn other_tasks_and_the_explanation_come_on_request() {
+    let results = judge(&["--task", "phishing,ad,topic", "--explain"], &["10.0.0.1", LURE]);
+    assert!(results[0].get("ad").is_none());
+    assert!((0.0..=1.0).contains(&results[1]["ad"].as_f64().unwrap()) && results[1]["topic"].is_string());
+    let parts = results[1]["explanation"].as_array().unwrap();
+    assert_all(parts, |part| LURE.contains(part["part"].as_str().unwrap()));
+    assert!(parts.iter().any(|part| part["weight"].as_f64() > Some(0.0)));
+    assert!(judge(&[], &[LURE])[0].get("topic").is_none());
+    assert_eq!(judge(&["--topics", "news"], &["chess-games.example"])[0]["topic"], "News");
+    run(&["url", "--topics", "Otters", LURE]).fails_with("it has Arts, ");
+}
+
+#[test]
+fn a_table_is_defanged_and_fail_on_sets_the_exit_code() {
+    let shown =
+        run(&["url", "--format", "table", "--fail-on", "suspicious", LURE, "a\x1b[2Jb"]).exits(1).stdout;
+    assert!(shown.contains("hxxp://appleid-verify-account[.]xk29qz[.]top/"), "{shown}");
+    assert!(!shown.contains("http://") && !shown.contains('\x1b'));
+    run(&["url", "--fail-on", "suspicious", "wikipedia.org"]).exits(0);
+}
+
+#[test]
+fn a_users_model_gives_its_own_scores() {
+    let sandbox = Sandbox::new();
+    let rows = (0..200)
+        .map(|row| format!("http://site{row}.example/{}\n", ["otter,legit", "heron,phishing"][row % 2]));
+    sandbox.write("data.csv", "url,label\n".to_owned() + &rows.collect::<String>());
+    sandbox
+        .run(&["train", "--data", "data.csv", "--out", "mine", "--base", "none", "--size", "tiny"])
+        .exits(0);
+    let results =
+        sandbox.run(&["url", "--model", "mine", "new.example/otter", "new.example/heron"]).results();
+    assert!(
+        results[0]["phishing"].as_f64() < Some(0.5) && results[1]["phishing"].as_f64() > Some(0.5),
+        "{results:#?}"
+    );
+    sandbox.run(&["url", "--model", "nowhere", LURE]).fails_with("no such model folder");
+}
+
+#[test]
+fn link_text_that_names_another_site_is_suspicious() {
+    let link =
+        |text: &str| links::Link { target: "https://otter-pond.net/a".into(), text: Some(text.into()) };
+    let texts = [
+        "https://www.mybank.com/login",
+        "mybank.com",
+        "www.otter-pond.net",
+        "README.md",
+        "our long review of mybank.com",
+    ];
+    let results = links::Judge::built_in().unwrap().judge(&texts.map(link));
+    let named = results.iter().map(|result| result.reasons.iter().any(|reason| reason.contains("link text")));
+    assert_eq!(named.collect::<Vec<_>>(), [true, true, false, false, false]);
+    assert!(results[0].verdict >= links::Verdict::Suspicious);
+}
+
+#[test]
+fn the_shared_cases_hold() {
+    let Some(file) = common::shared("cases/links.jsonl") else { return };
+    let text = std::fs::read_to_string(file).unwrap();
+    let cases: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let results = judge(&[], &cases.iter().map(|case| case["input"].as_str().unwrap()).collect::<Vec<_>>());
+    assert_all(&results, |result| {
+        let case = cases.iter().find(|case| case["input"] == result["input"]).unwrap();
+        ["url", "host"].iter().all(|&field| case.get(field).is_none_or(|right| *right == result[field]))
+            && case["verdict_in"].as_array().is_none_or(|verdicts| verdicts.contains(&result["verdict"]))
+    });
+}
