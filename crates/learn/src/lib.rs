@@ -27,6 +27,7 @@ mod model;
 mod ngrams;
 mod pretrain;
 mod reading;
+pub mod report;
 mod spans;
 mod tokenizer;
 mod train;

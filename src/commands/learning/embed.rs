@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::classify::Inputs;
-use super::models;
+use super::models::AnyModel;
 use crate::global::Global;
 use crate::output::Printer;
 
@@ -29,13 +29,13 @@ pub struct Embed {
 #[derive(Serialize)]
 struct Embedded {
     input: String,
-    embedding: Vec<f32>,
+    embedding: Option<Vec<f32>>,
 }
 
 impl Embed {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let name = global.model.as_deref().context("name a model with --model: a folder, `url` or `text`")?;
-        let model = models::open(name, self.inputs.precision.into())?;
+        let model = AnyModel::open(name, self.inputs.precision.into())?;
         let Some(path) = self.out else {
             let mut printer = Printer::new(global.format);
             return self.inputs.for_each_batch(model.kind(), |inputs| {
@@ -50,7 +50,11 @@ impl Embed {
         let cannot_write = || format!("{} cannot be written", path.display());
         let mut matrix = Npy::create(&path).with_context(cannot_write)?;
         let code = self.inputs.for_each_batch(model.kind(), |inputs| {
-            model.embed(&inputs).iter().try_for_each(|row| matrix.push(row)).with_context(cannot_write)
+            model
+                .embed(&inputs)
+                .iter()
+                .try_for_each(|row| matrix.push(row.as_deref()))
+                .with_context(cannot_write)
         })?;
         matrix.write_header().with_context(cannot_write)?;
         Ok(code)
@@ -61,18 +65,24 @@ impl Embed {
 struct Npy {
     file: BufWriter<File>,
     shape: (usize, usize),
+    /// The rows not yet written, since the width is known only from the first vector.
+    owed: usize,
 }
 
 impl Npy {
     fn create(path: &Path) -> std::io::Result<Self> {
-        let mut matrix = Self { file: BufWriter::new(File::create(path)?), shape: (0, 0) };
+        let mut matrix = Self { file: BufWriter::new(File::create(path)?), shape: (0, 0), owed: 0 };
         matrix.write_header()?;
         Ok(matrix)
     }
 
-    fn push(&mut self, row: &[f32]) -> std::io::Result<()> {
-        self.shape = (self.shape.0 + 1, row.len());
-        row.iter().try_for_each(|value| self.file.write_all(&value.to_le_bytes()))
+    /// An input without a vector gets a row of NaN.
+    fn push(&mut self, row: Option<&[f32]>) -> std::io::Result<()> {
+        self.shape = (self.shape.0 + 1, row.map_or(self.shape.1, <[f32]>::len));
+        self.owed += usize::from(row.is_none());
+        let blanks = if self.shape.1 == 0 { 0 } else { std::mem::take(&mut self.owed) * self.shape.1 };
+        let mut values = std::iter::repeat_n(&f32::NAN, blanks).chain(row.unwrap_or_default());
+        values.try_for_each(|value| self.file.write_all(&value.to_le_bytes()))
     }
 
     fn write_header(&mut self) -> std::io::Result<()> {

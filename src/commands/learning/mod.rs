@@ -3,6 +3,7 @@
 mod classify;
 mod embed;
 mod eval;
+mod measure;
 mod model;
 mod models;
 mod pretrain;

@@ -22,8 +22,7 @@ impl From<Scoring> for Precision {
 }
 
 pub fn built_in(kind: Kind, precision: Precision) -> Result<Model> {
-    let _ = (kind, precision);
-    anyhow::bail!("there is no built-in model; name one with --model or --base")
+    Ok(Model::from_files(if kind == Kind::Url { &links::BUILT_IN } else { &scan::BUILT_IN }, precision)?)
 }
 
 /// A folder, a built-in model (`url` or `text`), or a model on the Hugging Face hub.
@@ -33,5 +32,35 @@ pub fn open(name: &Path, precision: Precision) -> Result<Model> {
         Some("text") => built_in(Kind::Text, precision),
         Some(name) => Ok(Model::open(learn::locate(name)?, precision)?),
         None => Ok(Model::open(name, precision)?),
+    }
+}
+
+/// What `eval` and `embed` take.
+pub enum AnyModel {
+    Neural(Box<Model>),
+    Doc2Vec(scan::Filter),
+}
+
+impl AnyModel {
+    pub fn open(name: &Path, precision: Precision) -> Result<Self> {
+        if doc2vec::Model::is_in(name) {
+            return Ok(Self::Doc2Vec(scan::Filter::open(Some(name))?));
+        }
+        Ok(Self::Neural(open(name, precision)?.into()))
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Neural(model) => model.kind(),
+            Self::Doc2Vec(_) => Kind::Text,
+        }
+    }
+
+    /// `None` where a Doc2Vec model knows no word of a text.
+    pub fn embed(&self, inputs: &[String]) -> Vec<Option<Vec<f32>>> {
+        match self {
+            Self::Neural(model) => model.embed(inputs).into_iter().map(Some).collect(),
+            Self::Doc2Vec(filter) => filter.embed(inputs),
+        }
     }
 }

@@ -48,6 +48,7 @@ struct Running {
     last_step: Instant,
     last_line: Instant,
     /// The steps that were timed, which leaves out validation.
+    steps: u32,
     pieces: usize,
     busy: Duration,
 }
@@ -77,24 +78,31 @@ impl Watcher for Reporter {
     fn step(&mut self, Progress { step, steps, loss, pieces }: Progress) -> bool {
         let now = Instant::now();
         let Some(running) = &mut self.0 else {
-            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  loss {msg}  {eta} left");
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  {msg}");
             let bar = ProgressBar::new(steps as u64)
                 .with_style(style.expect("the template is valid"))
                 .with_position(step as u64);
-            bar.reset_eta();
-            self.0 =
-                Some(Running { bar, loss, last_step: now, last_line: now, pieces: 0, busy: Duration::ZERO });
+            self.0 = Some(Running {
+                bar,
+                loss,
+                last_step: now,
+                last_line: now,
+                steps: 0,
+                pieces: 0,
+                busy: Duration::ZERO,
+            });
             return true;
         };
+        running.steps += 1;
         running.pieces += pieces;
         running.busy += now - std::mem::replace(&mut running.last_step, now);
         running.loss += 0.02 * (loss - running.loss);
         running.bar.set_position(step as u64);
-        running.bar.set_message(format!("{:.3}", running.loss));
+        let left = HumanDuration((running.busy / running.steps).mul_f64((steps - step) as f64));
+        running.bar.set_message(format!("loss {:.3}, {left} left", running.loss));
         if running.bar.is_hidden() && now - running.last_line >= LOG_INTERVAL {
             running.last_line = now;
-            let left = HumanDuration(running.bar.eta());
-            output::message(format_args!("step {step} of {steps}, loss {:.3}, {left} left", running.loss));
+            output::message(format_args!("step {step} of {steps}, {}", running.bar.message()));
         }
         true
     }

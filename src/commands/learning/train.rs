@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use learn::{Dataset, Kind, Model, Precision, Preset, Training};
 
-use super::eval::{self, Measured};
+use super::measure::{self, Measured};
+use super::models::{self, AnyModel};
 use super::progress::Output;
-use super::{models, report_bad_row};
+use super::report_bad_row;
 use crate::global::Global;
 
 /// The base of the text filter's paper.
@@ -93,9 +94,10 @@ impl Train {
             let base = self.base(tasks[0].0.kind)?;
             Ok(self.training.run(&tasks, base.as_ref(), Some(checkpoints), reporter)?)
         })?;
+        let model = AnyModel::Neural(model.into());
         let measured =
             tasks.into_iter().map(|(_, valid)| Measured::new("", &model, valid, &mut report_bad_row));
-        eval::print(&measured.collect::<Result<Vec<_>>>()?, global)
+        measure::print(&measured.collect::<Result<Vec<_>>>()?, global)
     }
 
     fn read_task(&self, index: usize, teacher: Option<(&Model, f32)>) -> Result<(Dataset, Dataset)> {

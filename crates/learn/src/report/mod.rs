@@ -1,0 +1,135 @@
+//! One self-contained HTML page that compares classifiers.
+
+mod chart;
+
+use askama::Template;
+
+use self::chart::{Axis, Chart, Line};
+use crate::Epoch;
+use crate::metrics::{Report, Roc, RocPoint, likeliest};
+
+const WORST_ERRORS: usize = 15;
+const SHOWN_CHARS: usize = 300;
+
+/// One model's answers to labelled rows.
+pub struct Trial {
+    /// The model's name.
+    pub name: String,
+    /// Its classes.
+    pub classes: Vec<String>,
+    /// The rows' inputs, as they are to be shown.
+    pub inputs: Vec<String>,
+    /// Each row's class.
+    pub labels: Vec<usize>,
+    /// Each row's probability of each class.
+    pub probabilities: Vec<Vec<f32>>,
+    /// The model's learning curve.
+    pub history: Vec<Epoch>,
+}
+
+struct Mistake<'a> {
+    input: String,
+    label: &'a str,
+    answer: &'a str,
+    confidence: f32,
+}
+
+impl Trial {
+    /// Its figures.
+    pub fn report(&self) -> Report {
+        Report::new(&self.classes, &self.labels, &self.probabilities)
+    }
+
+    /// With more than two classes, every class's decisions are pooled.
+    fn curve(&self) -> Vec<RocPoint> {
+        let first = usize::from(self.classes.len() == 2);
+        let rows = self.labels.iter().zip(&self.probabilities);
+        let decisions =
+            rows.flat_map(|(&label, row)| (first..row.len()).map(move |class| (row[class], class == label)));
+        Roc::new(decisions.collect()).map_or_else(Vec::new, |curve| curve.0)
+    }
+
+    fn worst_errors(&self) -> Vec<Mistake<'_>> {
+        let mut wrong: Vec<usize> = (0..self.labels.len())
+            .filter(|&row| likeliest(&self.probabilities[row]) != self.labels[row])
+            .collect();
+        let of_label = |row: usize| self.probabilities[row][self.labels[row]];
+        wrong.sort_by(|&left, &right| of_label(left).total_cmp(&of_label(right)));
+        let mistake = |row: usize| {
+            let answer = likeliest(&self.probabilities[row]);
+            Mistake {
+                input: tables::printable(&self.inputs[row].chars().take(SHOWN_CHARS).collect::<String>())
+                    .to_string(),
+                label: &self.classes[self.labels[row]],
+                answer: &self.classes[answer],
+                confidence: self.probabilities[row][answer],
+            }
+        };
+        wrong.into_iter().take(WORST_ERRORS).map(mistake).collect()
+    }
+}
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    title: &'a str,
+    models: Vec<(&'a Trial, Report)>,
+    charts: [Chart; 3],
+}
+
+impl Page<'_> {
+    fn percent(&self, share: &f64) -> String {
+        format!("{:.2}", 100.0 * share)
+    }
+}
+
+/// The page: figures, ROC on a log axis, precision and recall, learning curves, confusion and the worst errors.
+pub fn page(title: &str, trials: &[Trial]) -> String {
+    let curves: Vec<Vec<RocPoint>> = trials.iter().map(Trial::curve).collect();
+    let plot = |place: fn(&RocPoint) -> (f64, f64)| {
+        let line = |(colour, curve): (usize, &Vec<RocPoint>)| Line {
+            colour,
+            is_dashed: false,
+            points: curve.iter().skip(1).map(place).collect(),
+        };
+        curves.iter().enumerate().map(line).collect()
+    };
+    let roc = Chart {
+        title: "ROC",
+        x: Axis::logarithmic("false positive rate"),
+        y: Axis::linear("true positive rate", 1.0),
+        lines: plot(|point| (point.false_positive_rate, point.true_positive_rate)),
+    };
+    let precision = Chart {
+        title: "Precision and recall",
+        x: Axis::linear("recall", 1.0),
+        y: Axis::linear("precision", 1.0),
+        lines: plot(|point| (point.true_positive_rate, point.precision)),
+    };
+    let models = trials.iter().map(|trial| (trial, trial.report())).collect();
+    Page { title, models, charts: [roc, precision, learning_curves(trials)] }.to_string()
+}
+
+fn learning_curves(trials: &[Trial]) -> Chart {
+    let of_trial = |(colour, trial): (usize, &Trial)| {
+        [false, true].map(|is_dashed| {
+            let loss =
+                |epoch: &Epoch| if is_dashed { Some(epoch.training_loss) } else { epoch.validation_loss };
+            let points = (1..)
+                .zip(&trial.history)
+                .filter_map(|(number, epoch)| Some((f64::from(number), f64::from(loss(epoch)?))));
+            Line { colour, is_dashed, points: points.collect() }
+        })
+    };
+    let lines: Vec<Line> = trials.iter().enumerate().flat_map(of_trial).collect();
+    let (epochs, loss) = lines
+        .iter()
+        .flat_map(|line| &line.points)
+        .fold((5.0, 0.0), |top, point| (point.0.max(top.0), point.1.max(top.1)));
+    Chart {
+        title: "Validation loss (training loss dashed)",
+        x: Axis::linear("epoch", epochs),
+        y: Axis::linear("loss", loss),
+        lines,
+    }
+}
