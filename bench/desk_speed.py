@@ -1,0 +1,145 @@
+"""Times the desk: taking in the CVE records, then `brief`, `search` and `affected` on a million documents.
+
+The million are copies, made in SQL, of a desk that really collected CVE records and news. Building them takes
+minutes and about 3 GB, so `--keep DIR` leaves them there for the next run.
+"""
+
+import argparse
+import io
+import json
+import sqlite3
+import statistics
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import zstandard
+from text_data import Row, parser, print_table, read_split, run, sample, write_rows
+
+RUNS = 5
+ASSETS = 200
+
+
+def cve_rows(data: Path) -> Iterator[Row]:
+    with zstandard.open(data / "products" / "cves.train.jsonl.zst", "rb") as file:
+        yield from map(json.loads, io.BufferedReader(file))
+
+
+def as_cve_json_5(row: Row) -> Row:
+    affected = [
+        {"vendor": entry.get("vendor"), "product": entry.get("product"), "versions": entry.get("ranges", [])}
+        for entry in row["affected"]
+        if entry["by"] != "nvd"
+    ]
+    references = [{"url": f"https://{row['assigner']}.example.org/{row['id']}/{n}".lower()} for n in range(3)]
+    container = {
+        "descriptions": [{"lang": "en", "value": row["description"]}],
+        "affected": affected,
+        "references": references,
+    }
+    metadata = {"cveId": row["id"], "state": "PUBLISHED", "datePublished": f"{row['published']}T00:00:00Z"}
+    return {"dataType": "CVE_RECORD", "dataVersion": "5.1", "cveMetadata": metadata, "containers": {"cna": container}}
+
+
+def prepare(binary: Path, data: Path, folder: Path, records: int) -> list[object]:
+    """A desk with the products that most records name, and the records as a source. Returns its command."""
+    products = Counter(entry.get("product") for row in islice(cve_rows(data), records) for entry in row["affected"])
+    names = [name for name, _ in products.most_common(ASSETS + 2) if name and name != "n/a"][:ASSETS]
+    inventory = write_rows(folder / "inventory.jsonl", ({"product": name, "version": "2.1"} for name in names))
+    source = write_rows(folder / "cves.jsonl", map(as_cve_json_5, islice(cve_rows(data), records)))
+    desk: list[object] = [binary, "--home", folder / "home"]
+    run(*desk, "init", "--empty")
+    run(*desk, "asset", "import", inventory)
+    run(*desk, "source", "add", source)
+    return desk
+
+
+def intake(binary: Path, data: Path, records: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        desk = prepare(binary, data, Path(folder), records)
+        collected = run(*desk, "collect")
+        stored = (Path(folder) / "home" / "desk.sqlite").stat().st_size / 2**20
+        steps = {"collect": collected, "re-check": run(*desk, "asset", "add", "OpenSSL", "3.0.1")}
+        print_table(
+            [f"{collected.results[0]['new']} CVE records, {stored:.0f} MB stored", "seconds", "CPU seconds", "peak MB"],
+            ([name, step.seconds, step.cpu_seconds, step.megabytes] for name, step in steps.items()),
+        )
+
+
+def multiply(database: Path, documents: int) -> None:
+    """Copies every document with its body, words, CVEs and story, under new ids and new CVE numbers."""
+    db = sqlite3.connect(database)
+    db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000")
+    (originals,) = db.execute("SELECT max(id) FROM documents").fetchone()
+    copies = {
+        "documents": ("id", {"id": "id + :by", "key": "key || :tag", "flaw": "flaw || :tag", "story": "story + :by"}),
+        "bodies": ("document", {"document": "document + :by"}),
+        "cves": ("document", {"document": "document + :by", "cve": "cve || :tag"}),
+        "stories": ("id", {"id": "id + :by", "flaw": "flaw || :tag"}),
+        "exposures": ("story", {"story": "story + :by"}),
+    }
+    for by in range(originals, documents, originals):
+        for table, (key, changed) in copies.items():
+            columns = [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
+            values = ", ".join(changed.get(column, column) for column in columns)
+            db.execute(
+                f"INSERT INTO {table} ({', '.join(columns)}) SELECT {values} FROM {table} WHERE {key} <= :last",
+                {"by": by, "tag": f"{by:09}", "last": originals},
+            )
+        words = "INSERT INTO words (rowid, names, text) SELECT document, names, text FROM bodies WHERE document > ?"
+        db.execute(words, [by])
+        db.commit()
+    db.executescript("PRAGMA journal_mode = WAL")
+    db.close()
+
+
+def answers(binary: Path, data: Path, folder: Path, documents: int) -> None:
+    desk: list[object] = [binary, "--home", folder / "home"]
+    if not (folder / "built").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        prepare(binary, data, folder, 5000)
+        news = ({"text": row["text"]} for row in sample(read_split(data, "test-news"), 5000))
+        run(*desk, "source", "add", write_rows(folder / "news.jsonl", news))
+        run(*desk, "collect")
+        multiply(folder / "home" / "desk.sqlite", documents)
+        (folder / "built").touch()
+    cve = next(cve_rows(data))["id"]
+    commands = [
+        ["brief", "--as", "text"],
+        ["brief", "--tier", "other"],
+        ["affected", cve],
+        ["search", cve],
+        ["search", "the"],
+        ["search", "ransomware", "hospital"],
+        ["search", '"remote code execution"'],
+        ["search", "vuln*"],
+        ["search", "kernel", "wordpress", "the"],
+    ]
+
+    def milliseconds(command: list[str]) -> list[object]:
+        shell = ["sh", "-c", '"$@" >/dev/null 2>&1', "sh"]
+        runs = [run(*shell, *desk, *command) for _ in range(RUNS)]
+        wall, cpu = [it.seconds for it in runs], [it.cpu_seconds for it in runs]
+        return [f"`{' '.join(command)}`", round(statistics.median(wall) * 1000), round(statistics.median(cpu) * 1000)]
+
+    print_table([f"{documents} documents, median of {RUNS}", "ms", "CPU ms"], map(milliseconds, commands))
+
+
+def main(arguments: argparse.Namespace) -> None:
+    binary = arguments.binary.resolve()
+    if arguments.only != "answers":
+        intake(binary, arguments.data, arguments.records)
+    if arguments.only != "intake":
+        with tempfile.TemporaryDirectory() as folder:
+            answers(binary, arguments.data, arguments.keep or Path(folder), arguments.documents)
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    options.add_argument("--only", choices=["intake", "answers"])
+    options.add_argument("--records", type=int, default=84_000)
+    options.add_argument("--documents", type=int, default=1_000_000)
+    options.add_argument("--keep", type=Path, metavar="DIR")
+    main(options.parse_args())

@@ -1,0 +1,218 @@
+//! Collecting: a few threads fetch pages, and one scans and stores them.
+
+mod grouping;
+mod intake;
+mod similar;
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, SyncSender};
+use std::thread;
+
+pub(crate) use grouping::place;
+pub(crate) use intake::findings;
+use serde::Serialize;
+pub(crate) use similar::Recent;
+use sources::{Client, Page, Source};
+
+use crate::home::Job;
+use crate::store::now;
+use crate::subscriptions::{self, Subscription};
+use crate::{Desk, Result};
+
+const FETCHERS: usize = 4;
+
+/// Which sources to collect.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection<'a> {
+    /// All that are not paused.
+    All,
+    /// Those of them whose interval has passed. A failing source waits longer each time.
+    Due,
+    /// These, paused or not.
+    Named(&'a [String]),
+}
+
+/// What one source gave.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Collected {
+    /// The source's name.
+    pub source: String,
+    /// Documents that were not known.
+    pub new: usize,
+    /// How many of those the filter kept.
+    pub kept: usize,
+    /// Known documents that had changed.
+    pub updated: usize,
+    /// Documents that the source has taken back.
+    pub removed: usize,
+    /// Rows, items or files that could not be read.
+    pub passed_over: usize,
+    /// Why the source failed. What it gave before that is stored.
+    pub error: Option<String>,
+}
+
+/// News from a collection in hand.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress<'a> {
+    /// Another collection is running, and this one waits for it.
+    Waiting,
+    /// A source passed something over.
+    Problem(&'a str),
+    /// A page is stored; these are the source's totals so far.
+    Stored(&'a Collected),
+}
+
+/// One source's part in a collection.
+struct Task {
+    id: i64,
+    subscription: Subscription,
+    cursor: Option<String>,
+}
+
+enum Fetched {
+    Page(Page),
+    End(Option<String>),
+}
+
+enum Interruption {
+    Failed(sources::Error),
+    Unwanted,
+}
+
+impl From<sources::Error> for Interruption {
+    fn from(error: sources::Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Desk {
+    /// Collects sources, then applies retention. Each page is stored together with its cursor, so a collection
+    /// can die at any moment, or be stopped by `progress`, and the next one carries on.
+    ///
+    /// A source that fails is an entry with an `error`; only a failure of the desk itself is an `Err`.
+    pub fn collect(
+        &self,
+        selection: Selection,
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Vec<Collected>> {
+        let _lock = self.home.lock(Job::Collect, || _ = progress(Progress::Waiting))?;
+        self.register_destinations()?;
+        self.recheck()?;
+        let tasks = self.tasks(selection)?;
+        if tasks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let client = Client::new(&self.settings.network)?;
+        let next = AtomicUsize::new(0);
+        let totals = thread::scope(|scope| {
+            // No buffer, so that memory holds one page for each thread and no more.
+            let (sender, receiver) = mpsc::sync_channel(0);
+            for sender in vec![sender; FETCHERS] {
+                let (tasks, client, next) = (&tasks, &client, &next);
+                scope.spawn(move || Self::fetch(tasks, next, client, &sender));
+            }
+            self.store_all(&tasks, receiver, progress)
+        })?;
+        self.expire()?;
+        Ok(totals)
+    }
+
+    fn tasks(&self, selection: Selection) -> Result<Vec<Task>> {
+        let all = self.subscriptions()?;
+        let named: Vec<usize> = match selection {
+            Selection::Named(names) => {
+                names.iter().map(|name| subscriptions::position(&all, name)).collect::<Result<_>>()?
+            }
+            _ => Vec::new(),
+        };
+        self.store.write(|db| {
+            let mut tasks = Vec::new();
+            for (at, subscription) in all.into_iter().enumerate() {
+                let wanted = match selection {
+                    Selection::Named(_) => named.contains(&at),
+                    _ if subscription.options.paused => false,
+                    Selection::Due => self.status(db, &subscription)?.is_due(self.interval()),
+                    Selection::All => true,
+                };
+                if wanted {
+                    db.run("INSERT OR IGNORE INTO sources (name) VALUES (?)", [&subscription.name])?;
+                    let sql = "SELECT id, cursor FROM sources WHERE name = ?";
+                    let stored = db.row(sql, [&subscription.name], |row| row.try_into())?;
+                    tasks.extend(stored.map(|(id, cursor)| Task { id, subscription, cursor }));
+                }
+            }
+            Ok(tasks)
+        })
+    }
+
+    /// Takes tasks until none is left, or nobody listens.
+    fn fetch(tasks: &[Task], next: &AtomicUsize, client: &Client, sender: &SyncSender<(usize, Fetched)>) {
+        loop {
+            let at = next.fetch_add(1, Ordering::Relaxed);
+            let Some(Task { subscription, cursor, .. }) = tasks.get(at) else { return };
+            let options = sources::Options {
+                full_text: subscription.options.full_text,
+                days: subscription.options.days,
+            };
+            let send = |fetched| sender.send((at, fetched)).map_err(|_| Interruption::Unwanted);
+            let source = subscription.address.parse::<Source>().map_err(Interruption::Failed);
+            let outcome = source.and_then(|source| {
+                source.collect(client, &options, cursor.as_deref(), |page| send(Fetched::Page(page)))
+            });
+            let error = match outcome {
+                Ok(()) => None,
+                Err(Interruption::Failed(error)) => Some(error.to_string()),
+                Err(Interruption::Unwanted) => return,
+            };
+            if send(Fetched::End(error)).is_err() {
+                return;
+            }
+        }
+    }
+
+    fn store_all(
+        &self,
+        tasks: &[Task],
+        fetched: impl IntoIterator<Item = (usize, Fetched)>,
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Vec<Collected>> {
+        let named =
+            |task: &Task| Collected { source: task.subscription.name.clone(), ..Collected::default() };
+        let mut totals: Vec<Collected> = tasks.iter().map(named).collect();
+        let mut first_problems = vec![None; tasks.len()];
+        let mut recent = self.store.read(Recent::load)?;
+        for (at, fetched) in fetched {
+            let total = &mut totals[at];
+            match fetched {
+                Fetched::Page(page) => {
+                    total.passed_over += page.problems.len();
+                    for problem in &page.problems {
+                        first_problems[at].get_or_insert_with(|| problem.clone());
+                        _ = progress(Progress::Problem(problem));
+                    }
+                    self.take_in(tasks[at].id, page, &mut recent, total)?;
+                    if progress(Progress::Stored(total)).is_break() {
+                        break;
+                    }
+                }
+                Fetched::End(error) => {
+                    total.error = error;
+                    self.record_end(tasks[at].id, total, first_problems[at].take())?;
+                }
+            }
+        }
+        Ok(totals)
+    }
+
+    fn record_end(&self, source: i64, total: &Collected, first_problem: Option<String>) -> Result<()> {
+        let passed_over =
+            first_problem.map(|first| format!("passed over {}, first: {first}", total.passed_over));
+        let outcome = match total.error {
+            Some(_) => "failures = failures + 1",
+            None => "failures = 0, succeeded = ?1",
+        };
+        let sql = format!("UPDATE sources SET attempted = ?1, problem = ?2, {outcome} WHERE id = ?3");
+        self.store.write(|db| db.run(&sql, (now(), total.error.clone().or(passed_over), source)).map(drop))
+    }
+}

@@ -1,0 +1,105 @@
+//! How each source is doing, so that a failure never looks like a quiet day.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::store::{DAY, Db, Time, now};
+use crate::subscriptions::Subscription;
+use crate::{Desk, Result, SourceOptions};
+
+/// The state of a source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    /// Its last collection succeeded.
+    Ok,
+    /// Its last collection failed.
+    Failing,
+    /// It has not been collected for over two days, or two of its intervals if that is longer.
+    Overdue,
+    /// It has never been collected to the end.
+    New,
+    /// The user has paused it.
+    Paused,
+}
+
+/// A source and its health.
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceStatus {
+    /// Its name, which holds no secret.
+    pub name: String,
+    /// Its state.
+    pub health: Health,
+    /// Why it fails, or what its last collection passed over.
+    pub problem: Option<String>,
+    /// Failures since the last success.
+    pub failures: u32,
+    /// Documents that it has ever given.
+    pub documents: i64,
+    /// When it was last tried.
+    pub last_attempt: Option<Timestamp>,
+    /// When it was last collected to the end.
+    pub last_success: Option<Timestamp>,
+    /// How it is treated.
+    #[serde(flatten)]
+    pub options: SourceOptions,
+}
+
+impl SourceStatus {
+    /// Whether a scheduled collection should try it. Each failure doubles the wait, up to a day.
+    pub(crate) fn is_due(&self, interval: i64) -> bool {
+        let wait = (interval << self.failures.saturating_sub(1).min(16)).min(DAY.max(interval));
+        self.last_attempt.is_none_or(|attempt| now() - attempt.as_second() >= wait)
+    }
+}
+
+impl Desk {
+    /// Every source with its health, in the order in which they were added.
+    pub fn sources(&self) -> Result<Vec<SourceStatus>> {
+        let all = self.subscriptions()?;
+        self.store.read(|db| all.iter().map(|source| self.status(db, source)).collect())
+    }
+
+    /// Seconds between two scheduled collections.
+    pub(crate) fn interval(&self) -> i64 {
+        i64::from(self.settings.collect_minutes) * 60
+    }
+
+    pub(crate) fn status(&self, db: Db, source: &Subscription) -> Result<SourceStatus> {
+        let sql = "SELECT problem, failures, attempted, succeeded,
+                          (SELECT coalesce(sum(documents), 0) FROM days WHERE source = sources.id)
+                   FROM sources WHERE name = ?";
+        let stored: Option<(_, _, Option<Time>, Option<Time>, _)> =
+            db.row(sql, [&source.name], |row| row.try_into())?;
+        let (problem, failures, attempted, succeeded, documents) = stored.unwrap_or_default();
+        let (last_attempt, last_success) = (attempted.map(|time| time.0), succeeded.map(|time| time.0));
+        let health = match last_success {
+            _ if source.options.paused => Health::Paused,
+            _ if failures > 0 => Health::Failing,
+            None => Health::New,
+            Some(time) if now() - time.as_second() > 2 * DAY.max(self.interval()) => Health::Overdue,
+            Some(_) => Health::Ok,
+        };
+        let (name, options) = (source.name.clone(), source.options);
+        Ok(SourceStatus { name, health, problem, failures, documents, last_attempt, last_success, options })
+    }
+}
+
+/// One sentence on what is wrong with the sources, if anything is.
+pub fn source_warning(sources: &[SourceStatus]) -> Option<String> {
+    const NAMED: usize = 5;
+    let active = sources.iter().filter(|source| source.health != Health::Paused).count();
+    if active == 0 {
+        return Some("No source is being collected: add one with `threatsift source add`.".into());
+    }
+    let troubles =
+        [(Health::Failing, "failing"), (Health::Overdue, "overdue"), (Health::New, "not collected yet")];
+    let sentences = troubles.into_iter().filter_map(|(health, trouble)| {
+        let ailing = sources.iter().filter(|source| source.health == health);
+        let names: Vec<&str> = ailing.map(|source| source.name.as_str()).collect();
+        let more = if names.len() > NAMED { ", …" } else { "" };
+        let named = names[..names.len().min(NAMED)].join(", ");
+        (!names.is_empty()).then(|| format!("{} of {active} sources {trouble}: {named}{more}.", names.len()))
+    });
+    sentences.reduce(|all, sentence| format!("{all} {sentence}"))
+}

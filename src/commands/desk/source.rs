@@ -1,0 +1,111 @@
+//! `source`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use desk::{Desk, Label, SourceOptions};
+use serde_json::json;
+
+use super::counted;
+use crate::output::{self, Printer};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Add feeds, files, folders or services, or every feed of an OPML file
+    Add {
+        /// A URL, a path, or one of: nvd, kev, epss, osv:ECOSYSTEM, hackernews, stackexchange:SITE,
+        /// reddit:SUBREDDIT, mastodon:TAG@https://SERVER
+        #[arg(required = true, value_name = "URL|FILE")]
+        addresses: Vec<String>,
+        /// The name to show [default: the address, without anything secret]
+        #[arg(long)]
+        name: Option<String>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Show each source and its health
+    List,
+    /// Change how a source is treated
+    Set {
+        /// Its name or address
+        name: String,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Stop collecting a source; its documents stay
+    Remove {
+        /// Its name or address
+        name: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Train the filter on all its documents, as this
+    #[arg(long)]
+    label: Option<LabelName>,
+    /// Let its documents about your assets train the filter, and its posts name indicators
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    trusted: Option<bool>,
+    /// Fetch each item's whole article, from the feed's own site only
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    full_text: Option<bool>,
+    /// How far back a service's first collection looks
+    #[arg(long, value_name = "N")]
+    days: Option<u32>,
+    /// Leave it out of collections
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    paused: Option<bool>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LabelName {
+    Security,
+    Other,
+    None,
+}
+
+impl Options {
+    fn over(&self, old: SourceOptions) -> SourceOptions {
+        SourceOptions {
+            label: self.label.map_or(old.label, |name| match name {
+                LabelName::Security => Some(Label::Security),
+                LabelName::Other => Some(Label::Other),
+                LabelName::None => None,
+            }),
+            trusted: self.trusted.unwrap_or(old.trusted),
+            full_text: self.full_text.unwrap_or(old.full_text),
+            days: self.days.or(old.days),
+            paused: self.paused.unwrap_or(old.paused),
+        }
+    }
+}
+
+impl Command {
+    pub fn run(self, desk: &Desk, printer: &mut Printer) -> Result<ExitCode> {
+        match self {
+            Self::Add { addresses, name, options } => {
+                for address in addresses {
+                    match desk
+                        .add_source(&address, name.as_deref(), options.over(SourceOptions::default()))?
+                        .as_slice()
+                    {
+                        [] => output::message("That is a source already; `source set` changes one."),
+                        [name] => output::message(format_args!("Added {name}.")),
+                        many => output::message(format_args!("Added {}.", counted(many.len(), "source"))),
+                    }
+                }
+            }
+            Self::List => printer.print_with(&desk.sources()?, |source| {
+                json!({
+                    "name": source.name, "health": source.health, "documents": source.documents,
+                    "collected": source.last_success.map(|time| time.strftime("%Y-%m-%d %H:%M").to_string()),
+                    "label": source.options.label, "problem": source.problem,
+                })
+            })?,
+            Self::Set { name, options } => desk.change_source(&name, |old| *old = options.over(*old))?,
+            Self::Remove { name } => desk.remove_source(&name)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
