@@ -1,6 +1,6 @@
 """Rebuilds the two word lists that ship in the binary.
 
-    zstd -dc DATA/text/filter.train.jsonl.zst | python scripts/word_lists.py
+zstd -dc DATA/text/filter.train.jsonl.zst | python scripts/word_lists.py
 """
 
 import json

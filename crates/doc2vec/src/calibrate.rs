@@ -5,9 +5,10 @@ use rayon::prelude::*;
 use crate::corpus::Document;
 use crate::model::Model;
 
-pub(crate) const PAPER_THRESHOLD: f32 = 0.7;
 /// With a handful of documents the quantile below means little.
 const LOWEST_THRESHOLD: f32 = 0.1;
+/// Reports written to one template are all alike, and would set a bar that no other report passes.
+const HIGHEST_THRESHOLD: f32 = 0.5;
 const LOWEST_TOPICALITY: f32 = 0.1;
 const SAMPLE: usize = 500;
 /// The share of training documents whose similarity is discounted.
@@ -34,7 +35,7 @@ impl Model {
                 self.similarity(&hits, topicality)
             });
         self.threshold =
-            quantile(similarities.collect(), DROPPED_SHARE).clamp(LOWEST_THRESHOLD, PAPER_THRESHOLD);
+            quantile(similarities.collect(), DROPPED_SHARE).clamp(LOWEST_THRESHOLD, HIGHEST_THRESHOLD);
     }
 
     fn topicality_if_new(&self, document: &Document, corpus_words: f32) -> f32 {

@@ -8,7 +8,6 @@ use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use crate::calibrate::PAPER_THRESHOLD;
 use crate::corpus::{Corpus, Document};
 use crate::index::Index;
 use crate::logistic::Logistic;
@@ -20,6 +19,7 @@ use crate::settings::{Mode, Scorer, Settings};
 use crate::vocabulary::Vocabulary;
 use crate::{Error, Result};
 
+const PAPER_THRESHOLD: f32 = 0.7;
 /// About this many words make one thread's job, which has one learning rate.
 const JOB_WORDS: usize = 4000;
 /// The regression has one weight a dimension, and gains little from more examples.

@@ -1,5 +1,6 @@
 //! The commands that read text.
 
+mod card;
 mod doc2vec;
 mod glimpse;
 mod heat_map;

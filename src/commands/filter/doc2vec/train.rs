@@ -26,7 +26,7 @@ pub struct Train {
     /// A labelled file to choose the threshold on
     #[arg(long, value_name = "FILE", conflicts_with = "threshold")]
     valid: Option<PathBuf>,
-    /// Keep a text from this similarity [default: 0.7, or lower if that would drop over a tenth of the corpus]
+    /// Keep a text from this similarity [default: 0.7 without contrast; with it, fitted to the corpus]
     #[arg(long, value_parser = parse_threshold)]
     threshold: Option<f32>,
     /// The label of the documents to keep [default: security, relevant, positive, true, yes or 1]
