@@ -82,25 +82,30 @@ def intervals(entry: Row) -> Iterator[tuple[str, str, bool]]:
             yield (low if NUMBERS.fullmatch(low) and low != high else "0"), high, bool(included)
 
 
+def name_of(entry: Row, field: str) -> str:
+    name: str = entry.get(field) or ""
+    return "" if name.lower() in NO_NAME else name
+
+
 def make_cases(records: list[Row]) -> list[Case]:
     cases: dict[Case, None] = {}
     for number, record in enumerate(records):
         for entry in record["affected"][:3]:
-            vendor = "" if entry["vendor"].lower() in NO_NAME else entry["vendor"]
+            vendor, product = (name_of(entry, field) for field in ("vendor", "product"))
             siblings = (other for other in record["affected"] if other["product"] == entry["product"])
             ranges = [interval for other in siblings for interval in intervals(other)]
             for low, high, included in list(intervals(entry))[:3]:
                 stated = re.search(rf"(?<![\d.]){re.escape(high)}(?!\.?\d)", record["description"])
-                if entry["product"].lower() in NO_NAME or not stated:
+                if not product or not stated:
                     continue
                 last, fixed = (high, neighbour(high, 1)) if included else (neighbour(high, -1), high)
                 if last and numbers(last) >= numbers(low):
-                    cases[Case(number, vendor, entry["product"], last, True)] = None
+                    cases[Case(number, vendor, product, last, True)] = None
                 if fixed and not any(
                     numbers(floor) <= numbers(fixed) and (numbers(fixed), False) < (numbers(ceiling), closed)
                     for floor, ceiling, closed in ranges
                 ):
-                    cases[Case(number, vendor, entry["product"], fixed, False)] = None
+                    cases[Case(number, vendor, product, fixed, False)] = None
     return list(cases)
 
 
@@ -136,11 +141,11 @@ def common_products(data: Path, count: int) -> list[tuple[str, str, str]]:
     """The products that have the most records in cves.train, at version 1.0."""
     records = read(data / "products/cves.train.jsonl.zst")
     pairs = Counter(
-        (entry["vendor"].replace("_", " ").lower(), entry["product"].replace("_", " ").lower())
+        tuple(name_of(entry, field).replace("_", " ").lower() for field in ("vendor", "product"))
         for record in records
         for entry in record["affected"][:1]
     )
-    named = [pair for pair, _ in pairs.most_common() if not NO_NAME.intersection(pair)]
+    named = [pair for pair, _ in pairs.most_common() if all(pair)]
     return [(vendor, product, "1.0") for vendor, product in named[:count]]
 
 

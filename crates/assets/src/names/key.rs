@@ -13,7 +13,7 @@ pub(crate) static KINDS: Words = Words::new(
 );
 /// Words that name an edition which shares its product's version numbers.
 pub(crate) static EDITIONS: Words = Words::new(
-    "server servers data center community enterprise edition editions ce ee oss open source core lts os framework cms \
+    "server servers data center community enterprise edition editions ce ee oss open source core lts os framework cms lms tcms crm erp gui \
      suite platform appliance appliances system service browser desktop standard database db kernel monterey ventura \
      sonoma sequoia tahoe catalina big sur",
 );

@@ -36,7 +36,13 @@ impl Product {
             product.add_vendor(vendor_key(vendor));
             product.add_vendor(key(vendor));
         }
-        names.iter().for_each(|name| product.add_spellings(name));
+        for name in names {
+            product.add_spellings(&if ecosystem.is_none() {
+                name.replace('_', " ")
+            } else {
+                (*name).to_owned()
+            });
+        }
         product.has_common_name = names
             .iter()
             .flat_map(|name| words(name))
@@ -74,7 +80,9 @@ impl Product {
         let is_ours = self.family.is_some_and(|family| family.names.contains(&name));
         !self.vendors.is_empty()
             && !is_ours
-            && known::is_product(name)
+            && (known::family(name).is_some()
+                || known::makers(name).count() > 1
+                || known::makers(name).any(known::is_large_vendor))
             && !known::makers(name).any(|maker| self.is_made_by(maker))
     }
 
@@ -109,10 +117,12 @@ impl Product {
                 scope.rsplit(['/', '.']).take(2).for_each(|owner| self.add_vendor(vendor_key(owner)));
                 self.add_shortenings(last, Form::Short);
             }
-            if let Some((product, _)) = name.split_once("_for_") {
-                self.add_shortenings(product, Form::Wider);
-            }
             return;
+        }
+        if let Some((first, second)) = name.split_once(" and ")
+            && [first, second].iter().all(|name| known::family(&key(name)).is_some())
+        {
+            [first, second].into_iter().for_each(|name| self.add_name(key(name), Form::Short));
         }
         let breaks = [(" – ", Form::Short), (" | ", Form::Short), (": ", Form::Short), (" - ", Form::Wider)];
         for (mark, form) in breaks.into_iter().chain([(" for ", Form::Wider)]) {
@@ -126,6 +136,12 @@ impl Product {
     fn add_shortenings(&mut self, name: &str, mut form: Form) {
         let words: Vec<&str> = words(name).collect();
         let vendor_length = self.vendor_length(&words);
+        if let (Some(vendor), 3..=6, Form::Whole) = (self.vendors.first(), words.len() - vendor_length, form)
+        {
+            // "Dell SCG" for Dell's Secure Connect Gateway.
+            let initials = words[vendor_length..].iter().filter_map(|word| word.get(..1));
+            self.add_name(join([vendor.as_str()].into_iter().chain(initials)), Form::Short);
+        }
         let mut end = words.len();
         while end > 0 {
             self.add_name(join(words[..end].iter().copied()), form);
@@ -136,9 +152,7 @@ impl Product {
             form = match last.as_str() {
                 "firmware" | "software" => form,
                 _ if KINDS.has(&last) || EDITIONS.has(&last) => form.max(Form::Short),
-                _ if last.bytes().all(|byte| byte.is_ascii_digit()) && name.contains([' ', '_']) => {
-                    Form::Wider
-                }
+                _ if last.bytes().all(|byte| byte.is_ascii_digit()) && name.contains(' ') => Form::Wider,
                 _ => return,
             };
             end -= 1;
@@ -159,7 +173,8 @@ impl Product {
             self.add_vendor(first.clone());
         }
         let is_vendor = |&count: &usize| self.vendors.contains(&join(words[..count].iter().copied()));
-        let opens_vendor = first.len() > 3 && self.vendors.iter().any(|vendor| vendor.starts_with(&first));
+        let opens_vendor = first == "wordpress"
+            || first.len() > 3 && self.vendors.iter().any(|vendor| vendor.starts_with(&first));
         (1..words.len().min(4)).rev().find(is_vendor).unwrap_or(usize::from(opens_vendor))
     }
 

@@ -28,6 +28,9 @@ static AUXILIARIES: Words = Words::new(
 );
 static FAILED: Words =
     Words::new("incomplete insufficient incompletely partially partial bypassed reintroduced regression");
+static TURNS: Words = Words::new("but however while whereas ; by to only");
+static BEFORE_ADJECTIVES: Words = Words::new("a an the of use uses using with to on against fully");
+static DELIVERED: Words = Words::new("available included released shipped landed backported issued");
 static CONDITIONS: Words = Words::new("if when unless provided except where default");
 
 /// The role of each span of a phrase. `None` where the text gives a version without saying why.
@@ -85,98 +88,53 @@ fn is_negated(text: &Text<'_>, at: usize) -> bool {
 
 /// The nearest cue before a phrase.
 fn cue_before(text: &Text<'_>, phrase: &Range<usize>) -> Option<Role> {
-    // A line that holds only a name and versions takes its cue from the heading above it.
-    let is_listed = text.starts_line(phrase.end);
     let first = text.sentence(phrase.start).start;
-    let mut is_past_other_version = false;
+    // A line that holds only a name and versions takes its cue from the heading above it.
+    let is_listed = text.starts_line(phrase.end) && phrase.start - first <= 6;
+    let reach = (phrase.start.saturating_sub(80)..phrase.start).rev();
     let mut place = None;
-    for at in (phrase.start.saturating_sub(80)..phrase.start).rev() {
-        let (word, next) = (text.word(at), text.word(at + 1));
-        if at < first && (!is_listed || word == "." || phrase.start - first > 6) {
-            break;
-        }
-        let negated = || is_negated(text, at);
-        let is_near = (at + 1..phrase.start).all(|at| {
-            is_lead(text.word(at)) || is_name_like(text, at) || matches!(text.word(at), "for" | "in" | "the")
-        });
-        if word == "unaffected" || matches!(word, "except" | "excluding") && is_near {
+    for at in reach
+        .take_while(|&at| !SUFFERS.has(text.word(at)) && (at >= first || is_listed && text.word(at) != "."))
+    {
+        let word = text.word(at);
+        let mut between = (at + 1..phrase.start).map(|at| text.word(at));
+        if word == "unaffected" || matches!(word, "except" | "excluding") && between.len() <= 3 {
             return Some(Role::Unaffected);
         }
         if HURT.has(word) || HURTS.has(word) {
-            // "A is not affected, but B 1.2" has left that denial behind.
-            let is_adjacent = !(at + 1..phrase.start).any(|at| {
-                matches!(text.word(at), "but" | "however" | "while" | "whereas" | ";" | "by" | "to" | "only")
-            });
-            return if negated() { is_adjacent.then_some(Role::Unaffected) } else { Some(Role::Affected) };
+            return match is_negated(text, at) {
+                // "A is not affected, but B 1.2" has left that denial behind.
+                true => (!between.any(|word| TURNS.has(word))).then_some(Role::Unaffected),
+                false => Some(Role::Affected),
+            };
         }
-        if SHOWS.has(word) && matches!(next, "in" | "on" | "with" | "against") {
-            return if negated() { None } else { Some(Role::Affected) };
+        if SHOWS.has(word) && matches!(text.word(at + 1), "in" | "on" | "with" | "against") {
+            return (!is_negated(text, at)).then_some(Role::Affected);
         }
-        let takes_object = matches!(
-            next,
-            "in" | "with"
-                | "by"
-                | "as"
-                | "since"
-                | "from"
-                | "starting"
-                | "a"
-                | "an"
-                | "the"
-                | "this"
-                | "it"
-                | ":"
-                | "for"
-                | "on"
-                | "at"
-                | "two"
-                | "three"
-                | "multiple"
-                | "several"
-        ) || is_lead(next)
-            || at + 1 == phrase.start
-            || next.starts_with("cve-");
-        let is_perfect = matches!(text.back(at, 1), "has" | "have" | "been" | "was" | "were" | "is" | "are");
-        let is_noun_of_fix = matches!(word, "fix" | "fixes" | "patch" | "patches")
-            && (at + 1..phrase.start).any(|at| {
-                matches!(
-                    text.word(at),
-                    "available" | "included" | "released" | "shipped" | "landed" | "backported"
-                )
-            });
-        let is_headline_verb =
-            matches!(word, "fixes" | "patches") && at > first && is_name_like(text, at - 1);
-        if MENDED.has(word) && (takes_object && next != "-" || is_perfect)
-            || is_noun_of_fix
-            || is_headline_verb
-            || matches!(word, "solution" | "fix") && next == ":"
-        {
-            return if negated() { place } else { Some(Role::Fixed) };
-        }
-        if word == "to"
-            && !is_past_other_version
-            && (1..=7).any(|steps| MOVES.has(text.back(at, steps)))
-            && (at + 1..phrase.start).count() < 9
-            && !text.back(at, 1).ends_with("prior")
-        {
-            return (!negated()).then_some(Role::Fixed);
-        }
-        if matches!(word, "upgrade" | "install")
-            && is_near
-            && text.back(phrase.start, 1) != "from"
-            && text.word(phrase.end) != "to"
-        {
-            return (word == "install").then_some(Role::Fixed).or(place);
+        if announces_fix(text, at, phrase.start) {
+            return if is_negated(text, at) { place } else { Some(Role::Fixed) };
         }
         if word == "in" && FLAWS.has(text.back(at, 1)) {
             place = Some(Role::Named);
         }
-        is_past_other_version |= SUFFERS.has(word);
-        if is_past_other_version {
-            break;
-        }
     }
     place
+}
+
+/// Whether the word at `at` says that the versions which start at `phrase` hold the fix.
+fn announces_fix(text: &Text<'_>, at: usize, phrase: usize) -> bool {
+    let (word, next) = (text.word(at), text.word(at + 1));
+    match word {
+        // "a fixed seed" is no fix, but "the fixed version" is.
+        _ if MENDED.has(word) => is_lead(next) || !BEFORE_ADJECTIVES.has(text.back(at, 1)),
+        "fix" | "fixes" | "patch" | "patches" | "solution" => {
+            let is_headline_verb = word.ends_with('s') && is_name_like(text, at.wrapping_sub(1));
+            next == ":" || is_headline_verb || (at + 1..phrase).any(|at| DELIVERED.has(text.word(at)))
+        }
+        "to" => phrase - at < 10 && (1..=7).any(|steps| MOVES.has(text.back(at, steps))),
+        "install" => phrase - at < 5,
+        _ => false,
+    }
 }
 
 /// The verb that follows a phrase, or a name, which ends at `end`.

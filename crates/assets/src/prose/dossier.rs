@@ -97,7 +97,14 @@ impl Case<'_> {
             .iter()
             .any(|statement| statement.role == Some(Role::Affected) || !statement.platforms.is_empty());
         let own = self.worst(if has_range_here || elsewhere.is_empty() { &here } else { &elsewhere });
-        match (own, self.worst(&related)) {
+        // Where the product's own versions are numbered like the asset's, an edition's do not matter.
+        let related = if ours.iter().any(|statement| self.kin(statement, 1).next().is_some()) && own.is_some()
+        {
+            None
+        } else {
+            self.worst(&related)
+        };
+        match (own, related) {
             (Some(own), _) if own.status > Status::NotAffected => Some(own),
             (Some(own), related)
                 if related.as_ref().is_none_or(|related| related.status != Status::Affected) =>
@@ -107,6 +114,12 @@ impl Case<'_> {
             (_, related) => related
                 .map(|related| related.doubted("the source may be about an edition or a related product")),
         }
+    }
+
+    /// A statement's versions that share at least so many leading parts with the asset's.
+    fn kin(&self, statement: &Statement<'_>, parts: usize) -> impl Iterator<Item = Version> {
+        let versions = statement.span.ends().filter_map(|end| Version::parse(end, self.installed.scheme));
+        versions.filter(move |version| version.shared(self.version) >= parts)
     }
 
     fn worst(&self, statements: &[&Statement<'_>]) -> Option<Verdict> {
@@ -142,7 +155,10 @@ impl Case<'_> {
         let decider = used[ruling.claim()?];
         let is_clear = matches!(ruling, Ruling::Clear { .. });
         let verdict = Verdict::of(ruling, |_| self.text.quote(&decider.tokens).to_owned())?;
-        if is_clear && !decider.can_clear {
+        let is_unexplained = |statement: &&Statement<'_>| {
+            !is_usable(&statement) && self.kin(statement, 2).any(|version| version > *self.version)
+        };
+        if is_clear && (!decider.can_clear || statements.iter().any(is_unexplained)) {
             return Some(
                 verdict.doubted("the source may not give every version of this product that has the flaw"),
             );

@@ -51,7 +51,7 @@ impl<'a> Reading<'a> {
         let phrases = phrases(text, &|at| named.get(at) == Some(&true));
         let leads = Leads::new(text, &phrases);
         let has_versions = |end: usize| {
-            leads.phrase_after(end).is_some_and(|at| phrases[at].is_plain || phrases[at].is_dotted())
+            leads.phrase_after(end).is_some_and(|at| phrases[at].is_plain || phrases[at].dots() > 0)
         };
         let vocabulary = (0..text.len()).map(|at| text.word(at)).collect();
         let scene = Scene {
@@ -70,7 +70,11 @@ impl<'a> Reading<'a> {
             Pairing { text, phrases: &phrases, sightings: &sightings, leads: &leads, is_marked: &is_marked }
                 .owners();
         for (phrase, owners) in phrases.iter().zip(owners) {
-            let Some(owners) = owners.filter(|owners| !owners.is_empty()) else { continue };
+            let Some(mut owners) = owners.filter(|owners| !owners.is_empty()) else { continue };
+            owners.sort_by_key(|&(at, is_certain)| {
+                (sightings[at].product, !sightings[at].is_sure, !is_certain)
+            });
+            owners.dedup_by_key(|(at, _)| sightings[*at].product);
             let (platforms, only_there) = cues::platforms(text, &phrase.tokens);
             let is_hedged = cues::is_hedged(text, &phrase.tokens);
             for ((span, _), role) in phrase.spans.iter().zip(cues::roles(text, phrase)) {
@@ -132,7 +136,9 @@ impl<'a> Reading<'a> {
             }
             let sentence = text.sentence_number(name.start);
             let is_near_talk = sighting.is_subject
-                && talk[sentence.saturating_sub(1)..talk.len().min(sentence + 3)].contains(&true);
+                && talk[sentence.saturating_sub(1)
+                    ..talk.len().min(sentence + if name.start == 0 { 12 } else { 3 })]
+                    .contains(&true);
             let is_in_flaw = talk[sentence] || is_near_talk;
             if is_in_flaw && role.is_none() {
                 dossier.accused.get_or_insert(name);
@@ -143,6 +149,9 @@ impl<'a> Reading<'a> {
             let is_telling = |statement: &Statement<'_>| match statement.role {
                 Some(Role::Affected) if !statement.span.is_single() && statement.can_clear => {
                     has_harm || statement.span.ends().any(|end| end.contains('.'))
+                }
+                Some(Role::Fixed) => {
+                    has_harm || statement.span.ends().any(|end| end.matches('.').count() > 1)
                 }
                 Some(_) => has_harm,
                 None => talk.contains(&true),

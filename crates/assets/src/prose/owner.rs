@@ -5,12 +5,14 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::sighting::Sighting;
-use super::vocabulary::{FLAWS, before, is_lead, is_name_like, is_proper};
+use super::vocabulary::{FLAWS, HOSTS, before, is_harm, is_lead, is_name_like, is_proper};
 use crate::exposure::system;
 use crate::names::{KINDS, key_of, known};
-use crate::range::Phrase;
+use crate::range::{LABELS, Phrase};
 use crate::text::{Text, Words};
 
+/// Keeps the work on a text that lists hundreds of our products from growing with the square of its length.
+const MAX_OWNERS: usize = 256;
 static LINKS: Words = Words::new("in is are affected affecting affects with running only on");
 
 /// Whom a phrase is about: the indices of some sightings, each with whether the pairing is beyond doubt.
@@ -28,10 +30,11 @@ impl Leads {
             let mut at = phrase.anchor;
             leads.insert(at, index);
             while let Some(earlier) = step_back(text, at, phrase)
-                .filter(|&earlier| earlier >= floor && phrase.anchor - earlier < 20)
+                .filter(|&earlier| earlier >= floor && phrase.anchor - earlier < 24)
             {
+                // A name may end inside the bracket that is being passed.
+                leads.extend([(at - 1, index), (earlier, index)]);
                 at = earlier;
-                leads.insert(at, index);
             }
         }
         Self(leads)
@@ -45,22 +48,27 @@ impl Leads {
 /// The start of the filler that ends at `at`.
 fn step_back(text: &Text<'_>, at: usize, phrase: &Phrase) -> Option<usize> {
     let word = text.back(at, 1);
-    let opening = (2..=7).find(|&steps| word == ")" && text.back(at, steps) == "(");
+    let opening = (2..=14).find(|&steps| word == ")" && text.back(at, steps) == "(");
     let host = (2..=3)
         .find(|&steps| text.back(at, steps) == "for" && (1..steps).all(|back| is_proper(text, at - back)));
     let is_own =
         |steps: usize| system(word).is_some() || is_lead(text.back(at, steps + 1)) || word == "wordpress";
-    if let Some(steps) = opening.or(host.filter(|&steps| is_own(steps))) {
+    // "Chrome on Android before 85.0.4183", but not "Foo on Android before 9".
+    let platform = (text.back(at, 2) == "on" && system(word).is_some() && phrase.dots() > 1).then_some(2);
+    if let Some(steps) = opening.or(platform).or(host.filter(|&steps| is_own(steps))) {
         return Some(at - steps);
     }
-    let is_host = word == "wordpress" && KINDS.has(text.word(at));
+    let is_host = HOSTS.has(word) && KINDS.has(text.word(at));
+    let is_initials =
+        LABELS.has(text.back(at, 2)) && !text.raw(at.wrapping_sub(1)).contains(char::is_lowercase);
     let joins_editions = matches!(word, "and" | "or" | "/" | "&")
         && text.is_word(at)
         && is_lead(text.word(at))
         && at < phrase.anchor
-        && !crate::range::LABELS.has(text.word(at))
+        && !LABELS.has(text.word(at))
         && text.word(at) != "all";
-    (is_lead(word) || is_host || joins_editions || phrase.is_plain && LINKS.has(word)).then(|| at - 1)
+    (is_lead(word) || is_host || is_initials || joins_editions || phrase.is_plain && LINKS.has(word))
+        .then(|| at - 1)
 }
 
 /// The end of the list of names that starts with the name which ends at `end`: "A, B and C".
@@ -112,12 +120,16 @@ impl Pairing<'_> {
                 advance(&mut next_sighting, self.sightings, |sighting| sighting.tokens.start < sentence.end);
             let owned: Vec<usize> =
                 phrases.clone().filter(|&at| owners[at].is_some() && !self.is_aside(at)).collect();
-            self.follow_topic(
-                &mut topic,
-                sentence,
-                sightings,
-                owned.iter().filter_map(|&at| owners[at].as_ref()),
-            );
+            let adjacent: Vec<&Owners> = owned.iter().filter_map(|&at| owners[at].as_ref()).collect();
+            // A name that comes after the versions does not take them from the topic.
+            let first_loose = phrases.clone().find(|&at| topic.is_set && self.may_stand_alone(at));
+            let opening =
+                sentence.start..first_loose.map_or(sentence.end, |at| self.phrases[at].tokens.start);
+            let turn = self.definition(sentence, sightings.clone()).or_else(|| match adjacent.is_empty() {
+                true => self.subject(&topic, &opening, sightings),
+                false => self.first_of(&topic, &adjacent),
+            });
+            topic = turn.unwrap_or(topic);
 
             let mut last: Option<Owners> = None;
             for at in phrases {
@@ -147,7 +159,14 @@ impl Pairing<'_> {
             .collect();
         for (index, sighting) in self.sightings.iter().enumerate() {
             let own = (sighting.tokens.end..=sighting.end).find_map(|end| self.leads.phrase_after(end));
-            let shared = || self.leads.phrase_after(list_end(text, sighting.end)?);
+            // "Foo webmail 1.2" and "Foo and Bar 1.2" may give Foo's version.
+            let has_part = text.is_word(sighting.end)
+                && !text.has_capital(sighting.end)
+                && is_name_like(text, sighting.end);
+            let shared = || {
+                self.leads
+                    .phrase_after(list_end(text, sighting.end).or(has_part.then_some(sighting.end + 1))?)
+            };
             let pairs = [
                 own.map(|at| (at, true)).or_else(|| Some((shared()?, false))),
                 followed.get(&sighting.tokens.start).map(|&at| (at, true)),
@@ -200,13 +219,15 @@ impl Pairing<'_> {
         let is_condition = lead_in.is_some_and(|at| {
             matches!(text.word(at), "on" | "with" | "using" | "under" | "via") && at > text.sentence(at).start
         });
-        let is_bare_number = !is_plain && !self.phrases[phrase].is_dotted();
+        let is_bare_number = !is_plain && self.phrases[phrase].dots() == 0;
         is_condition || is_bare_number || text.back(anchor, 1) == "cvss"
     }
 
     /// Whether a phrase with no name beside it is still about versions.
-    fn may_stand_alone(&self, phrase: usize) -> bool {
-        let phrase = &self.phrases[phrase];
+    fn may_stand_alone(&self, index: usize) -> bool {
+        let phrase = &self.phrases[index];
+        let goes_on =
+            self.phrases[..index].last().is_some_and(|last| phrase.tokens.start - last.tokens.end < 6);
         let text = self.text;
         let is_listed = text.starts_line(phrase.tokens.start)
             || matches!(
@@ -231,58 +252,67 @@ impl Pairing<'_> {
         });
         !is_score
             && (phrase.is_plain
-                || phrase.is_dotted()
-                    && (is_listed || text.sentence(phrase.tokens.start).start == phrase.tokens.start))
+                || phrase.dots() == 2
+                || phrase.dots() > 0
+                    && (is_listed
+                        || goes_on
+                        || text.sentence(phrase.tokens.start).start == phrase.tokens.start))
     }
 
-    fn follow_topic<'a>(
-        &self,
-        topic: &mut Topic,
-        sentence: &Range<usize>,
-        sightings: Range<usize>,
-        mut owned: impl Iterator<Item = &'a Owners>,
-    ) {
+    /// The topic of a text that opens by saying what a product is.
+    fn definition(&self, sentence: &Range<usize>, sightings: Range<usize>) -> Option<Topic> {
         let text = self.text;
-        if let Some(first) = owned.next() {
-            let products = |owners: &Owners| {
-                owners.iter().map(|&(at, _)| self.sightings[at].product).collect::<Vec<_>>()
-            };
-            let others: Vec<&Owners> = owned.filter(|other| products(other) != products(first)).collect();
-            if !topic.is_defined || !first.is_empty() {
-                let all = others.iter().copied().chain([first]).flatten().copied().take(64);
-                let owners = if others.is_empty() { first.clone() } else { doubted(&all.collect()) };
-                *topic = Topic { owners, is_set: true, is_defined: false };
-            }
-            return;
+        if sentence.start > 0
+            || sentence.clone().any(|at| is_harm(text.word(at)) && text.word(at) != "security")
+        {
+            return None;
         }
+        let opens_with_ours =
+            self.sightings[sightings.clone()].first().filter(|first| first.tokens.start < 2);
+        let verb = (1..sentence.end.min(9))
+            .find(|&at| text.after_any(at, &["is a", "is an", "is the", "provides"]).is_some())
+            .filter(|&at| !matches!(text.word(at - 1), "there" | "this" | "it" | "that"))
+            .or(opens_with_ours
+                .map(|first| first.tokens.end)
+                .filter(|_| text.word(sentence.end - 1) == "."))?;
+        let owners = self.first_named(sightings, |sighting| sighting.tokens.start < verb);
+        Some(Topic { owners, is_set: true, is_defined: true })
+    }
+
+    /// The topic after a sentence that gives products with their versions.
+    fn first_of(&self, topic: &Topic, adjacent: &[&Owners]) -> Option<Topic> {
+        let first = adjacent[0];
+        let is_in_first = |&(at, _): &(usize, bool)| {
+            first.iter().any(|&(other, _)| self.sightings[other].product == self.sightings[at].product)
+        };
+        let is_alone = adjacent
+            .iter()
+            .all(|owners| owners.is_empty() == first.is_empty() && owners.iter().all(is_in_first));
+        let all = adjacent.iter().copied().flatten().copied().take(MAX_OWNERS);
+        let owners = if is_alone { first.clone() } else { doubted(&all.collect()) };
+        (!topic.is_defined || !first.is_empty()).then_some(Topic { owners, is_set: true, is_defined: false })
+    }
+
+    /// The topic after some tokens that give no product with versions, if they turn to a new one.
+    fn subject(&self, topic: &Topic, tokens: &Range<usize>, sightings: Range<usize>) -> Option<Topic> {
         if topic.is_defined {
-            return;
+            return None;
         }
-        let defines = (sentence.start + 1..sentence.end.min(sentence.start + 9))
-            .find(|&at| text.after_any(at, &["is a", "is an", "is the", "provides", ", a", ", an"]).is_some())
-            .filter(|&at| {
-                sentence.start == 0
-                    && !matches!(text.word(at - 1), "there" | "this" | "it" | "that")
-                    && !(0..at).any(|at| FLAWS.has(text.word(at)))
-            });
-        let ours = |filter: &dyn Fn(&Sighting) -> bool| -> Owners {
-            let mut found = sightings.clone().filter(|&at| filter(&self.sightings[at])).peekable();
-            let first_end = found.peek().map_or(0, |&at| self.sightings[at].tokens.end);
-            // Two products of ours in one sentence leave it open which one later versions are of.
-            found.take(64).map(|at| (at, self.sightings[at].tokens.start < first_end)).collect()
-        };
-        let subjects =
-            ours(&|sighting| defines.map_or(sighting.is_subject, |verb| sighting.tokens.start < verb));
-        let owners = if defines.is_some() || !subjects.is_empty() {
-            subjects
-        } else if self.has_foreign_subject(sentence, topic.is_set) {
-            Vec::new()
-        } else if !topic.is_set && !sightings.is_empty() {
-            ours(&|_| true)
-        } else {
-            return;
-        };
-        *topic = Topic { owners, is_set: true, is_defined: defines.is_some() };
+        let is_within = |sighting: &Sighting| sighting.tokens.start < tokens.end;
+        let mut owners =
+            self.first_named(sightings.clone(), |sighting| sighting.is_subject && is_within(sighting));
+        if owners.is_empty() && !self.has_foreign_subject(tokens, topic.is_set) {
+            owners = Some(self.first_named(sightings, is_within))
+                .filter(|owners| !topic.is_set && !owners.is_empty())?;
+        }
+        Some(Topic { owners, is_set: true, is_defined: false })
+    }
+
+    /// The sightings that pass a test. Only those of the first name are beyond doubt.
+    fn first_named(&self, sightings: Range<usize>, test: impl Fn(&Sighting) -> bool) -> Owners {
+        let mut found = sightings.filter(|&at| test(&self.sightings[at])).peekable();
+        let first_end = found.peek().map_or(0, |&at| self.sightings[at].tokens.end);
+        found.take(MAX_OWNERS).map(|at| (at, self.sightings[at].tokens.start < first_end)).collect()
     }
 
     /// Whether the sentence turns to a product that is not ours. Once there is a topic, only a known product does.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::vocabulary::{FLAWS, is_flaw_talk, is_lead, is_name_like, is_proper};
+use super::vocabulary::{FLAWS, HOSTS, is_flaw_talk, is_lead, is_name_like, is_proper};
 use crate::Inventory;
 use crate::exposure::system;
 use crate::names::{EDITIONS, Form, KINDS, Product, for_each_run, key_of, known, vendor_key, words};
@@ -12,13 +12,7 @@ use crate::text::{Text, Words};
 /// What is added to another product.
 static ADD_ONS: Words = Words::new(
     "plugin plugins plug-in theme themes extension extensions add-on addon add-ons addons module modules package packages \
-     library libraries gem crate binding bindings client wrapper connector integration driver sdk",
-);
-/// Products that are named to say what an add-on is for.
-static HOSTS: Words = Words::new(
-    "wordpress woocommerce elementor drupal joomla jenkins typo3 magento prestashop moodle mediawiki chrome firefox \
-     python php ruby java go golang rust perl node nodejs npm javascript laravel django react angular vue jquery \
-     apache nginx discourse grafana android ios windows linux",
+     library libraries gem crate binding bindings client wrapper connector integration driver sdk cli",
 );
 static REMEDIES: Words = Words::new(
     "patch patches update updates fix fixes hotfix hotfixes advisory advisories bulletin poc release releases \
@@ -94,9 +88,20 @@ pub(super) struct Scene<'a> {
 impl Scene<'_> {
     pub fn sightings(&self, candidates: &[Candidate<'_>]) -> Vec<Sighting> {
         let mut sightings: Vec<Sighting> = Vec::new();
-        for candidate in candidates {
-            for &(product, form) in candidate.products {
-                sightings.extend(self.weigh(candidate, product, form));
+        let mut title = 0..0;
+        for same_start in candidates.chunk_by(|left, right| left.tokens.start == right.tokens.start) {
+            for candidate in same_start.iter().rev() {
+                // A name inside a longer one of ours, and not at its end, is only a word of that.
+                if candidate.tokens.start > title.start && candidate.tokens.end + 1 < title.end {
+                    continue;
+                }
+                for &(product, form) in candidate.products {
+                    let sighting = self.weigh(candidate, product, form);
+                    if sighting.is_some() && form == Form::Whole && candidate.tokens.end > title.end + 2 {
+                        title = candidate.tokens.clone();
+                    }
+                    sightings.extend(sighting);
+                }
             }
         }
         // Of overlapping sightings of one product, the surest and then the longest stays.
@@ -135,10 +140,10 @@ impl Scene<'_> {
             candidate.is_common || form != Form::Whole && product.is_others_name(&candidate.key);
         if is_ambiguous && !by_vendor {
             let is_single = name.len() == 1 && !text.word(name.start).contains('-');
-            let has_vendor = product
-                .vendors
-                .iter()
-                .any(|vendor| self.vocabulary.contains(vendor.as_str()) && *vendor != candidate.key);
+            let has_vendor = product.vendors.iter().any(|vendor| {
+                *vendor != candidate.key
+                    && (self.vocabulary.contains(vendor.as_str()) || vendor.starts_with(&candidate.key))
+            });
             let is_known =
                 product.family.is_some_and(|family| family.names.contains(&candidate.key.as_str()));
             let is_capital = text.has_capital(name.start);
@@ -152,14 +157,29 @@ impl Scene<'_> {
                 || after_flaw
                 || is_defined
                 || is_capital
-                    && (before_flaw || KINDS.has(text.word(name.end)) || (self.is_marked)(name.start));
+                    && (before_flaw
+                        || KINDS.has(text.word(end - 1))
+                        || is_first && text.word(name.end) == "–"
+                        || (self.is_marked)(name.start));
             let is_named = match form {
                 _ if is_known => is_pointed_at || stands_out,
                 Form::Whole if is_single => {
-                    is_pointed_at && (has_versions || has_vendor || product.vendors.is_empty() || is_defined)
+                    is_pointed_at
+                        && (has_versions
+                            || has_vendor
+                            || product.vendors.is_empty()
+                            || is_defined
+                            || ADD_ONS.has(text.word(name.end)))
                         || stands_out && has_vendor
                 }
-                Form::Whole => is_pointed_at || stands_out || !is_single && name.len() == 1,
+                Form::Whole => {
+                    is_pointed_at
+                        || stands_out
+                        || name.len() == 1
+                        || is_capital
+                            && text.has_capital(name.end - 1)
+                            && (name.len() > 2 || !self.is_headline(name.start))
+                }
                 Form::Short | Form::Wider => {
                     is_pointed_at && (has_vendor || !is_single && candidate.is_common && is_capital)
                         || stands_out && has_vendor
@@ -233,7 +253,10 @@ impl Scene<'_> {
             text.is_word(start) && product.vendors.contains(&vendor_key(text.slice(&(start..end))))
         };
         let opens_vendor = |&start: &usize| {
-            start + 1 == end && is_name_like(text, start) && product.is_made_by(&key_of(text, start..end))
+            let key = key_of(text, start..end);
+            is_name_like(text, start)
+                && product.is_made_by(&key)
+                && (start + 1 == end || product.vendors.iter().any(|vendor| vendor.starts_with(&key)))
         };
         let mut starts = (end.saturating_sub(4)..end)
             .rev()
@@ -257,7 +280,9 @@ impl Scene<'_> {
             !text.starts_line(at) && (is_proper(text, at) || is_generic(at) && !LABELS.has(text.word(at)))
         };
         let end = (name.end..name.end + 6).take_while(goes_on).last().map_or(name.end, |last| last + 1);
-        let Some(first_own) = (name.end..end).find(|&at| !is_generic(at)) else { return Some((end, false)) };
+        let Some(first_own) = (name.end..end).find(|&at| !is_generic(at)) else {
+            return Some((self.past_subtitle(end).unwrap_or(end), false));
+        };
 
         let is_other = |longer: usize| {
             let key = key_of(text, name.start..longer);
@@ -272,6 +297,16 @@ impl Scene<'_> {
         let is_platform_part = system(&candidate.key).is_some() && !(self.has_versions)(end);
         let is_other_product = is_add_on || !is_variant && (first_own + 1..=end).any(is_other);
         (!is_other_product || is_platform_part).then_some((end, true))
+    }
+
+    /// The end of the subtitle in "Foo – Forms and Surveys plugin before 1.2", if versions follow it.
+    fn past_subtitle(&self, dash: usize) -> Option<usize> {
+        let text = self.text;
+        let is_title = |&at: &usize| {
+            text.has_capital(at) || matches!(text.word(at), "," | "&" | "and" | "for" | "by" | "with")
+        };
+        let last = (dash + 1..dash + 24).take_while(is_title).find(|&at| (self.has_versions)(at + 1))?;
+        (matches!(text.word(dash), "–" | "—") && !HOSTS.has(text.back(dash, 1))).then_some(last + 1)
     }
 
     /// Whether the name only says what the flawed thing is for, runs on, or is built with.
@@ -304,7 +339,10 @@ impl Scene<'_> {
             }
             _ => false,
         };
-        by_lead_in || is_host && ADD_ONS.has(text.word(name.end)) && text.word(name.end) != "client"
+        let has_own_host = text.word(name.end + 1) == "for" && HOSTS.has(text.word(name.end + 2))
+            || word == "the" && matches!(key.as_str(), "woocommerce" | "elementor");
+        by_lead_in
+            || is_host && ADD_ONS.has(text.word(name.end)) && text.word(name.end) != "client" && !has_own_host
     }
 
     /// Whether the text speaks of a package of another ecosystem, or of a server where ours is its client library.

@@ -30,6 +30,12 @@ static NO_NAME: Words = Words::new(
      allows allow can could may when cvss remote local stored reflected multiple critical security sql denial \
      elevation information improper authentication privilege buffer heap stack memory code command users update updates",
 );
+/// Products that are named to say what an add-on is for.
+pub(super) static HOSTS: Words = Words::new(
+    "wordpress woocommerce elementor drupal joomla jenkins typo3 magento prestashop moodle mediawiki chrome firefox \
+     python php ruby java go golang rust perl node nodejs npm javascript laravel django react angular vue jquery \
+     apache nginx discourse grafana android ios windows linux",
+);
 static LEAD_MARKS: Words = Words::new(", : ( ) [ ] - – — | ` \" ' ’ s * @ all repository npm pypi gem crate");
 
 /// Whether a word shows that its sentence is about a flaw.

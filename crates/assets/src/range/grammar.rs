@@ -104,12 +104,12 @@ pub(crate) static LABELS: Words =
 static FILLERS: Words = Words::new(
     "version versions v ver release releases build builds firmware revision rev the : ` \" ' = software",
 );
-static CHANNELS: Words = Words::new("lts ga cd esr stable final series branch branches ` \" ' *");
+static CHANNELS: Words = Words::new("lts elts ga cd esr stable final series branch branches ` \" ' *");
 static WITHIN_RANGE: Words = Words::new(", ( : version versions release releases all but and are is that");
 static SEPARATORS: Words = Words::new(", ; and or & / | ( ) * - • as well also plus all in");
 /// Words that extend a version when a number follows: "7.3 update 34".
 static STAGES: Words =
-    Words::new("update patch sp build hotfix hf beta alpha rc u p r cu fp sr mr pl rev preview");
+    Words::new("update patch sp q build hotfix hf beta alpha rc u p r cu fp sr mr pl rev preview");
 static UNITS: Words = Words::new(
     "% percent million billion thousand bytes byte bits bit kb mb gb tb ghz mhz seconds minutes hours days weeks \
      months years times users characters chars vulnerabilities flaws bugs cves devices people customers out",
@@ -128,9 +128,10 @@ pub(crate) struct Phrase {
 }
 
 impl Phrase {
-    /// Whether one of its versions has a dot, which a count or a year has not.
-    pub fn is_dotted(&self) -> bool {
-        self.spans.iter().any(|(span, _)| span.ends().any(|end| end.contains('.')))
+    /// The most dots in one of its versions. A count or a year has none, and a measure has one.
+    pub fn dots(&self) -> usize {
+        let versions = self.spans.iter().flat_map(|(span, _)| span.ends());
+        versions.map(|version| version.matches('.').count()).max().unwrap_or(0)
     }
 }
 
@@ -172,7 +173,10 @@ impl Grammar<'_> {
             // In "1.2 and 3 other bugs" the count is no version, but in "6, 7 and 8" it is.
             let is_count =
                 is_number(&span) && !is_number(&spans[0].0) && next == separated && span.is_single();
+            // A bracket that holds more than versions is a remark of its own.
+            let is_remark = (end..separated).any(|at| text.word(at) == "(") && text.word(next_end) != ")";
             if is_count
+                || is_remark
                 || (separated == end && !text.starts_line(next) && !spans[spans.len() - 1].0.is_single())
             {
                 break;
@@ -186,7 +190,7 @@ impl Grammar<'_> {
                 span.ends()
                     .any(|version| version.contains('.') && (version.starts_with('v') || !span.is_single()))
             });
-        share_range_words(&mut spans);
+        share_range_words(text, &mut spans);
         Some(Phrase { tokens: start..end, spans, anchor: name_end.unwrap_or(start), is_plain })
     }
 
@@ -219,12 +223,21 @@ impl Grammar<'_> {
             return Some((Span::Between(None, Some(low)), after, found.name_end));
         }
         if let Some((high, last)) = self.far_end(end, &low.version, is_open, text.word(at) == "between") {
-            // A floor above its ceiling is the end of a name: "Contact Form 7 before 5.3".
-            let low = Some(low).filter(|low| !is_lower(&high.version, &low.version));
+            // A floor above its ceiling is a slip, or the end of a name: "Contact Form 7 before 5.3".
+            let (low, high) = match is_lower(&high.version, &low.version) {
+                true if high.included && low.version.contains('.') => (Some(high), low),
+                true => (None, high),
+                false => (Some(low), high),
+            };
             let older = self.side(last.end, &EARLIER);
             let low = low.filter(|_| older.is_none());
             let high = Some(high).filter(|_| self.side(last.end, &LATER).is_none());
             return Some((Span::Between(low, high), older.unwrap_or(last.end), found.name_end));
+        }
+        if let Some(after) = text.after(end, "all versions").filter(|_| !is_open && !text.starts_line(end))
+            && self.span(after).is_none_or(|(span, ..)| span.is_single())
+        {
+            return Some((Span::One(format!("{}.x", low.version)), after, found.name_end));
         }
         let span = if is_open { Span::Between(Some(low), None) } else { Span::One(low.version) };
         Some((span, end, found.name_end))
@@ -265,6 +278,10 @@ impl Grammar<'_> {
     fn floor(&self, at: usize) -> Option<(End, Found)> {
         let (from, after) = (self.text.after_any(at, FROM), self.text.after_any(at, AFTER));
         let found = self.bound(from.max(after)?, None)?;
+        // "After Effects 24.1" has no floor.
+        if (self.named)(at) || from <= after && found.name_end.is_some_and(|end| !(self.named)(end - 1)) {
+            return None;
+        }
         Some((End::new(&found.version, from > after), found))
     }
 
@@ -317,7 +334,10 @@ impl Grammar<'_> {
     fn version(&self, at: usize) -> Option<Found> {
         let text = self.text;
         let word = text.word(at);
-        let is_lettered = word.starts_with('r') && starts_numeric(&word[1..]) && word.contains('.');
+        // Check Point's R81.10, InDesign's ID19.5.
+        let prefix =
+            text.raw(at).bytes().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'n' | b'r')).count();
+        let is_lettered = prefix <= 2 && starts_numeric(&word[prefix..]) && word.contains('.');
         let is_money = matches!(text.back(at, 1), "$" | "€" | "£" | "#");
         if !(starts_numeric(word) || is_lettered)
             || (self.named)(at)
@@ -340,6 +360,15 @@ impl Grammar<'_> {
         let mut end = at + 1;
         while let Some(after) = self.stage(end).filter(|_| !text.starts_line(end) && end < at + 8) {
             end = after;
+        }
+        // In "2024 Q3 (2024.3.924)" the bracket gives the real number.
+        if !word.contains('.')
+            && text.word(end) == "("
+            && text.word(end + 2) == ")"
+            && starts_numeric(text.word(end + 1))
+            && text.word(end + 1).contains('.')
+        {
+            return Some(Found { version: self.lower(end + 1..end + 2), name_end: None, end: end + 3 });
         }
         Some(Found { version: self.lower(at..end), name_end: None, end: self.past_channel(end) })
     }
@@ -377,15 +406,22 @@ fn is_lower(left: &str, right: &str) -> bool {
 }
 
 /// "before 1.2 and 2.1" gives two ceilings, and so does "1.2, 2.1 and earlier".
-fn share_range_words(spans: &mut [(Span, Range<usize>)]) {
+fn share_range_words(text: &Text<'_>, spans: &mut [(Span, Range<usize>)]) {
     let is_branch = |version: &str| version.ends_with(['x', '*']);
     for at in 1..spans.len() {
         let (Span::Between(low, Some(high)), Span::One(version)) = (&spans[at - 1].0, &spans[at].0) else {
             continue;
         };
-        let on_branch =
-            |low: &End| !high.included && version.starts_with(&low.version) && *version != low.version;
-        if low.as_ref().is_none_or(on_branch) && !is_branch(version) {
+        // A floor that only names its ceiling's branch says nothing of another branch.
+        let serves = |low: &End| {
+            let branch = low.version.trim_end_matches(['x', '*', '0']);
+            !high.included
+                && *version != low.version
+                && (version.starts_with(branch)
+                    || !high.version.starts_with(branch) && is_lower(&high.version, version))
+        };
+        let starts_anew = text.back(spans[at].1.start, 1) == "versions";
+        if !starts_anew && low.as_ref().is_none_or(serves) && !is_branch(version) {
             let high = End { implied: true, ..End::new(version, high.included) };
             spans[at].0 = Span::Between(low.clone(), Some(high));
         }

@@ -75,6 +75,9 @@ impl Interval {
         let is_finer = |bound: &Bound| bound.version.extends(version) && bound.version > *version;
         let is_coarser =
             |high: &Bound| high.included && high.is_passed_by(version) && version.extends(&high.version);
-        self.low.as_ref().is_some_and(is_finer) || self.high.as_ref().is_some_and(is_coarser)
+        // The B04 of 2.06B04 may be a beta or a build.
+        let is_lettered = |high: &Bound| high.included && high.version.adds_letter_to(version);
+        self.low.as_ref().is_some_and(is_finer)
+            || self.high.as_ref().is_some_and(|high| is_coarser(high) || is_lettered(high))
     }
 }

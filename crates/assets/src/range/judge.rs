@@ -150,9 +150,10 @@ impl Case<'_> {
                 read.interval.starts_by(&limit.version)
                     && (read.interval.low.is_some() || other.role == Role::Fixed)
             };
-            return denied
-                || self.limits().any(ends_it) && self.next_limit(false).is_none()
-                || self.passed().any(ends_it) && !self.is_behind_own_fix();
+            let mut ends = self.limits().filter(|&limit| ends_it(limit)).peekable();
+            let is_past_all =
+                ends.peek().is_some() && ends.all(|(_, limit)| limit.is_passed_by(self.version));
+            return denied || is_past_all || self.passed().any(ends_it) && !self.is_behind_own_fix();
         };
         denied
             || self.passed().any(|(other, limit)| {
@@ -164,8 +165,9 @@ impl Case<'_> {
                     other.list == read.list && (other.role == Role::Fixed) == (read.role == Role::Fixed);
                 let is_nearer = self.version.shared(&limit.version) > self.version.shared(&high.version);
                 let is_other_branch = !high.version.is_on_branch_of(&limit.version);
-                let may_excuse =
-                    other.role == Role::Fixed || other.list == read.list && read.interval.low.is_none();
+                let floor = |read: &Read| read.interval.low.as_ref().map(|low| low.version.clone());
+                let shares_floor = floor(read).is_none() || floor(read) == floor(other);
+                let may_excuse = other.role == Role::Fixed || other.list == read.list && shares_floor;
                 may_excuse && is_nearer && (is_other_branch || is_sibling && !limit.included)
             })
     }
@@ -189,10 +191,7 @@ impl Case<'_> {
                     self.is_behind_own_fix()
                         && self.ranges().any(|range| range.interval.starts_by(self.version))
                 }
-                None => {
-                    self.is_behind_own_fix()
-                        || !self.limits().any(|(_, limit)| limit.is_passed_by(self.version))
-                }
+                None => self.is_behind_own_fix() || self.passed().next().is_none(),
             };
             (is_in_reach && !is_denied).then_some(fix)
         })?;
@@ -236,7 +235,7 @@ impl Case<'_> {
         let near_victim = victims.find(|(_, victim)| {
             let in_range = self.limits().any(|(read, _)| read.interval.contains(victim));
             let is_near = match own {
-                Some(_) => *victim > version && version.is_on_branch_of(victim) && victim.depth() > 1,
+                Some(_) => *victim > version && version.shared(victim) + 1 >= version.depth().clamp(2, 3),
                 None => *victim > version || version.extends(victim),
             };
             is_near && !in_range
@@ -276,7 +275,7 @@ impl Case<'_> {
         let highest = self.limits().max_by_key(|(_, limit)| &limit.version);
         let proof = match highest.filter(|(_, limit)| limit.is_passed_by(self.version)) {
             Some((read, _)) => Some(read).filter(|_| !is_fix_list),
-            None => only_range.filter(|range| !range.interval.starts_by(self.version)),
+            None => only_range.filter(|range| highest.is_some() && !range.interval.starts_by(self.version)),
         };
         proof.filter(|_| !names_branch).map_or(Ruling::Silent, |read| Ruling::Clear { claim: read.claim })
     }

@@ -6,7 +6,7 @@ use super::Words;
 
 /// Advisories often lack the space in "…in Foo.This issue affects".
 static GLUED_OPENERS: Words = Words::new("This These The Users It An All Versions Affected Fixed Upgrade");
-const TRADEMARKS: [&str; 7] = ["(R)", "(r)", "(TM)", "(tm)", "®", "™", "\u{200b}"];
+const IGNORED: [&str; 8] = ["(s)", "(R)", "(r)", "(TM)", "(tm)", "®", "™", "\u{200b}"];
 
 /// The byte range of each token.
 pub(crate) fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -18,7 +18,7 @@ pub(crate) fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
             let start = at;
             if first.is_alphanumeric() {
                 at += word_length(rest, ends_with_ceiling_word(&text[..at]));
-            } else if let Some(mark) = TRADEMARKS.iter().find(|&mark| rest.starts_with(mark)) {
+            } else if let Some(mark) = IGNORED.iter().find(|&mark| rest.starts_with(mark)) {
                 at += mark.len();
                 continue;
             } else {

@@ -72,7 +72,7 @@ impl Version {
         let prefix = prefix.trim_end_matches([' ', '.', '-', '_', ':']);
         let is_prefix =
             matches!(prefix, "" | "=" | "==" | "go" | "ver" | "version" | "release" | "build" | "rev")
-                || (prefix.len() == 1 && prefix.starts_with(char::is_alphabetic));
+                || (prefix.len() <= 2 && prefix.chars().all(char::is_alphabetic));
         let is_hash = lower.len() >= 7
             && lower.bytes().all(|byte| byte.is_ascii_hexdigit())
             && lower.bytes().any(|byte| byte.is_ascii_alphabetic());
@@ -109,6 +109,11 @@ impl Version {
     /// Whether this is on the line of releases that ends with `other`: 7.2.9 for 7.2.7, and 16.9 for 16.7.
     pub(crate) fn is_on_branch_of(&self, other: &Self) -> bool {
         self.shared(other) >= (other.depth() - 1).clamp(1, 2)
+    }
+
+    /// Whether this is `other` with a single letter next.
+    pub(crate) fn adds_letter_to(&self, other: &Self) -> bool {
+        self.extends(other) && matches!(self.parts[other.depth()].as_bytes(), [b'a'..=b'z'])
     }
 
     /// Whether it ends in zero, as the first release of a branch does.
