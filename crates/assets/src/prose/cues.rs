@@ -138,7 +138,7 @@ fn announces_fix(text: &Text<'_>, at: usize, phrase: usize) -> bool {
 }
 
 /// The verb that follows a phrase, or a name, which ends at `end`.
-fn cue_after(text: &Text<'_>, end: usize) -> Option<Role> {
+pub(super) fn cue_after(text: &Text<'_>, end: usize) -> Option<Role> {
     let is_filler = |at: usize| {
         let word = text.word(at);
         let is_aside =
@@ -178,17 +178,8 @@ fn cue_after(text: &Text<'_>, end: usize) -> Option<Role> {
     }
 }
 
-/// What the text says of a product as a whole. `list_end` is the end of the list of names that it stands in.
-pub(super) fn role_of_every_version(text: &Text<'_>, name: &Range<usize>, list_end: usize) -> Option<Role> {
-    if is_denied(text, name, list_end) {
-        Some(Role::Unaffected)
-    } else {
-        is_all_versions(text, name).then_some(Role::Affected)
-    }
-}
-
 /// Whether the text says outright that the product named by these tokens is not affected.
-fn is_denied(text: &Text<'_>, name: &Range<usize>, list_end: usize) -> bool {
+pub(super) fn is_denied(text: &Text<'_>, name: &Range<usize>, list_end: usize) -> bool {
     let verb = name.start.wrapping_sub(1 + usize::from(text.back(name.start, 1) == "the"));
     let is_object =
         HURTS.has(text.word(verb)) && is_negated(text, verb) && matches!(text.word(list_end), "." | "");
@@ -248,7 +239,7 @@ pub(super) fn platforms<'a>(text: &'a Text<'_>, phrase: &Range<usize>) -> (Vec<&
 }
 
 /// Whether the text says "all versions of Foo" or "Foo (all versions)", and sets no limit.
-fn is_all_versions(text: &Text<'_>, name: &Range<usize>) -> bool {
+pub(super) fn is_all_versions(text: &Text<'_>, name: &Range<usize>) -> bool {
     let next = name.end + usize::from(matches!(text.word(name.end), "(" | "," | ":"));
     let end = text
         .after(next, "all versions")
