@@ -326,3 +326,12 @@ fn the_instruction_set_can_be_forced() {
     assert!((portable["phishing"].as_f64().unwrap() - fastest["phishing"].as_f64().unwrap()).abs() < 0.01);
     assert!(String::from_utf8_lossy(&score("abacus").stderr).contains("this processor runs only"));
 }
+
+#[test]
+fn text_in_another_script_is_learnt_from_random_weights() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows.csv", csv("text", &rows(64, &[("tea", "ชา ร้อน"), ("rain", "ฝน ตก")])));
+    let outcome = run(&sandbox, "train --data rows.csv --out model --epochs 4");
+    assert!(outcome.stderr.contains("starting from random weights"));
+    assert_eq!(outcome.results()[0]["accuracy"], 1.0);
+}

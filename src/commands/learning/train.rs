@@ -10,7 +10,9 @@ use super::models::{self, AnyModel};
 use super::progress::Output;
 use super::report_bad_row;
 use crate::global::Global;
+use crate::output;
 
+const MOST_UNKNOWN_WORDS: f32 = 0.1;
 /// The base of the text filter's paper.
 const BERT_BASE: &str = "google-bert/bert-base-uncased";
 
@@ -91,7 +93,7 @@ impl Train {
                     .any(|classes| classes.len() == 2 && classes[1].to_lowercase() == label.to_lowercase());
                 ensure!(is_known, "--positive is `{label}`, which is not one of a file's two labels");
             }
-            let base = self.base(tasks[0].0.kind)?;
+            let base = self.base(&tasks[0].0)?;
             Ok(self.training.run(&tasks, base.as_ref(), Some(checkpoints), reporter)?)
         })?;
         let model = AnyModel::Neural(model.into());
@@ -124,7 +126,7 @@ impl Train {
         Ok((train, valid))
     }
 
-    fn base(&self, kind: Kind) -> Result<Option<Model>> {
+    fn base(&self, rows: &Dataset) -> Result<Option<Model>> {
         let Training { design, preset, head, .. } = &self.training;
         Ok(match &self.base {
             Some(name) if name == "none" => None,
@@ -133,7 +135,18 @@ impl Train {
             None if *preset == Some(Preset::Filter) => {
                 Some(models::open(Path::new(BERT_BASE), Precision::Int8)?)
             }
-            None => Some(models::built_in(kind, Precision::Int8)?.without_tasks()),
+            None => {
+                let encoder = models::built_in(rows.kind, Precision::Int8)?.without_tasks();
+                let sample = rows.inputs.iter().step_by(rows.inputs.len().div_ceil(2000).max(1));
+                let can_read =
+                    rows.kind == Kind::Url || encoder.tokenizer().unknown_share(sample) < MOST_UNKNOWN_WORDS;
+                if !can_read {
+                    output::message(
+                        "the built-in encoder cannot spell this language; starting from random weights. A multilingual --base would learn more",
+                    );
+                }
+                can_read.then_some(encoder)
+            }
         })
     }
 }

@@ -104,6 +104,7 @@ impl Model {
     /// The encoder alone, as a base for tasks that have nothing to do with this model's.
     pub fn without_tasks(mut self) -> Self {
         (self.manifest.tasks, self.manifest.spans, self.ngrams) = Default::default();
+        self.manifest.reading.strips_markup = false;
         self
     }
 }

@@ -105,7 +105,14 @@ impl Pretraining {
             Corpus::shuffle(files, kind, seed, &mut |error| watcher.note(&format!("skipped {error}")))?;
         (format!("{self:?}"), corpus.fingerprint).hash(&mut identity);
         let model = self.untrained(&corpus, base)?;
-        let batch = self.optimiser.batch.map_or(if is_paper { 64 } else { 128 }, usize::from);
+        let batch = self.optimiser.batch.map_or(
+            match corpus.kind() {
+                _ if is_paper => 64,
+                Kind::Url => 128,
+                Kind::Text => 32,
+            },
+            usize::from,
+        );
         let epochs = self.epochs.map_or(if is_paper { 10 } else { 1 }, usize::from);
         let steps = self.steps.map_or((epochs * corpus.len()).div_ceil(batch), |steps| steps as usize);
         let mlm_first = self.mlm_first.unwrap_or(if is_paper || !self.objectives.contains(&Objective::Mlm) {

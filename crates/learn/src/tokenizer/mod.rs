@@ -70,6 +70,16 @@ impl Tokenizer {
         self.sequence(&self.tokenize(text, usize::MAX).ids)
     }
 
+    /// The share of the words of some texts that the vocabulary cannot spell.
+    pub fn unknown_share<'a>(&self, texts: impl Iterator<Item = &'a String>) -> f32 {
+        let (mut unknown, mut words) = (0, 0);
+        for tokens in texts.map(|text| self.tokenize(text, 256)) {
+            unknown += tokens.ids.iter().filter(|&&id| id == self.unknown).count();
+            words += tokens.words.len();
+        }
+        unknown as f32 / words.max(1) as f32
+    }
+
     pub(crate) fn sequence(&self, ids: &[u32]) -> Vec<u32> {
         [&[self.cls], ids, &[self.sep]].concat()
     }

@@ -5,7 +5,7 @@ use rand::RngCore;
 use rand::seq::SliceRandom;
 
 use super::finish::stage_logits;
-use super::lesson::Lesson;
+use super::lesson::{Exercise, Lesson};
 use super::settings::Plan;
 use super::trainer::{Course, Trainer, generator};
 use crate::calibration::Calibration;
@@ -60,35 +60,39 @@ impl Course for FineTuning<'_> {
         let frozen_steps = plan.frozen_epochs * self.steps_in_epoch();
         let is_frozen = step < frozen_steps;
         let (model, body_gradient, head_gradient) = trainer.parts();
-        let exercise = lesson.exercise(model, &rows);
-        let batch = &exercise.batch;
-
-        let seed = generator(self.seed, "dropout", step).next_u64();
-        let pass = Pass {
-            dropout: Dropout { hidden: plan.dropout, attention: plan.dropout, seed },
-            perturbation: None,
-        };
-        let states = if is_frozen {
-            model.body.encode(batch)
-        } else {
-            model.body.forward(batch, pass, &mut self.tape)
-        };
-        let outputs = Outputs::new(states, batch.sequences(), model.shape(), !is_frozen)?;
-        let leaves = model.heads.leaves(true)?;
-        let head_dropout = Dropout { hidden: plan.head_dropout, ..pass.dropout };
-        let Some(loss) = lesson.loss(model, &leaves, &exercise, &outputs, head_dropout)? else {
-            return Ok((0.0, 0));
-        };
-
-        let (gradients, loss) = (loss.backward()?, loss.to_scalar()?);
-        leaves.add_gradients(&gradients, head_gradient)?;
+        let (exercises, leaves) = (lesson.exercises(model, &rows), model.heads.leaves(true)?);
+        let whole_weight: f32 = exercises.iter().map(Exercise::weight).sum();
+        let (mut seeds, mut loss, mut pieces) = (generator(self.seed, "dropout", step), 0.0, 0);
+        for exercise in exercises.iter().filter(|exercise| exercise.weight() > 0.0) {
+            let batch = &exercise.batch;
+            let dropout = Dropout { hidden: plan.dropout, attention: plan.dropout, seed: seeds.next_u64() };
+            let states = match is_frozen {
+                true => model.body.encode(batch),
+                false => model.body.forward(batch, Pass { dropout, perturbation: None }, &mut self.tape),
+            };
+            let outputs = Outputs::new(states, batch.sequences(), model.shape(), !is_frozen)?;
+            let mean = lesson.loss(
+                model,
+                &leaves,
+                exercise,
+                &outputs,
+                Dropout { hidden: plan.head_dropout, ..dropout },
+            )?;
+            let share = (mean * f64::from(exercise.weight() / whole_weight))?;
+            let gradients = share.backward()?;
+            leaves.add_gradients(&gradients, head_gradient)?;
+            if !is_frozen {
+                model.body.backward(batch, &mut self.tape, &outputs.gradient(&gradients)?, body_gradient);
+            }
+            loss += share.to_scalar::<f32>()?;
+            pieces += batch.ids().len();
+        }
         if is_frozen {
             trainer.update(1, &plan.frozen_pace, frozen_steps, loss, true)?;
         } else {
-            model.body.backward(batch, &mut self.tape, &outputs.gradient(&gradients)?, body_gradient);
             trainer.update(0, &plan.pace, self.steps() - frozen_steps, loss, false)?;
         }
-        Ok((loss, batch.ids().len()))
+        Ok((loss, pieces))
     }
 
     fn review(&mut self, trainer: &mut Trainer) -> Result<bool> {

@@ -11,6 +11,9 @@ use crate::heads::{Outputs, TAGGER, classifier};
 use crate::weights::{Leaves, leaf};
 use crate::{Dataset, Model, spans};
 
+/// About the most word pieces whose activations are held at once.
+const EXERCISE_PIECES: usize = 3072;
+
 pub(super) struct Lesson<'a> {
     pub train: &'a Dataset,
     pub valid: &'a Dataset,
@@ -29,12 +32,20 @@ struct Row {
 }
 
 /// Some rows of a lesson as the encoder takes them.
+#[derive(Default)]
 pub(super) struct Exercise {
     pub batch: Batch,
     /// For each sequence, which of the rows it is a window of.
     owners: Vec<u32>,
     targets: Vec<f32>,
     offsets: Vec<f32>,
+}
+
+impl Exercise {
+    /// How much its rows, or their words, count together.
+    pub fn weight(&self) -> f32 {
+        self.targets.iter().sum()
+    }
 }
 
 fn class_weights(labels: &Labels, choice: ClassWeights) -> Vec<f32> {
@@ -92,13 +103,21 @@ impl<'a> Lesson<'a> {
             .collect()
     }
 
-    pub fn exercise(&self, model: &Model, rows: &[usize]) -> Exercise {
-        let mut exercise = Exercise {
-            batch: Batch::default(),
-            owners: Vec::new(),
-            targets: Vec::new(),
-            offsets: Vec::new(),
-        };
+    /// A step's rows in parts of about the same size, so that memory does not grow with the batch.
+    pub fn exercises(&self, model: &Model, rows: &[usize]) -> Vec<Exercise> {
+        let pieces = |row: &usize| self.rows[*row].ids.len() + 2;
+        let total: usize = rows.iter().map(pieces).sum();
+        let (parts, mut before) = (total.div_ceil(EXERCISE_PIECES), 0);
+        let mut groups = vec![Vec::new(); parts];
+        for row in rows {
+            groups[before * parts / total].push(*row);
+            before += pieces(row);
+        }
+        groups.iter().map(|rows| self.exercise(model, rows)).collect()
+    }
+
+    fn exercise(&self, model: &Model, rows: &[usize]) -> Exercise {
+        let mut exercise = Exercise::default();
         let tag_count = spans::tag_count(model.span_labels().len());
         for (owner, &index) in (0..).zip(rows) {
             let row = &self.rows[index];
@@ -122,7 +141,6 @@ impl<'a> Lesson<'a> {
         exercise
     }
 
-    /// `None` if the rows hold nothing to learn from.
     pub fn loss(
         &self,
         model: &Model,
@@ -130,13 +148,10 @@ impl<'a> Lesson<'a> {
         exercise: &Exercise,
         outputs: &Outputs,
         dropout: Dropout,
-    ) -> candle_core::Result<Option<Tensor>> {
+    ) -> candle_core::Result<Tensor> {
         let Exercise { batch, owners, targets, offsets } = exercise;
-        if targets.is_empty() {
-            return Ok(None);
-        }
         let Some(task) = self.task else {
-            return cross_entropy(&linear(leaves, TAGGER, &outputs.tokens)?, targets.clone()).map(Some);
+            return cross_entropy(&linear(leaves, TAGGER, &outputs.tokens)?, targets.clone());
         };
         let vectors = mean_of_windows(model.manifest.pooling.represent(leaves, outputs, batch)?, owners)?;
         let rows: Vec<usize> = (0..vectors.dim(0)?).collect();
@@ -144,7 +159,7 @@ impl<'a> Lesson<'a> {
         if !offsets.is_empty() {
             logits = (&logits + leaf(offsets.clone(), logits.dims(), false)?)?;
         }
-        cross_entropy(&logits, targets.clone()).map(Some)
+        cross_entropy(&logits, targets.clone())
     }
 }
 
