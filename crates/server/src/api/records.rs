@@ -1,0 +1,126 @@
+//! The endpoints that read and change the desk.
+
+use assets::Asset;
+use axum::Json;
+use axum::extract::{Path, Query};
+use desk::{
+    Affected, AssetEdit, AssetStatus, InventoryChange, Mark, MarkRecord, SourceStatus, State, StoredDocument,
+    Story, StoryDetail, StoryFilter, Tier,
+};
+use serde::Deserialize;
+
+use super::{Body, List};
+use crate::app::{App, Shared};
+use crate::error::{Answer, Failure};
+
+pub(super) const DEFAULT_LIMIT: u32 = 20;
+pub(super) const MAX_LIMIT: u32 = 500;
+
+type Reply<T> = Answer<Json<T>>;
+
+async fn reply<T: Send + 'static>(
+    app: Shared,
+    work: impl FnOnce(&App) -> Answer<T> + Send + 'static,
+) -> Reply<T> {
+    app.blocking(work).await.map(Json)
+}
+
+fn within_limit(limit: Option<u32>) -> Answer<u32> {
+    let limit = Some(limit.unwrap_or(DEFAULT_LIMIT)).filter(|&limit| limit <= MAX_LIMIT);
+    limit.ok_or_else(|| Failure::refused(format!("`limit` is {MAX_LIMIT} at most")))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Stories {
+    state: State,
+    tier: Option<Tier>,
+    asset: Option<i64>,
+    source: Option<String>,
+    q: Option<String>,
+    offset: u32,
+    limit: Option<u32>,
+}
+
+pub(super) async fn stories(app: Shared, Query(query): Query<Stories>) -> Reply<Vec<Story>> {
+    let Stories { state, tier, asset, source, q: words, offset, limit } = query;
+    let filter = StoryFilter { state, tier, asset, source, words, offset, limit: within_limit(limit)? };
+    reply(app, move |app| Ok(app.desk.stories(&filter)?)).await
+}
+
+pub(super) async fn story(app: Shared, Path(id): Path<i64>) -> Reply<StoryDetail> {
+    reply(app, move |app| Ok(app.desk.story(id)?)).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Search {
+    q: String,
+    limit: Option<u32>,
+}
+
+pub(super) async fn search(app: Shared, Query(search): Query<Search>) -> Reply<Vec<StoredDocument>> {
+    reply(app, move |app| Ok(app.desk.search(&search.q, within_limit(search.limit)?)?)).await
+}
+
+pub(super) async fn affected(app: Shared, Path(cve): Path<String>) -> Reply<Affected> {
+    reply(app, move |app| Ok(app.desk.affected(&cve)?)).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Latest {
+    limit: Option<u32>,
+}
+
+pub(super) async fn marks(app: Shared, Query(latest): Query<Latest>) -> Reply<Vec<MarkRecord>> {
+    reply(app, move |app| Ok(app.desk.marks(within_limit(latest.limit)?)?)).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Marks {
+    marks: List<Mark>,
+}
+
+pub(super) async fn mark(app: Shared, Body(body): Body<Marks>) -> Reply<Vec<MarkRecord>> {
+    reply(app, |app| app.mark(body.marks.0)).await
+}
+
+pub(super) async fn undo(app: Shared, Path(number): Path<i64>) -> Reply<MarkRecord> {
+    reply(app, move |app| app.undo(number)).await
+}
+
+pub(super) async fn assets(app: Shared) -> Reply<Vec<AssetStatus>> {
+    reply(app, |app| Ok(app.desk.assets()?)).await
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Assets {
+    assets: List<Asset>,
+}
+
+pub(super) async fn add_assets(app: Shared, Body(body): Body<Assets>) -> Reply<InventoryChange> {
+    reply(app, |app| app.edit_assets(AssetEdit::Add(body.assets.0))).await
+}
+
+pub(super) async fn replace_assets(app: Shared, Body(body): Body<Assets>) -> Reply<InventoryChange> {
+    reply(app, |app| app.edit_assets(AssetEdit::ReplaceAll(body.assets.0))).await
+}
+
+pub(super) async fn replace_asset(
+    app: Shared,
+    Path(id): Path<i64>,
+    Body(asset): Body<Box<Asset>>,
+) -> Reply<InventoryChange> {
+    reply(app, move |app| app.edit_assets(AssetEdit::Replace(id, asset))).await
+}
+
+pub(super) async fn remove_asset(app: Shared, Path(id): Path<i64>) -> Reply<InventoryChange> {
+    reply(app, move |app| app.edit_assets(AssetEdit::Remove(vec![id]))).await
+}
+
+pub(super) async fn sources(app: Shared) -> Reply<Vec<SourceStatus>> {
+    reply(app, |app| Ok(app.desk.sources()?)).await
+}

@@ -1,0 +1,202 @@
+//! Batches by token budget. Small requests that wait at the same time share one pass of the model, and a large
+//! one is cut into parts that take turns with them. Nothing waits for a batch to fill.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::{io, mem};
+
+use tokio::sync::oneshot;
+
+use crate::app::lock;
+use crate::error::{Answer, Failure};
+
+/// Enough to spread the cost of a pass, and little enough that the next request hardly waits.
+const TOKEN_BUDGET: usize = 4096;
+/// Tokenising is the workers' job, so the queue goes by length.
+const BYTES_PER_TOKEN: usize = 4;
+/// `[CLS]` and `[SEP]`.
+const TOKENS_PER_INPUT: usize = 2;
+
+/// A question that is asked of many inputs. Only equal questions share a batch.
+pub(crate) trait Work: Copy + PartialEq + Send + 'static {
+    type Input: Send + 'static;
+    type Output: Send + 'static;
+
+    fn bytes(input: &Self::Input) -> usize;
+}
+
+/// A queue and its workers.
+pub(crate) struct Lane<W: Work> {
+    queue: Arc<Queue<W>>,
+    workers: usize,
+}
+
+struct Queue<W: Work> {
+    /// `None` once the lane is gone.
+    jobs: Mutex<Option<VecDeque<Job<W>>>>,
+    changed: Condvar,
+}
+
+struct Job<W: Work> {
+    work: W,
+    inputs: Vec<W::Input>,
+    tokens: usize,
+    reply: oneshot::Sender<Vec<W::Output>>,
+}
+
+impl<W: Work> Lane<W> {
+    /// `run` gives one output for each input, in order.
+    pub fn start(
+        workers: usize,
+        run: impl Fn(W, Vec<W::Input>) -> Vec<W::Output> + Clone + Send + 'static,
+    ) -> io::Result<Self> {
+        let queue = Arc::new(Queue { jobs: Mutex::new(Some(VecDeque::new())), changed: Condvar::new() });
+        for _ in 0..workers {
+            let (queue, run) = (queue.clone(), run.clone());
+            // In a pool of its own, a worker does not queue behind a collection or a retraining.
+            rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?.spawn(
+                move || {
+                    while let Some(batch) = queue.next_batch() {
+                        // A panic drops the replies, which fails these requests and no others.
+                        let _ = catch_unwind(AssertUnwindSafe(|| answer(batch, &run)));
+                    }
+                },
+            );
+        }
+        Ok(Self { queue, workers })
+    }
+
+    /// One output for each input, in order.
+    pub async fn ask(&self, work: W, inputs: Vec<W::Input>) -> Answer<Vec<W::Output>> {
+        let mut outputs = Vec::with_capacity(inputs.len());
+        let (mut inputs, mut replies) = (inputs.into_iter().peekable(), VecDeque::new());
+        loop {
+            // Enough parts to keep every worker busy, and no more: the rest would stand in others' way.
+            while replies.len() < 2 * self.workers && inputs.peek().is_some() {
+                let mut tokens = 0;
+                let part = std::iter::from_fn(|| {
+                    let input = inputs.next_if(|_| tokens < TOKEN_BUDGET)?;
+                    tokens += W::bytes(&input) / BYTES_PER_TOKEN + TOKENS_PER_INPUT;
+                    Some(input)
+                });
+                let (inputs, (reply, replied)) = (part.collect(), oneshot::channel());
+                self.queue.push(Job { work, inputs, tokens, reply });
+                replies.push_back(replied);
+            }
+            let Some(replied) = replies.pop_front() else { return Ok(outputs) };
+            outputs.extend(replied.await.map_err(|_| Failure::internal("the model failed on this batch"))?);
+        }
+    }
+}
+
+impl<W: Work> Drop for Lane<W> {
+    fn drop(&mut self) {
+        *lock(&self.queue.jobs) = None;
+        self.queue.changed.notify_all();
+    }
+}
+
+impl<W: Work> Queue<W> {
+    fn push(&self, job: Job<W>) {
+        if let Some(jobs) = lock(&self.jobs).as_mut() {
+            jobs.push_back(job);
+        }
+        self.changed.notify_one();
+    }
+
+    /// The first job, and those behind it that fit the budget.
+    fn next_batch(&self) -> Option<Vec<Job<W>>> {
+        let is_idle = |jobs: &mut Option<VecDeque<_>>| jobs.as_ref().is_some_and(VecDeque::is_empty);
+        let mut jobs =
+            self.changed.wait_while(lock(&self.jobs), is_idle).unwrap_or_else(PoisonError::into_inner);
+        let jobs = jobs.as_mut()?;
+        let first = jobs.pop_front()?;
+        let (work, mut tokens, mut batch) = (first.work, first.tokens, vec![first]);
+        while let Some(job) = jobs.pop_front_if(|job| job.work == work && tokens + job.tokens <= TOKEN_BUDGET)
+        {
+            tokens += job.tokens;
+            batch.push(job);
+        }
+        Some(batch)
+    }
+}
+
+fn answer<W: Work>(mut batch: Vec<Job<W>>, run: impl Fn(W, Vec<W::Input>) -> Vec<W::Output>) {
+    batch.retain(|job| !job.reply.is_closed());
+    let Some(work) = batch.first().map(|job| job.work) else { return };
+    let counts: Vec<usize> = batch.iter().map(|job| job.inputs.len()).collect();
+    let inputs = batch.iter_mut().flat_map(|job| mem::take(&mut job.inputs)).collect();
+    let mut outputs = run(work, inputs).into_iter();
+    for (job, count) in batch.into_iter().zip(counts) {
+        let _ = job.reply.send(outputs.by_ref().take(count).collect());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use proptest::collection::vec;
+    use proptest::test_runner::{Config, RngSeed};
+    use tokio::task::JoinSet;
+
+    use super::*;
+
+    /// Adds itself to each input, whose value is also its length.
+    #[derive(Clone, Copy, PartialEq)]
+    struct Add(usize);
+
+    impl Work for Add {
+        type Input = usize;
+        type Output = usize;
+
+        fn bytes(input: &usize) -> usize {
+            *input
+        }
+    }
+
+    fn add(Add(term): Add, inputs: Vec<usize>) -> Vec<usize> {
+        inputs.into_iter().map(|input| input + term).collect()
+    }
+
+    proptest::proptest! {
+        #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(8), ..Config::default() })]
+
+        #[test]
+        fn every_request_gets_its_own_answers_in_order(requests in vec((0..2usize, vec(0..9000usize, 0..40)), 1..20)) {
+            let lane = Arc::new(Lane::start(2, add).unwrap());
+            tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+                let ask = |(term, inputs): (usize, Vec<usize>)| {
+                    let lane = lane.clone();
+                    async move { assert_eq!(lane.ask(Add(term), inputs.clone()).await.unwrap(), add(Add(term), inputs)) }
+                };
+                requests.into_iter().map(ask).collect::<JoinSet<_>>().join_all().await;
+            });
+        }
+    }
+
+    #[test]
+    fn waiting_jobs_share_a_batch_up_to_the_budget() {
+        let lane = Lane::start(0, add).unwrap();
+        for (term, tokens) in [(0, 1000), (0, 3000), (0, 1000), (1, 1), (1, 1)] {
+            lane.queue.push(Job { work: Add(term), inputs: vec![1], tokens, reply: oneshot::channel().0 });
+        }
+        assert_eq!([(); 3].map(|()| lane.queue.next_batch().unwrap().len()), [2, 1, 2]);
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_its_own_request_and_an_abandoned_one_is_not_run() {
+        let (seen, batches) = mpsc::channel();
+        let run = move |work, inputs: Vec<usize>| {
+            seen.send(inputs.clone()).unwrap();
+            assert_ne!(inputs, [13]);
+            add(work, inputs)
+        };
+        let lane = Lane::start(1, run).unwrap();
+        lane.queue.push(Job { work: Add(0), inputs: vec![7], tokens: 1, reply: oneshot::channel().0 });
+        assert!(lane.ask(Add(1), vec![13]).await.is_err());
+        assert_eq!(lane.ask(Add(1), vec![2]).await.unwrap(), [3]);
+        assert_eq!(batches.try_iter().collect::<Vec<_>>(), [[13], [2]]);
+    }
+}

@@ -1,0 +1,135 @@
+//! Text with its products and versions marked.
+
+use std::ops::Range;
+
+use askama::Template;
+use assets::{Finding, Kind};
+use scan::Scan;
+
+use super::show;
+
+/// A page shows this much of a document.
+const SHOWN_BYTES: usize = 20_000;
+
+type Span = (Range<usize>, Kind);
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"{% for (text, kind) in pieces %}{% if let Some(kind) = kind -%}
+        <mark class="{{ show::word(kind) }}">{{ text }}</mark>
+    {%- else %}{{ text }}{% endif %}{% endfor %}"#
+)]
+pub(super) struct Highlighted {
+    pieces: Vec<(String, Option<Kind>)>,
+}
+
+impl askama::filters::HtmlSafe for Highlighted {}
+
+impl Highlighted {
+    /// The document's text, without the title that it starts with.
+    pub fn body(scan: &Scan) -> Self {
+        let has_title = !scan.title.is_empty() && scan.text.lines().next() == Some(&scan.title);
+        let after_title = if has_title { scan.text[scan.title.len()..].trim_start() } else { &scan.text };
+        let shown = after_title.floor_char_boundary(SHOWN_BYTES);
+        let start = scan.text.len() - after_title.len();
+        let mut body = Self::new(&after_title[..shown], mentions(scan, start..start + shown));
+        body.pieces.extend((shown < after_title.len()).then(|| (" …".into(), None)));
+        body
+    }
+
+    /// The sentence or range that decided a finding.
+    pub fn evidence(finding: &Finding, scan: Option<&Scan>) -> Self {
+        let evidence = &finding.evidence;
+        let in_text =
+            |scan: &Scan| scan.text.find(evidence).map(|at| mentions(scan, at..at + evidence.len()));
+        let mut spans = scan.and_then(in_text).unwrap_or_default();
+        // A structured advisory's range is not in its text, and a model may have missed what a rule found.
+        let lacks = |spans: &[Span], wanted| spans.iter().all(|(_, kind)| *kind != wanted);
+        if lacks(&spans, Kind::Product) {
+            let at = evidence.to_ascii_lowercase().find(&finding.product.to_ascii_lowercase());
+            spans.extend(at.map(|at| (at..at + finding.product.len(), Kind::Product)));
+        }
+        if lacks(&spans, Kind::Version) {
+            spans.extend(dotted_numbers(evidence).map(|range| (range, Kind::Version)));
+        }
+        Self::new(evidence, spans)
+    }
+
+    fn new(text: &str, mut spans: Vec<Span>) -> Self {
+        // A mark inside a link would keep the link from being defanged whole.
+        let links =
+            links::find_indicators(text).into_iter().filter(|found| found.kind == links::IndicatorKind::Url);
+        let links: Vec<Range<usize>> = links.map(|found| found.range).collect();
+        spans.retain(|(span, _)| links.iter().all(|link| span.end <= link.start || link.end <= span.start));
+        spans.sort_by_key(|(range, _)| range.start);
+        let defuse = |piece: &str| {
+            let lines = piece.split('\n').map(|line| show::text(&line.replace('\t', " ").replace('\r', "")));
+            lines.collect::<Vec<_>>().join("\n")
+        };
+        let (mut pieces, mut at) = (Vec::new(), 0);
+        for (range, kind) in spans {
+            if range.start >= at {
+                pieces.extend([
+                    (defuse(&text[at..range.start]), None),
+                    (defuse(&text[range.clone()]), Some(kind)),
+                ]);
+                at = range.end;
+            }
+        }
+        pieces.push((defuse(&text[at..]), None));
+        Self { pieces }
+    }
+}
+
+/// The mentions that lie within some bytes of the text, as bytes from their start.
+fn mentions(scan: &Scan, within: Range<usize>) -> Vec<Span> {
+    let (skipped, part) = (scan.text[..within.start].chars().count(), &scan.text[within]);
+    let bytes: Vec<usize> = part.char_indices().map(|(at, _)| at).chain([part.len()]).collect();
+    let byte = |point: usize| bytes.get(point.checked_sub(skipped)?).copied();
+    let spans = scan.mentions.iter().filter_map(|it| Some((byte(it.start)?..byte(it.end)?, it.kind)));
+    spans.filter(|(range, _)| !range.is_empty()).collect()
+}
+
+fn dotted_numbers(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".-+~".contains(c));
+    let words = words.map(|word| word.trim_end_matches('.'));
+    words.filter(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.')).map(|word| {
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        start..start + word.len()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use assets::Mention;
+    use proptest::collection::vec;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn scan(text: &str, spans: &[(usize, usize)]) -> Scan {
+        let mention = |&(start, end)| Mention { kind: Kind::Product, start, end, product: None };
+        Scan { text: text.into(), mentions: spans.iter().map(mention).collect(), ..Scan::default() }
+    }
+
+    #[test]
+    fn offsets_count_code_points_and_markup_stays_text() {
+        let html = Highlighted::body(&scan("€ <b>nginx</b> http://a.example/nginx", &[(5, 10), (32, 37)]))
+            .to_string();
+        assert_eq!(
+            html,
+            "€ &#60;b&#62;<mark class=\"product\">nginx</mark>&#60;/b&#62; hxxp://a[.]example/nginx"
+        );
+    }
+
+    proptest::proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(8), ..Config::default() })]
+
+        #[test]
+        fn no_mentions_lose_or_repeat_any_text(text in "[aé😀 \n]{0,20}", spans in vec((0..24usize, 0..24usize), 0..6)) {
+            let pieces = Highlighted::body(&scan(&text, &spans)).pieces;
+            assert_eq!(pieces.into_iter().map(|piece| piece.0).collect::<String>(), text);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The four questions that the models answer, each in a lane of its own: a URL never waits behind a long text.
+
+use std::io;
+use std::sync::Arc;
+
+use learn::Kind;
+use links::{Extras, Judgement, Link};
+use scan::{Relevance, Scan};
+use serde::Serialize;
+use sources::Document;
+
+use crate::app::App;
+use crate::batch::{Lane, Work};
+use crate::error::{Answer, Failure};
+use crate::guard::Share;
+use crate::metrics::Metrics;
+use crate::models::Models;
+
+/// The most inputs, or documents of a file, in one request.
+pub(crate) const MAX_INPUTS: usize = 10_000;
+/// The most text that one file may unpack to.
+const MAX_UNPACKED_BYTES: usize = 16 << 20;
+/// What one result takes beside its input, as a value and as JSON.
+const RESULT_BYTES: usize = 1 << 10;
+const VECTOR_BYTES: usize = 6 << 10;
+
+pub(crate) struct Lanes {
+    urls: Lane<JudgeUrls>,
+    texts: Lane<FilterTexts>,
+    documents: Lane<ScanDocuments>,
+    vectors: Lane<Embed>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct JudgeUrls {
+    pub ad: bool,
+    pub topic: bool,
+    pub explanation: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct FilterTexts;
+
+#[derive(Clone, Copy, PartialEq)]
+struct ScanDocuments;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Embed(Kind);
+
+#[derive(Serialize)]
+pub(crate) struct Embedded {
+    input: String,
+    embedding: Vec<f32>,
+}
+
+impl Work for JudgeUrls {
+    type Input = Link;
+    type Output = Judgement;
+
+    fn bytes(link: &Link) -> usize {
+        link.target.len()
+    }
+}
+
+impl Work for FilterTexts {
+    type Input = String;
+    type Output = Relevance;
+
+    fn bytes(text: &String) -> usize {
+        text.len()
+    }
+}
+
+impl Work for ScanDocuments {
+    type Input = Document;
+    type Output = Scan;
+
+    fn bytes(document: &Document) -> usize {
+        document.text.len() + document.links.iter().map(|link| link.url.len()).sum::<usize>()
+    }
+}
+
+impl Work for Embed {
+    type Input = String;
+    type Output = Embedded;
+
+    fn bytes(input: &String) -> usize {
+        input.len()
+    }
+}
+
+impl Lanes {
+    pub fn start(models: &Arc<Models>, metrics: &Metrics) -> io::Result<Self> {
+        Ok(Self {
+            urls: lane("url", models, metrics, |models, JudgeUrls { ad, topic, explanation }, links| {
+                models.current().judge.judge_with(&links, Extras { ad, topic, explanation })
+            })?,
+            texts: lane("text", models, metrics, |models, FilterTexts, texts| {
+                models.current().scanner.filter().judge(&texts)
+            })?,
+            documents: lane("scan", models, metrics, |models, ScanDocuments, documents| {
+                let current = models.current();
+                let mut results = current.scanner.scan(&documents);
+                results.iter_mut().for_each(|result| current.link_marks.apply(&mut result.links));
+                results
+            })?,
+            vectors: lane("embed", models, metrics, |models, Embed(kind), inputs| {
+                let vectors = models.built_in(kind).map(|model| model.embed(&inputs)).unwrap_or_default();
+                inputs
+                    .into_iter()
+                    .zip(vectors)
+                    .map(|(input, embedding)| Embedded { input, embedding })
+                    .collect()
+            })?,
+        })
+    }
+}
+
+fn lane<W: Work>(
+    name: &'static str,
+    models: &Arc<Models>,
+    metrics: &Metrics,
+    run: fn(&Models, W, Vec<W::Input>) -> Vec<W::Output>,
+) -> io::Result<Lane<W>> {
+    let (models, batch_sizes) = (models.clone(), metrics.batch_sizes(name));
+    Lane::start(rayon::current_num_threads(), move |work, inputs: Vec<W::Input>| {
+        batch_sizes.observe(inputs.len() as f64);
+        run(&models, work, inputs)
+    })
+}
+
+impl App {
+    pub async fn judge(&self, share: &Share, work: JudgeUrls, urls: Vec<String>) -> Answer<Vec<Judgement>> {
+        make_room(share, urls.len(), RESULT_BYTES)?;
+        self.lanes.urls.ask(work, urls.into_iter().map(Link::from).collect()).await
+    }
+
+    pub async fn filter(&self, share: &Share, texts: Vec<String>) -> Answer<Vec<Relevance>> {
+        make_room(share, texts.len(), RESULT_BYTES)?;
+        self.lanes.texts.ask(FilterTexts, texts).await
+    }
+
+    pub async fn scan(&self, share: &Share, documents: Vec<Document>) -> Answer<Vec<Scan>> {
+        make_room(share, documents.len(), RESULT_BYTES)?;
+        self.lanes.documents.ask(ScanDocuments, documents).await
+    }
+
+    /// Scans the documents of a file in any format. One bad record fails them all, so none goes missing unseen.
+    pub async fn scan_file(
+        self: &Arc<Self>,
+        share: &Share,
+        name: String,
+        file: Vec<u8>,
+    ) -> Answer<Vec<Scan>> {
+        let reading = share.clone();
+        self.scan(share, self.blocking(move |_| unpack(&reading, &name, file)).await?).await
+    }
+
+    /// Always with a built-in model, so that a retraining does not move vectors that a client has stored.
+    pub async fn embed(
+        self: &Arc<Self>,
+        share: &Share,
+        kind: Kind,
+        inputs: Vec<String>,
+    ) -> Answer<Vec<Embedded>> {
+        make_room(share, inputs.len(), VECTOR_BYTES)?;
+        self.blocking(move |app| app.models.built_in(kind).map(drop)).await?;
+        self.lanes.vectors.ask(Embed(kind), inputs).await
+    }
+}
+
+pub(crate) fn too_many_inputs() -> Failure {
+    Failure::too_large(format!("a request takes {MAX_INPUTS} inputs at most; send the rest in another"))
+}
+
+fn make_room(share: &Share, results: usize, bytes_each: usize) -> Answer<()> {
+    if results > MAX_INPUTS { Err(too_many_inputs()) } else { share.grow(results * bytes_each) }
+}
+
+fn unpack(share: &Share, name: &str, file: Vec<u8>) -> Answer<Vec<Document>> {
+    let (mut documents, mut unpacked, mut charged) = (Vec::new(), 0, file.len());
+    for document in sources::read_bytes(name, file).take(MAX_INPUTS + 1) {
+        let document = document.map_err(Failure::refused)?;
+        let record = document.advisory.as_ref().map_or(0, |advisory| advisory.record.to_string().len());
+        unpacked += ScanDocuments::bytes(&document) + record;
+        if unpacked > MAX_UNPACKED_BYTES {
+            let limit = MAX_UNPACKED_BYTES >> 20;
+            return Err(Failure::too_large(format!(
+                "{name} holds over {limit} MB of text; use `threatsift scan`"
+            )));
+        }
+        share.grow_for_input(unpacked.saturating_sub(charged))?;
+        charged = charged.max(unpacked);
+        documents.push(document);
+    }
+    Ok(documents)
+}

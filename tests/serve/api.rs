@@ -1,0 +1,224 @@
+//! The API gives the command line's results, in the shape that its OpenAPI document promises.
+
+use std::collections::BTreeSet;
+use std::thread;
+
+use serde_json::{Value, json};
+
+use crate::common::{Sandbox, example};
+use crate::served::{BEARER, Served, example_desk};
+
+const URLS: [&str; 5] = [
+    "hxxps://paypal-login[.]example[.]com/verify",
+    "https://www.wikipedia.org/",
+    "10.0.0.1",
+    "not a link",
+    "bit.ly/x",
+];
+const FLAW: &str = "A buffer overflow in nginx before 1.20.1 lets an attacker run code (CVE-2021-23017).";
+const TEXTS: [&str; 3] =
+    [FLAW, "The buses charge overnight at two depots.", "Привет, как дела у тебя сегодня?"];
+
+#[test]
+fn scores_are_the_command_lines() {
+    let sandbox = example_desk();
+    let server = Served::start(&sandbox, &[]);
+    let cli = |command: &[&str], inputs: &[&str]| sandbox.run(&[command, inputs].concat()).results();
+    assert_eq!(server.call("POST /v1/url", json!({"urls": URLS})).list(), cli(&["url"], &URLS));
+    assert_eq!(
+        server.call("POST /v1/url", json!({"urls": URLS, "tasks": ["ad", "topic"], "explain": true})).list(),
+        cli(&["url", "--task", "ad,topic", "--explain"], &URLS)
+    );
+    assert_eq!(server.call("POST /v1/text", json!({"texts": TEXTS})).list(), cli(&["text"], &TEXTS));
+    assert_eq!(
+        server.call("POST /v1/embed", json!({"urls": URLS})).list(),
+        cli(&["embed", "--model", "url"], &URLS)
+    );
+
+    let scan = |file: &str| {
+        let mut results = cli(&["scan", "--inventory", &example("inventory.csv")], &[file]);
+        results.iter_mut().for_each(|result| _ = result.as_object_mut().unwrap().remove("file"));
+        results
+    };
+    let rows = TEXTS.map(|text| json!({"text": text}));
+    sandbox.write("rows.jsonl", rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+    let expected = scan("rows.jsonl");
+    assert_eq!(expected[0]["assets"][0]["status"], "affected");
+    for body in
+        [json!({"texts": TEXTS}), json!({"documents": rows}), json!({"documents": [FLAW, rows[1], rows[2]]})]
+    {
+        assert_eq!(server.call("POST /v1/scan", body).list(), expected);
+    }
+    let feed = std::fs::read(example("feed.xml")).unwrap();
+    assert_eq!(server.send("POST /v1/scan/file", &[BEARER], feed).list(), scan(&example("feed.xml")));
+    assert_eq!(server.get("/v1/search?q=nginx").list(), cli(&["search"], &["nginx"]));
+}
+
+#[test]
+fn requests_at_once_each_get_their_own_results() {
+    let sandbox = Sandbox::new();
+    let server = Served::start(&sandbox, &[]);
+    let urls: Vec<String> =
+        (0..600).map(|n| format!("https://shop{n}.example.com/account/{n}/login")).collect();
+    let whole = server.call("POST /v1/url", json!({"urls": urls})).list();
+    assert!(whole.iter().map(|result| &result["input"]).eq(&urls));
+    thread::scope(|scope| {
+        for (part, expected) in urls.chunks(5).zip(whole.chunks(5)).take(24) {
+            let server = &server;
+            scope.spawn(move || {
+                assert_eq!(server.call("POST /v1/url", json!({"urls": part})).list(), expected)
+            });
+        }
+    });
+    let metrics =
+        server.get("/metrics").is(200, r#"threatsift_requests_total{route="/v1/url",status="200"} 25"#);
+    metrics.is(200, r#"threatsift_batch_inputs_sum{lane="url"} 720.0"#);
+}
+
+#[test]
+fn a_bad_request_is_told_why_in_json() {
+    let sandbox = Sandbox::new();
+    let server = Served::start(&sandbox, &[]);
+    let too_many = json!({"urls": vec![""; 10_001]}).to_string();
+    for (route, body, status, words) in [
+        ("POST /v1/url", "urls=a", 400, "JSON object"),
+        ("POST /v1/url", r#"{"urls": ["#, 400, "line 1"),
+        ("POST /v1/url", r#"{"url": "a"}"#, 422, "unknown field `url`"),
+        ("POST /v1/url", r#"{"urls": ["a", 7]}"#, 422, "urls[1]"),
+        ("POST /v1/url", &too_many, 413, "10000 inputs"),
+        ("POST /v1/scan", r#"{"documents": [7]}"#, 422, "documents[0]"),
+        ("POST /v1/scan/file?name=a.pdf", "%PDF-1.7", 422, "a PDF"),
+        ("POST /v1/marks", r#"{"marks": [{"kind": "handled", "id": 9}]}"#, 404, "no story"),
+        ("POST /v1/assets", r#"{"assets": [{"version": "1"}]}"#, 422, "product"),
+        ("GET /v1/stories?tier=mine", "", 400, "possibly_ours"),
+        ("GET /v1/stories?limit=501", "", 422, "500"),
+        ("GET /v1/stories/x", "", 400, "x"),
+        ("GET /v1/url", "", 405, "not allowed"),
+        ("GET /v1/nothing", "", 404, "nothing at this address"),
+    ] {
+        let reply = server.send(route, &[BEARER], body).is(status, words);
+        assert!(serde_json::from_str::<Value>(&reply.body).unwrap()["error"].is_string(), "{route}");
+    }
+    assert_eq!(server.send("POST /v1/text", &[BEARER], "\u{feff}{\"texts\": []}").json(), json!([]));
+}
+
+#[test]
+fn marks_and_assets_take_effect_at_once_and_can_be_taken_back() {
+    let sandbox = example_desk();
+    let server = Served::start(&sandbox, &[]);
+    let ids = |query: &str| {
+        Vec::from_iter(server.get(&format!("/v1/stories{query}")).list().iter().map(|it| it["id"].clone()))
+    };
+    let open = ids("");
+    let made = server.call("POST /v1/marks", json!({"marks": [{"kind": "handled", "id": open[0]}]})).json();
+    assert_eq!((&ids("")[..], &ids("?state=handled")[..]), (&open[1..], &open[..1]));
+    server.call(&format!("DELETE /v1/marks/{}", made[0]["mark"]), Value::Null).is(200, "handled");
+    assert_eq!(ids(""), open);
+
+    let url = "https://www.wikipedia.org/wiki/Trap";
+    server
+        .call("POST /v1/marks", json!({"marks": [{"kind": "link", "url": url, "verdict": "phishing"}]}))
+        .json();
+    assert_eq!(server.call("POST /v1/url", json!({"urls": [url]})).json()[0]["verdict"], "phishing");
+    assert_eq!(
+        server.call("POST /v1/scan", json!({"texts": [url]})).json()[0]["links"][0]["verdict"],
+        "phishing"
+    );
+
+    let nginx =
+        server.get("/v1/assets").list().into_iter().find(|asset| asset["product"] == "nginx").unwrap();
+    assert_eq!(nginx["affected"], 1);
+    server
+        .call(&format!("PUT /v1/assets/{}", nginx["id"]), json!({"product": "nginx", "version": "1.26.0"}))
+        .json();
+    assert_eq!(server.get("/v1/affected/CVE-2021-23017").json()["assets"][0]["status"], "not_affected");
+    assert_eq!(
+        server.call("POST /v1/scan", json!({"texts": [FLAW]})).json()[0]["assets"][0]["version"],
+        "1.26.0"
+    );
+}
+
+#[test]
+fn every_operation_answers_as_its_openapi_schema_says() {
+    let sandbox = Sandbox::new();
+    let server = Served::start(&sandbox, &["--demo"]);
+    let document = server.get("/openapi.json").json();
+    let story = server.get("/v1/stories").json()[0]["id"].clone();
+    let marks = json!([
+        {"kind": "confirmed", "id": story}, {"kind": "duplicate", "id": story},
+        {"kind": "link", "url": URLS[0], "verdict": "phishing"},
+    ]);
+    let assets = json!({"assets": [{"product": "nginx", "version": "1.2"}]});
+    let calls = [
+        ("post /v1/url", "", json!({"urls": URLS, "tasks": ["ad", "topic"], "explain": true})),
+        ("post /v1/text", "", json!({"texts": TEXTS})),
+        ("post /v1/scan", "", json!({"documents": [format!("{FLAW} {}", URLS[0])]})),
+        ("post /v1/scan/file", "", json!({"text": FLAW})),
+        ("post /v1/embed", "", json!({"texts": TEXTS})),
+        ("get /v1/stories", "", Value::Null),
+        ("post /v1/marks", "", json!({"marks": marks})),
+        ("get /v1/stories/{id}", &story.to_string(), Value::Null),
+        ("get /v1/search", "?q=attacker", Value::Null),
+        ("get /v1/affected/{cve}", "CVE-2024-6387", Value::Null),
+        ("get /v1/marks", "", Value::Null),
+        ("delete /v1/marks/{mark}", "1", Value::Null),
+        ("get /v1/assets", "", Value::Null),
+        ("put /v1/assets/{id}", "1", json!({"product": "OpenSSH"})),
+        ("delete /v1/assets/{id}", "2", Value::Null),
+        ("post /v1/assets", "", assets.clone()),
+        ("put /v1/assets", "", assets),
+        ("get /v1/sources", "", Value::Null),
+        ("get /health", "", Value::Null),
+    ];
+    let operations: usize =
+        document["paths"].as_object().unwrap().values().map(|it| it.as_object().unwrap().len()).sum();
+    assert_eq!(calls.len() + ["/metrics"].len(), operations);
+    for (operation, ending, body) in calls {
+        let (method, path) = operation.split_once(' ').unwrap();
+        let route = format!("{} {}{ending}", method.to_uppercase(), path.split('{').next().unwrap());
+        let schema =
+            &document["paths"][path][method]["responses"]["200"]["content"]["application/json"]["schema"];
+        assert_eq!(conforms(&document, schema, &server.call(&route, body).json()), Ok(()), "{operation}");
+    }
+}
+
+/// Stricter than JSON Schema: a field that the schema does not name is a fault too.
+fn conforms(document: &Value, schema: &Value, value: &Value) -> Result<(), String> {
+    let named = fields(document, schema, value)?;
+    let unnamed = value.as_object().into_iter().flatten().find(|(name, _)| !named.contains(*name));
+    unnamed.map_or(Ok(()), |(name, _)| Err(format!("{name} is not documented")))
+}
+
+/// The fields that `schema` names, if `value` meets it.
+fn fields(document: &Value, schema: &Value, value: &Value) -> Result<BTreeSet<String>, String> {
+    let each =
+        |key| schema[key].as_array().map(|all| all.iter().map(|schema| fields(document, schema, value)));
+    if let Some(reference) = schema["$ref"].as_str() {
+        return fields(document, document.pointer(&reference[1..]).expect(reference), value);
+    } else if let Some(all) = each("allOf") {
+        return Ok(all.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect());
+    } else if let Some(any) = each("anyOf").or(each("oneOf")) {
+        return any.reduce(|one, other| other.or(one)).unwrap();
+    }
+    let has_type = match schema["type"].as_str() {
+        Some("object") => {
+            schema["required"].as_array().unwrap().iter().all(|it| value.get(it.as_str().unwrap()).is_some())
+        }
+        Some("array") => value.is_array(),
+        Some("string") => {
+            value.is_string() && schema["enum"].as_array().is_none_or(|words| words.contains(value))
+        }
+        Some("integer") => value.is_i64(),
+        Some("number") => value.is_number(),
+        Some("boolean") => value.is_boolean(),
+        _ => value.is_null(),
+    };
+    if !has_type {
+        return Err(format!("{value} is not {schema}"));
+    }
+    value.as_array().into_iter().flatten().try_for_each(|item| conforms(document, &schema["items"], item))?;
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let check =
+        |(name, schema): (&String, _)| value.get(name).map_or(Ok(()), |it| conforms(document, schema, it));
+    properties.map(|property| check(property).map(|()| property.0.clone())).collect()
+}
