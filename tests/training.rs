@@ -335,3 +335,13 @@ fn text_in_another_script_is_learnt_from_random_weights() {
     assert!(outcome.stderr.contains("starting from random weights"));
     assert_eq!(outcome.results()[0]["accuracy"], 1.0);
 }
+
+#[test]
+fn going_on_from_a_task_with_few_rows_keeps_its_thresholds() {
+    let sandbox = sandbox();
+    run(&sandbox, "train --data links.csv --base url --task phishing --epochs 1 --out model").exits(0);
+    let [before, after] = ["url", "model"]
+        .map(|name| run(&sandbox, &format!("model show {name}")).results()[0]["tasks"][0].clone());
+    assert!(before["thresholds"].is_object());
+    assert_eq!(before, after);
+}

@@ -27,6 +27,13 @@ pub(super) fn stage_logits(model: &Model, lesson: &Lesson, task: usize) -> (Vec<
 pub(super) fn finish_task(model: &mut Model, lesson: &Lesson) {
     let (Some(task), Some(labels)) = (lesson.task, lesson.valid.labels()) else { return };
     let (classes, targets) = (labels.classes.len(), lesson.weighted(&labels.targets));
+    let is_positive: Vec<bool> = labels.hard().iter().map(|&class| class == 1).collect();
+    let sets_thresholds =
+        classes == 2 && is_positive.iter().filter(|positive| !**positive).count() >= ENOUGH_NEGATIVES;
+    if !sets_thresholds && model.tasks()[task].thresholds.is_some() {
+        // The base's calibration rests on far more rows than these.
+        return;
+    }
     let (encoder, ngrams) = stage_logits(model, lesson, task);
     let (scales, shifts) = match &ngrams {
         Some(ngrams) => {
@@ -44,8 +51,7 @@ pub(super) fn finish_task(model: &mut Model, lesson: &Lesson) {
     biases.zip(&shifts).for_each(|(bias, shift)| *bias = *bias * scales[0] + shift);
     model.ngrams[task].iter_mut().for_each(|table| table.scale *= scales[1]);
 
-    let is_positive: Vec<bool> = labels.hard().iter().map(|&class| class == 1).collect();
-    if classes != 2 || is_positive.iter().filter(|positive| !**positive).count() < ENOUGH_NEGATIVES {
+    if !sets_thresholds {
         return;
     }
     let margins = |logits: &[f32], scale: f32| {

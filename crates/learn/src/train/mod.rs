@@ -25,7 +25,8 @@ use crate::{Dataset, Error, Model, Result, Stages, Task};
 impl Training {
     /// Trains one model on every task, each a pair of training and validation rows with the same classes.
     ///
-    /// A task that `base` already has, by name and classes, goes on from its head and keeps its n-grams.
+    /// A task that `base` already has, by name and classes, goes on from its head and keeps its n-grams. With
+    /// too few validation rows to set thresholds, it keeps its calibration and thresholds too.
     pub fn run(
         &self,
         tasks: &[(Dataset, Dataset)],
@@ -119,13 +120,14 @@ impl Training {
                     heads.adopt(&format!("{own}.{part}"), &base.heads, &format!("{theirs}.{part}"))
                 });
             };
-            for (index, task) in manifest.tasks.iter().enumerate() {
+            for (index, task) in manifest.tasks.iter_mut().enumerate() {
                 let same = |&theirs: &usize| {
                     base.tasks()[theirs].classes == task.classes && base.kind() == reading.kind
                 };
                 if let Some(theirs) = base.task(&task.name).filter(same) {
                     adopt_layer(&classifier(index), &classifier(theirs));
                     ngrams[index].clone_from(&base.ngrams[theirs]);
+                    task.clone_from(&base.tasks()[theirs]);
                 }
             }
             if base.span_labels() == manifest.spans {
