@@ -69,7 +69,7 @@ impl Model {
             vocabulary,
             settings,
         };
-        model.descend(&documents, &mut vectors, progress);
+        model.descend(&documents, &mut vectors, &progress);
         let is_sane = |values: &[f32]| values.iter().fold(true, |sane, value| sane & (value.abs() < 1e9));
         if !vectors.par_chunks(1 << 16).chain(model.output.par_chunks(1 << 16)).all(is_sane) {
             return Err(Error::Diverged);
@@ -78,7 +78,7 @@ impl Model {
         Ok(model)
     }
 
-    fn descend(&mut self, documents: &[Document], vectors: &mut [f32], progress: impl Fn(f32) + Sync) {
+    fn descend(&mut self, documents: &[Document], vectors: &mut [f32], progress: &(dyn Fn(f32) + Sync)) {
         let (settings, table) = (&self.settings, &self.noise);
         let network = Network {
             settings,

@@ -13,6 +13,7 @@ use std::process::ExitCode;
 
 use ::scan::Filter;
 use anyhow::Result;
+use desk::{Desk, Target};
 
 use crate::global::Global;
 use crate::input;
@@ -76,9 +77,17 @@ struct FilterOptions {
 }
 
 impl FilterOptions {
+    /// `--model`; else the filter that `retrain` promoted; else the built-in one.
     fn open(&self, global: &Global) -> Result<Filter> {
-        let filter = Filter::open(global.model.as_deref())?;
-        let threshold = self.threshold.unwrap_or(filter.threshold());
+        let (mut folder, mut threshold) = (global.model.clone(), self.threshold);
+        if folder.is_none()
+            && let Some(desk) = Desk::find(global.home.as_deref())?
+        {
+            folder = desk.model_folder(Target::Filter)?;
+            threshold = threshold.or(desk.settings().threshold);
+        }
+        let filter = Filter::open(folder.as_deref())?;
+        let threshold = threshold.unwrap_or(filter.threshold());
         Ok(filter.with_threshold(threshold))
     }
 }

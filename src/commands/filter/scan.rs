@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use assets::{Analyzer, Import, Inventory, Status};
-use links::{Judge, Verdict};
+use links::Verdict;
 use scan::Scanner;
 use serde::Serialize;
 
 use super::report::Report;
 use super::{FilterOptions, exit_code};
+use crate::commands::links::options::JudgeOptions;
 use crate::global::Global;
 use crate::input;
 use crate::output::{self, Printer};
@@ -31,6 +32,8 @@ pub struct Scan {
     /// Exit with 1 if any document has one of these
     #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
     fail_on: Vec<Alarm>,
+    #[command(flatten)]
+    lists: JudgeOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -73,7 +76,7 @@ impl Scan {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let (inventory, bad_assets) =
             self.inventory.as_deref().map_or(Ok(Default::default()), read_inventory)?;
-        let judge = Judge::open(self.url_model.as_deref())?;
+        let judge = self.lists.open_model(self.url_model.as_deref(), global)?;
         let scanner = Scanner::new(self.filter.open(global)?, judge, Analyzer::new(inventory))?;
 
         let mut printer = Printer::new(global.format).optional_fields(&["note", "passage", "nearest"]);
