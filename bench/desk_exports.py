@@ -39,6 +39,15 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for form, check in [("stix", check_stix), ("misp", check_misp)]:
             out = Path(scratch) / form
-            command = [arguments.binary, "--home", arguments.home, "export", form, "--name-assets", "--out", out]
+            command = [
+                arguments.binary,
+                "--home",
+                arguments.home,
+                "export",
+                form,
+                "--name-assets",
+                "--out",
+                out,
+            ]
             subprocess.run(command, check=True)
             check(out)

@@ -15,7 +15,7 @@ from text_data import Row, is_security, parser, print_table, read_split, run, wr
 
 PRODUCTS = """Linux Windows macOS iOS Android Firefox Chrome Safari OpenSSL OpenSSH OpenBSD FreeBSD sudo curl Git GitHub
 GitLab Docker Kubernetes nginx Apache PostgreSQL MySQL SQLite Redis Python PHP Ruby npm Zoom Slack WhatsApp Signal Intel
-AMD systemd OpenSMTPD WordPress Exim SaltStack""".split()
+AMD systemd OpenSMTPD WordPress Exim SaltStack"""
 REVIEW_SHARE = 4
 
 
@@ -23,7 +23,11 @@ class Replay:
     def __init__(self, binary: Path, home: Path, stream: Path, later: list[Row], *flags: str) -> None:
         self.binary, self.home, self.later = binary, home, later
         self.desk("init", "--empty")
-        self.desk("asset", "import", write_rows(home / "assets.jsonl", ({"product": name} for name in PRODUCTS)))
+        self.desk(
+            "asset",
+            "import",
+            write_rows(home / "assets.jsonl", ({"product": name} for name in PRODUCTS.split())),
+        )
         self.desk("source", "add", stream, *flags)
         self.desk("collect")
 
@@ -40,14 +44,20 @@ class Replay:
     def errors(self, model: str | None) -> list[object]:
         inputs = write_rows(self.home / "later.jsonl", self.later)
         answers = run(self.binary, "text", "--input", inputs, *(["--model", model] if model else [])).results
-        pairs = [(answer["relevant"], is_security(row)) for answer, row in zip(answers, self.later, strict=True)]
-        missed, false_alarms, found = (pairs.count(pair) for pair in [(False, True), (True, False), (True, True)])
+        pairs = [
+            (answer["relevant"], is_security(row)) for answer, row in zip(answers, self.later, strict=True)
+        ]
+        missed, false_alarms, found = (
+            pairs.count(pair) for pair in [(False, True), (True, False), (True, True)]
+        )
         wrong = missed + false_alarms
         return [100 * wrong / len(pairs), missed, false_alarms, 2 * found / (2 * found + wrong)]
 
     def retrain(self) -> list[object]:
         report = self.desk("retrain")[0]
-        in_use = [model["folder"] for model in self.desk("retrain", "--history") if model["standing"] == "active"]
+        in_use = [
+            model["folder"] for model in self.desk("retrain", "--history") if model["standing"] == "active"
+        ]
         return [report["standing"], *self.errors(in_use[0] if in_use else None)]
 
 
@@ -95,7 +105,9 @@ def main(arguments: argparse.Namespace, folder: Path) -> None:
     trusting = Replay(arguments.binary, folder / "trusting", stream, later, "--trusted")
     positives = sum(row["origin"] == "analyzer" for row in trusting.desk("retrain", "--examples"))
     table.append([f"{positives} of the Analyzer's positives", *trusting.retrain()])
-    print(f"{len(start)} collected; tested on {len(later)}, of which {sum(map(is_security, later))} are security")
+    print(
+        f"{len(start)} collected; tested on {len(later)}, of which {sum(map(is_security, later))} are security"
+    )
     print_table(["Feedback", "Candidate", "Error, %", "Missed", "False alarms", "F1"], table)
     if arguments.plot:
         *errors, analyzer = (float(str(row[2])) for row in table)

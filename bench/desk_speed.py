@@ -40,14 +40,23 @@ def as_cve_json_5(row: Row) -> Row:
         "references": references,
     }
     metadata = {"cveId": row["id"], "state": "PUBLISHED", "datePublished": f"{row['published']}T00:00:00Z"}
-    return {"dataType": "CVE_RECORD", "dataVersion": "5.1", "cveMetadata": metadata, "containers": {"cna": container}}
+    return {
+        "dataType": "CVE_RECORD",
+        "dataVersion": "5.1",
+        "cveMetadata": metadata,
+        "containers": {"cna": container},
+    }
 
 
 def prepare(binary: Path, data: Path, folder: Path, records: int) -> list[object]:
     """A desk with the products that most records name, and the records as a source. Returns its command."""
-    products = Counter(entry.get("product") for row in islice(cve_rows(data), records) for entry in row["affected"])
+    products = Counter(
+        entry.get("product") for row in islice(cve_rows(data), records) for entry in row["affected"]
+    )
     names = [name for name, _ in products.most_common(ASSETS + 2) if name and name != "n/a"][:ASSETS]
-    inventory = write_rows(folder / "inventory.jsonl", ({"product": name, "version": "2.1"} for name in names))
+    inventory = write_rows(
+        folder / "inventory.jsonl", ({"product": name, "version": "2.1"} for name in names)
+    )
     source = write_rows(folder / "cves.jsonl", map(as_cve_json_5, islice(cve_rows(data), records)))
     desk: list[object] = [binary, "--home", folder / "home"]
     run(*desk, "init", "--empty")
@@ -63,7 +72,12 @@ def intake(binary: Path, data: Path, records: int) -> None:
         stored = (Path(folder) / "home" / "desk.sqlite").stat().st_size / 2**20
         steps = {"collect": collected, "re-check": run(*desk, "asset", "add", "OpenSSL", "3.0.1")}
         print_table(
-            [f"{collected.results[0]['new']} CVE records, {stored:.0f} MB stored", "seconds", "CPU seconds", "peak MB"],
+            [
+                f"{collected.results[0]['new']} CVE records, {stored:.0f} MB stored",
+                "seconds",
+                "CPU seconds",
+                "peak MB",
+            ],
             ([name, step.seconds, step.cpu_seconds, step.megabytes] for name, step in steps.items()),
         )
 
@@ -74,7 +88,10 @@ def multiply(database: Path, documents: int) -> None:
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000")
     (originals,) = db.execute("SELECT max(id) FROM documents").fetchone()
     copies = {
-        "documents": ("id", {"id": "id + :by", "key": "key || :tag", "flaw": "flaw || :tag", "story": "story + :by"}),
+        "documents": (
+            "id",
+            {"id": "id + :by", "key": "key || :tag", "flaw": "flaw || :tag", "story": "story + :by"},
+        ),
         "bodies": ("document", {"document": "document + :by"}),
         "cves": ("document", {"document": "document + :by", "cve": "cve || :tag"}),
         "stories": ("id", {"id": "id + :by", "flaw": "flaw || :tag"}),
@@ -122,7 +139,11 @@ def answers(binary: Path, data: Path, folder: Path, documents: int) -> None:
         shell = ["sh", "-c", '"$@" >/dev/null 2>&1', "sh"]
         runs = [run(*shell, *desk, *command) for _ in range(RUNS)]
         wall, cpu = [it.seconds for it in runs], [it.cpu_seconds for it in runs]
-        return [f"`{' '.join(command)}`", round(statistics.median(wall) * 1000), round(statistics.median(cpu) * 1000)]
+        return [
+            f"`{' '.join(command)}`",
+            round(statistics.median(wall) * 1000),
+            round(statistics.median(cpu) * 1000),
+        ]
 
     print_table([f"{documents} documents, median of {RUNS}", "ms", "CPU ms"], map(milliseconds, commands))
 

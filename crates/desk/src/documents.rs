@@ -78,9 +78,11 @@ pub(crate) fn delete(db: Db, id: i64) -> Result<Option<i64>> {
     Ok(story)
 }
 
-/// The title, or else the first words.
+/// The title, or else the first words. A record's bare id is no title.
 pub(crate) fn headline(document: &Document) -> String {
-    excerpt(if document.title.trim().is_empty() { &document.text } else { &document.title }, HEADLINE_CHARS)
+    let title = document.title.trim();
+    let is_missing = title.is_empty() || (document.advisory.is_some() && !title.contains(' '));
+    excerpt(if is_missing { &document.text } else { title }, HEADLINE_CHARS)
 }
 
 /// The start of a text on one line, cut between words where it can be.

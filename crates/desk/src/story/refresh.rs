@@ -24,6 +24,7 @@ struct Member {
     exploited: bool,
     severity: Option<f32>,
     confirmed: bool,
+    has_whole_headline: bool,
 }
 
 /// Brings `stories` up to date, and then those that depend on them.
@@ -102,7 +103,8 @@ fn refresh_one(db: Db, id: i64, dependents: &mut BTreeSet<i64>) -> Result<()> {
 
 fn members(db: Db, story: i64) -> Result<Vec<Member>> {
     let sql = format!(
-        "{FAMILY} SELECT documents.id, name, findings, kind, published, exploited, severity, label IS 1
+        "{FAMILY} SELECT documents.id, name, findings, kind, published, exploited, severity, label IS 1,
+                title NOT LIKE '%…'
          FROM family CROSS JOIN documents USING (story) JOIN sources ON sources.id = source
          WHERE shown ORDER BY kind != 'advisory', documents.id"
     );
@@ -114,6 +116,7 @@ fn members(db: Db, story: i64) -> Result<Vec<Member>> {
             exploited: row.get(5)?,
             severity: row.get(6)?,
             confirmed: row.get(7)?,
+            has_whole_headline: row.get(8)?,
         })
     })
 }
@@ -130,7 +133,7 @@ fn describe(
     // An article has a better headline than a record, and a record is more to be trusted than a post.
     let lead = members.iter().min_by_key(|member| match member.kind {
         Kind::Post => 3,
-        Kind::Advisory if member.exploited => 1,
+        Kind::Advisory if member.has_whole_headline => 1,
         Kind::Advisory => 2,
         _ => 0,
     });
