@@ -33,13 +33,16 @@ def as_cve_json_5(row: Row) -> Row:
         for entry in row["affected"]
         if entry["by"] != "nvd"
     ]
-    references = [{"url": f"https://{row['assigner']}.example.org/{row['id']}/{n}".lower()} for n in range(3)]
+    references = [
+        {"url": f"https://{row.get('assigner', 'cna')}.example.org/{row['id']}/{n}".lower()} for n in range(3)
+    ]
     container = {
         "descriptions": [{"lang": "en", "value": row["description"]}],
         "affected": affected,
         "references": references,
     }
-    metadata = {"cveId": row["id"], "state": "PUBLISHED", "datePublished": f"{row['published']}T00:00:00Z"}
+    published = f"{row.get('published', '2024-01-01')}T00:00:00Z"
+    metadata = {"cveId": row["id"], "state": "PUBLISHED", "datePublished": published}
     return {
         "dataType": "CVE_RECORD",
         "dataVersion": "5.1",
@@ -57,7 +60,10 @@ def prepare(binary: Path, data: Path, folder: Path, records: int) -> list[object
     inventory = write_rows(
         folder / "inventory.jsonl", ({"product": name, "version": "2.1"} for name in names)
     )
-    source = write_rows(folder / "cves.jsonl", map(as_cve_json_5, islice(cve_rows(data), records)))
+    source = folder / "cves.jsonl"
+    # A line at a time, since a child's peak memory starts from its parent's.
+    with source.open("w") as file:
+        file.writelines(json.dumps(as_cve_json_5(row)) + "\n" for row in islice(cve_rows(data), records))
     desk: list[object] = [binary, "--home", folder / "home"]
     run(*desk, "init", "--empty")
     run(*desk, "asset", "import", inventory)

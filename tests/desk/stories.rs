@@ -66,6 +66,23 @@ fn documents_group_by_cve_and_by_similar_text_but_a_round_up_chains_nothing() {
 }
 
 #[test]
+fn one_outlets_notices_for_two_products_stay_apart() {
+    let desk = TestDesk::new();
+    let template = "Successful exploitation could compromise confidentiality, integrity and availability. Operators \
+        should minimise network exposure, isolate control systems behind firewalls, review logs, apply vendor \
+        mitigations, assess impact and report suspected malicious activity through established internal procedures.";
+    desk.collect(
+        "a.rss",
+        feed(&[
+            ("Acme Energy Switch", template),
+            ("Acme Energy Relay", template),
+            ("Acme Energy Relay", template),
+        ]),
+    );
+    assert_eq!(desk.column("search acme", "story"), [2, 2, 1]);
+}
+
+#[test]
 fn a_handled_story_returns_only_on_a_real_change() {
     let desk = TestDesk::new();
     desk.own("Zephyrgate,2.0,\nZephyrgate,4.0,");

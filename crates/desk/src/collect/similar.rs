@@ -48,11 +48,21 @@ impl Sketch {
         Ok(Self { source: row.get(0)?, published: row.get(1)?, words, cves })
     }
 
+    /// Whether its title has a word that is nowhere in the other's title.
+    fn titles_more_than(&self, other: &Self) -> bool {
+        self.words
+            .iter()
+            .any(|(word, weight)| *weight == TITLE_WEIGHT && other.words.get(word) != Some(weight))
+    }
+
     fn could_share_event(&self, other: &Self) -> bool {
         let other_flaws = !self.cves.is_empty()
             && !other.cves.is_empty()
             && !self.cves.iter().take(100).any(|cve| other.cves.contains(cve));
-        !other_flaws && (self.published - other.published).abs() <= MOST_DAYS_APART * DAY
+        // One outlet's advisories for two products can differ in a single word of the title.
+        let other_subjects =
+            self.source == other.source && self.titles_more_than(other) && other.titles_more_than(self);
+        !other_flaws && !other_subjects && (self.published - other.published).abs() <= MOST_DAYS_APART * DAY
     }
 }
 

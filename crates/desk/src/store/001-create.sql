@@ -36,6 +36,7 @@ CREATE TABLE documents (
     shown INTEGER GENERATED ALWAYS AS (coalesce(label, kept) AND NOT retracted),
     UNIQUE (source, key)
 );
+CREATE INDEX documents_by_source ON documents (source);
 CREATE INDEX documents_by_story ON documents (story) WHERE story IS NOT NULL;
 CREATE INDEX documents_by_url ON documents (url) WHERE url IS NOT NULL AND kind != 'advisory';
 CREATE INDEX documents_by_age ON documents (first_seen) WHERE kind != 'advisory';
