@@ -3,7 +3,8 @@
 mod import;
 mod sbom;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
 
 pub use import::{Import, Problem};
 
@@ -23,21 +24,21 @@ pub struct Inventory {
 impl Inventory {
     /// Indexes assets, which keep their order.
     pub fn new(assets: Vec<Asset>) -> Self {
-        let mut products: Vec<(Product, Vec<usize>)> = Vec::new();
-        let mut places = HashMap::default();
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        let mut places = HashMap::with_capacity(assets.len());
         for (index, asset) in assets.iter().enumerate() {
             let unversioned_purl = asset.purl.as_deref().map(|purl| {
                 purl.rsplit_once('@').filter(|(_, rest)| !rest.contains('/')).map_or(purl, |(name, _)| name)
             });
             let identity = (&asset.product, &asset.vendor, &asset.cpe, unversioned_purl);
-            let place = *places.entry(identity).or_insert(products.len());
-            if place == products.len() {
-                products.push((product_of(asset), Vec::new()));
+            match *places.entry(identity).or_insert(groups.len()) {
+                place if place == groups.len() => groups.push(vec![index]),
+                place => groups[place].push(index),
             }
-            products[place].1.push(index);
         }
-        let mut by_name: HashMap<String, Vec<(usize, Form)>> = HashMap::default();
-        by_name.reserve(products.len() * 2);
+        let mut products: Vec<_> =
+            groups.into_par_iter().map(|group| (product_of(&assets[group[0]]), group)).collect();
+        let mut by_name: HashMap<String, Vec<(usize, Form)>> = HashMap::with_capacity(products.len() * 2);
         for (place, (product, _)) in products.iter_mut().enumerate() {
             for (name, form) in std::mem::take(&mut product.names) {
                 by_name.entry(name).or_default().push((place, form));

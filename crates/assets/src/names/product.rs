@@ -145,7 +145,11 @@ impl Product {
         let mut end = words.len();
         while end > 0 {
             self.add_name(join(words[..end].iter().copied()), form);
-            if vendor_length > 0 && vendor_length < end {
+            // What is left of "Debian Linux" would be every Linux.
+            if vendor_length > 0
+                && vendor_length < end
+                && !words[vendor_length..end].concat().eq_ignore_ascii_case("linux")
+            {
                 self.add_name(join(words[vendor_length..end].iter().copied()), form.max(Form::Short));
             }
             let last = words[end - 1].to_ascii_lowercase();

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::vocabulary::{FLAWS, is_harm, is_lead, is_name_like};
+use super::vocabulary::{FLAWS, before, is_harm, is_lead, is_name_like};
 use crate::exposure::system;
-use crate::range::{Phrase, Role, Span};
-use crate::text::{Text, Words};
+use crate::range::{LABELS, Phrase, Role, Span};
+use crate::text::{Text, Words, starts_numeric};
 
 static MENDED: Words =
     Words::new("fixed patched resolved addressed corrected remediated mitigated solved remedied repaired");
@@ -24,13 +24,16 @@ static SUFFERS: Words = Words::new("allow allows allowed suffer suffers lets let
 static NEGATIONS: Words = Words::new("not t never no neither nor without");
 static AUXILIARIES: Words = Words::new(
     "is are was were has have had been be being will also now all both which that , ) ] ( | : - – isn aren doesn don does \
-     do ' ’ already fully currently therefore release releases version versions of the it this and",
+     do ' ’ already still fully currently therefore release releases version versions of the it this and",
 );
 static FAILED: Words =
     Words::new("incomplete insufficient incompletely partially partial bypassed reintroduced regression");
 static TURNS: Words = Words::new("but however while whereas ; by to only");
 static BEFORE_ADJECTIVES: Words = Words::new("a an the of use uses using with to on against fully");
 static DELIVERED: Words = Words::new("available included released shipped landed backported issued");
+static AMONG_SYSTEMS: Words = Words::new(", and or / os x");
+static INSTALLS: Words =
+    Words::new("version versions build builds edition installations installs deployments");
 static CONDITIONS: Words = Words::new("if when unless provided except where default");
 
 /// The role of each span of a phrase. `None` where the text gives a version without saying why.
@@ -131,14 +134,19 @@ fn announces_fix(text: &Text<'_>, at: usize, phrase: usize) -> bool {
             let is_headline_verb = word.ends_with('s') && is_name_like(text, at.wrapping_sub(1));
             next == ":" || is_headline_verb || (at + 1..phrase).any(|at| DELIVERED.has(text.word(at)))
         }
-        "to" => phrase - at < 10 && (1..=7).any(|steps| MOVES.has(text.back(at, steps))),
+        "to" => {
+            let advises = |steps: usize| {
+                MOVES.has(text.back(at, steps)) && !matches!(text.back(at, steps + 1), "after" | "since")
+            };
+            phrase - at < 10 && (1..=7).any(advises)
+        }
         "install" => phrase - at < 5,
         _ => false,
     }
 }
 
 /// The verb that follows a phrase, or a name, which ends at `end`.
-pub(super) fn cue_after(text: &Text<'_>, end: usize) -> Option<Role> {
+fn cue_after(text: &Text<'_>, end: usize) -> Option<Role> {
     let is_filler = |at: usize| {
         let word = text.word(at);
         let is_aside =
@@ -165,7 +173,7 @@ pub(super) fn cue_after(text: &Text<'_>, end: usize) -> Option<Role> {
         && matches!(word, "to" | "released" | "available" | "out" | "with" | "on" | "today");
     if word == "unaffected" || negated && (HURT.has(word) || HURTS.has(word)) {
         Some(Role::Unaffected)
-    } else if HURT.has(word) && next != "version" && next != "versions" {
+    } else if HURT.has(word) && !LABELS.has(next) || matches!(word, "introduced" | "introduces") {
         Some(Role::Affected)
     } else if MENDS.has(word)
         || holds_fix
@@ -178,8 +186,17 @@ pub(super) fn cue_after(text: &Text<'_>, end: usize) -> Option<Role> {
     }
 }
 
+/// What the text says of a product as a whole. `list_end` is the end of the list of names that it stands in.
+pub(super) fn role_of_every_version(text: &Text<'_>, name: &Range<usize>, list_end: usize) -> Option<Role> {
+    if is_denied(text, name, list_end) {
+        Some(Role::Unaffected)
+    } else {
+        is_all_versions(text, name).then_some(Role::Affected)
+    }
+}
+
 /// Whether the text says outright that the product named by these tokens is not affected.
-pub(super) fn is_denied(text: &Text<'_>, name: &Range<usize>, list_end: usize) -> bool {
+fn is_denied(text: &Text<'_>, name: &Range<usize>, list_end: usize) -> bool {
     let verb = name.start.wrapping_sub(1 + usize::from(text.back(name.start, 1) == "the"));
     let is_object =
         HURTS.has(text.word(verb)) && is_negated(text, verb) && matches!(text.word(list_end), "." | "");
@@ -193,7 +210,13 @@ pub(super) fn is_denied(text: &Text<'_>, name: &Range<usize>, list_end: usize) -
     let is_conditional = rest.take_while(|&at| !turns_away(at)).any(|at| {
         CONDITIONS.has(text.word(at)) || matches!(text.word(at), "in" | "on" | "since" | "after" | "but")
     });
-    !is_part && !is_conditional && (is_object || cue_after(text, list_end) == Some(Role::Unaffected))
+    let is_reported_doubt = !is_object
+        && before(text, name.start, 8)
+            .any(|at| matches!(text.word(at), "not" | "whether" | "if" | "unclear"));
+    !is_part
+        && !is_reported_doubt
+        && !is_conditional
+        && (is_object || cue_after(text, list_end) == Some(Role::Unaffected))
 }
 
 /// Whether a sentence leaves its list of versions open: "and possibly others", "at least 2.1".
@@ -209,37 +232,37 @@ pub(super) fn is_hedged(text: &Text<'_>, phrase: &Range<usize>) -> bool {
             .any(|at| text.after(at, "at least").is_some() && !text.back(at, 1).eq("to"))
 }
 
-/// The operating systems to which "on Windows" or "for Linux and macOS" confines the versions that end at `end`,
-/// and whether the text adds "only".
+/// The operating systems to which a sentence confines a phrase's versions, and whether it says "only".
 pub(super) fn platforms<'a>(text: &'a Text<'_>, phrase: &Range<usize>) -> (Vec<&'a str>, bool) {
-    let sentence = text.sentence(phrase.start);
-    let near = sentence.start.max(phrase.start.saturating_sub(30))..sentence.end.min(phrase.end + 40);
-    let list = |at: usize| {
-        let run = (at + 1..near.end).take_while(|&at| {
-            system(text.word(at)).is_some()
-                || matches!(text.word(at), "," | "and" | "or" | "/" | "os" | "x" | "microsoft" | "apple")
-        });
-        let end = run.last().map_or(at + 1, |last| last + 1);
-        let names: Vec<&str> =
-            (at + 1..end).map(|at| text.word(at)).filter(|word| system(word).is_some()).collect();
-        let only = text.word(end) == "only" || (1..=3).any(|steps| text.back(at, steps) == "only");
-        let is_whole = !is_name_like(text, end)
-            && !is_negated(text, at)
-            && !matches!(text.back(at, 1), "tested" | "except");
-        Some((names, only))
-            .filter(|(names, _)| !names.is_empty() && is_whole && matches!(text.word(at), "on" | "for"))
-    };
-    let next = phrase.end + usize::from(matches!(text.word(phrase.end), "," | "("));
-    let own = list(next).or_else(|| {
-        (phrase.start.saturating_sub(4)..phrase.start).filter(|at| near.contains(at)).find_map(|at| {
-            list(at).filter(|_| !(at..phrase.start).any(|at| matches!(text.word(at), "and" | "," | ";")))
-        })
-    });
-    own.or_else(|| near.clone().find_map(|at| list(at).filter(|&(_, only)| only))).unwrap_or_default()
+    let earlier = before(text, phrase.start, 30);
+    let later = phrase.end..text.sentence(phrase.start).end.min(phrase.end + 40);
+    // A platform beyond other versions, or beyond the end of a clause, is theirs.
+    let is_ours = |&at: &usize| !starts_numeric(text.word(at));
+    let same_clause = |&at: &usize| is_ours(&at) && !matches!(text.word(at), "and" | "," | ";");
+    let near = later.clone().take_while(is_ours).chain(earlier.clone().rev().take_while(same_clause));
+    let exclusive = earlier.chain(later).filter_map(|at| platforms_at(text, at)).filter(|&(_, only)| only);
+    near.filter_map(|at| platforms_at(text, at)).chain(exclusive).next().unwrap_or_default()
+}
+
+/// Reads "on Windows and Linux", "for macOS only" or "the Windows version", from the first system's name.
+fn platforms_at<'a>(text: &'a Text<'_>, at: usize) -> Option<(Vec<&'a str>, bool)> {
+    system(text.word(at)).filter(|_| system(text.back(at, 2)).is_none())?;
+    let end = at
+        + (at..at + 14)
+            .take_while(|&at| system(text.word(at)).is_some() || AMONG_SYSTEMS.has(text.word(at)))
+            .count();
+    let names = (at..end).map(|at| text.word(at)).filter(|word| system(word).is_some()).collect();
+    let is_placed =
+        matches!(text.back(at, 1), "on" | "for") && !matches!(text.back(at, 2), "tested" | "except");
+    let is_kind = INSTALLS.has(text.word(end)) && text.word(end + 1) == "of";
+    let only = text.word(end) == "only" || (1..=4).any(|steps| text.back(at, steps) == "only");
+    // In "on Windows and Unix" the list goes on with a system that is not known here.
+    let is_whole = !is_name_like(text, end) && !is_negated(text, at);
+    (is_whole && (is_placed || is_kind)).then_some((names, only))
 }
 
 /// Whether the text says "all versions of Foo" or "Foo (all versions)", and sets no limit.
-pub(super) fn is_all_versions(text: &Text<'_>, name: &Range<usize>) -> bool {
+fn is_all_versions(text: &Text<'_>, name: &Range<usize>) -> bool {
     let next = name.end + usize::from(matches!(text.word(name.end), "(" | "," | ":"));
     let end = text
         .after(next, "all versions")

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::vocabulary::Tone;
 use crate::Status;
 use crate::exposure::{BACKPORT, Installed};
 use crate::finding::{SILENT, Verdict};
@@ -37,6 +38,23 @@ pub(super) struct Dossier<'a> {
 }
 
 impl Dossier<'_> {
+    /// Whether the product is named in a vulnerability. The more exact the versions, the less else is needed.
+    pub fn is_about_flaw(&self, tone: Tone) -> bool {
+        let needs = |statement: &Statement<'_>| {
+            let dots = statement.span.ends().map(|end| end.matches('.').count()).max().unwrap_or(0);
+            match (statement.role?, dots) {
+                (Role::Affected, 1..) if !statement.span.is_single() && statement.can_clear => {
+                    Some(Tone::Neutral)
+                }
+                (_, 1..) => Some(Tone::Troubled),
+                (Role::Affected | Role::Unaffected, 0) if !statement.span.is_single() => Some(Tone::Troubled),
+                (_, 0) => Some(Tone::Security),
+            }
+        };
+        self.accused.is_some() && tone == Tone::Security
+            || self.statements.iter().filter_map(needs).any(|needed| tone >= needed)
+    }
+
     pub fn verdict(&self, text: &Text<'_>, installed: &Installed<'_>, has_several_flaws: bool) -> Verdict {
         let first = self.statements.first().map(|statement| &statement.tokens);
         let quote = first.or(self.accused.as_ref()).map_or("", |tokens| text.quote(tokens));

@@ -1,22 +1,24 @@
 //! Reads what prose says about an inventory: which products it names, and what it claims of their versions.
 
+mod bystander;
 mod cues;
 mod dossier;
 mod owner;
 mod sighting;
+mod spot;
 mod vocabulary;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use dossier::{Dossier, Statement};
-use owner::{Leads, Pairing};
+use owner::{Leads, Owners, Pairing};
 use sighting::{Scene, Sighting};
-use vocabulary::{is_flaw_talk, is_harm};
+use vocabulary::{FLAWS, Tone, is_flaw_talk};
 
 use crate::exposure::Installed;
 use crate::finding::Verdict;
-use crate::range::{Role, Span, phrases};
+use crate::range::{Phrase, Span, phrases};
 use crate::text::Text;
 use crate::{Inventory, Kind};
 
@@ -54,110 +56,87 @@ impl<'a> Reading<'a> {
             leads.phrase_after(end).is_some_and(|at| phrases[at].is_plain || phrases[at].dots() > 0)
         };
         let vocabulary = (0..text.len()).map(|at| text.word(at)).collect();
+        let ecosystems = bystander::ecosystems(&vocabulary);
         let scene = Scene {
             text,
             inventory,
             has_versions: &has_versions,
             is_marked: &is_marked,
-            vocabulary: &vocabulary,
+            vocabulary,
+            ecosystems,
         };
         let sightings = scene.sightings(&candidates);
         if sightings.is_empty() {
             return reading;
         }
 
-        let owners =
-            Pairing { text, phrases: &phrases, sightings: &sightings, leads: &leads, is_marked: &is_marked }
-                .owners();
-        for (phrase, owners) in phrases.iter().zip(owners) {
-            let Some(mut owners) = owners.filter(|owners| !owners.is_empty()) else { continue };
-            owners.sort_by_key(|&(at, is_certain)| {
-                (sightings[at].product, !sightings[at].is_sure, !is_certain)
-            });
-            owners.dedup_by_key(|(at, _)| sightings[*at].product);
-            let (platforms, only_there) = cues::platforms(text, &phrase.tokens);
-            let is_hedged = cues::is_hedged(text, &phrase.tokens);
-            for ((span, _), role) in phrase.spans.iter().zip(cues::roles(text, phrase)) {
-                for &(sighting, is_certain) in &owners {
-                    let Sighting { product, is_sure, .. } = sightings[sighting];
-                    reading.dossiers.entry(product).or_default().statements.push(Statement {
-                        role,
-                        span: span.clone(),
-                        tokens: phrase.tokens.clone(),
-                        is_about_it: is_sure,
-                        can_clear: is_certain && !is_hedged,
-                        platforms: platforms.clone(),
-                        only_there,
-                    });
-                }
+        let pairing =
+            Pairing { text, phrases: &phrases, sightings: &sightings, leads: &leads, is_marked: &is_marked };
+        for (phrase, owners) in phrases.iter().zip(pairing.owners()) {
+            if let Some(owners) = owners.filter(|owners| !owners.is_empty()) {
+                reading.add_phrase(phrase, owners, &sightings);
             }
         }
         reading.add_sightings(&sightings, &leads);
-        let turns = ["another", "second", "separate", "separately", "unrelated"];
-        let says_another = |at: usize| {
-            turns.contains(&text.word(at))
-                && (at + 1..at + 4).any(|at| vocabulary::FLAWS.has(text.word(at)) || text.word(at) == "issue")
-        };
-        reading.has_several_flaws = cves > 1 || (0..text.len()).any(says_another);
+        let tone = Tone::of(text);
+        reading.dossiers.retain(|_, dossier| dossier.is_about_flaw(tone));
+        reading.has_several_flaws = cves > 1 || (0..text.len()).any(|at| turns_to_another_flaw(text, at));
         reading
     }
 
-    /// Files where each product is named and what is said of it as a whole, then drops the products that are not
-    /// named in a flaw.
+    fn add_phrase(&mut self, phrase: &Phrase, mut owners: Owners, sightings: &[Sighting]) {
+        owners.sort_by_key(|&(at, is_certain)| (sightings[at].product, !sightings[at].is_sure, !is_certain));
+        owners.dedup_by_key(|(at, _)| sightings[*at].product);
+        let (platforms, only_there) = cues::platforms(self.text, &phrase.tokens);
+        let is_hedged = cues::is_hedged(self.text, &phrase.tokens);
+        for ((span, _), role) in phrase.spans.iter().zip(cues::roles(self.text, phrase)) {
+            for &(sighting, is_certain) in &owners {
+                let Sighting { product, is_sure, .. } = sightings[sighting];
+                self.dossiers.entry(product).or_default().statements.push(Statement {
+                    role,
+                    span: span.clone(),
+                    tokens: phrase.tokens.clone(),
+                    is_about_it: is_sure,
+                    can_clear: is_certain && !is_hedged,
+                    platforms: platforms.clone(),
+                    only_there,
+                });
+            }
+        }
+    }
+
+    /// Files where each product is named, and what is said of it as a whole.
     fn add_sightings(&mut self, sightings: &[Sighting], leads: &Leads) {
         let text = self.text;
-        let talk: Vec<bool> = text
-            .sentences()
-            .iter()
-            .map(|tokens| tokens.clone().any(|at| is_flaw_talk(text.word(at))))
-            .collect();
-        let has_harm = (0..text.len()).any(|at| is_harm(text.word(at)));
+        let has_talk = |tokens: &Range<usize>| tokens.clone().any(|at| is_flaw_talk(text.word(at)));
+        let talk: Vec<bool> = text.sentences().iter().map(has_talk).collect();
         for sighting in sightings {
             let dossier = self.dossiers.entry(sighting.product).or_default();
+            dossier.names.push(sighting.tokens.clone());
             let name = sighting.tokens.start..sighting.end;
             let list_end = owner::list_end(text, sighting.end).unwrap_or(sighting.end);
             let has_versions =
-                leads.phrase_after(list_end).is_some() || leads.phrase_after(sighting.tokens.end).is_some();
-            let role = match () {
-                () if has_versions => None,
-                () if cues::is_denied(text, &name, list_end) => Some(Role::Unaffected),
-                () => cues::is_all_versions(text, &name).then_some(Role::Affected),
-            };
-            if role.is_some() {
+                [list_end, sighting.tokens.end].iter().any(|&end| leads.phrase_after(end).is_some());
+            if let Some(role) = cues::role_of_every_version(text, &name, list_end).filter(|_| !has_versions) {
                 dossier.statements.push(Statement {
-                    role,
+                    role: Some(role),
                     span: Span::ALL,
-                    tokens: name.clone(),
+                    tokens: name,
                     is_about_it: sighting.is_sure,
                     can_clear: true,
                     platforms: Vec::new(),
                     only_there: false,
                 });
+                continue;
             }
+            // The talk may be a few sentences from a subject, and further from the name that opens the text.
             let sentence = text.sentence_number(name.start);
-            let is_near_talk = sighting.is_subject
-                && talk[sentence.saturating_sub(1)
-                    ..talk.len().min(sentence + if name.start == 0 { 12 } else { 3 })]
-                    .contains(&true);
-            let is_in_flaw = talk[sentence] || is_near_talk;
-            if is_in_flaw && role.is_none() {
+            let reach = if name.start == 0 { 12 } else { 3 };
+            let near = &talk[sentence.saturating_sub(1)..talk.len().min(sentence + reach)];
+            if talk[sentence] || sighting.is_subject && near.contains(&true) {
                 dossier.accused.get_or_insert(name);
             }
-            dossier.names.push(sighting.tokens.clone());
         }
-        self.dossiers.retain(|_, dossier| {
-            let is_telling = |statement: &Statement<'_>| match statement.role {
-                Some(Role::Affected) if !statement.span.is_single() && statement.can_clear => {
-                    has_harm || statement.span.ends().any(|end| end.contains('.'))
-                }
-                Some(Role::Fixed) => {
-                    has_harm || statement.span.ends().any(|end| end.matches('.').count() > 1)
-                }
-                Some(_) => has_harm,
-                None => talk.contains(&true),
-            };
-            dossier.accused.is_some() || dossier.statements.iter().any(is_telling)
-        });
     }
 
     /// The verdict for each asset that the text concerns, by the asset's index.
@@ -188,4 +167,9 @@ fn mask(text: &Text<'_>, runs: impl Iterator<Item = Range<usize>>) -> Vec<bool> 
     let mut mask = vec![false; text.len()];
     runs.flatten().for_each(|at| mask[at] = true);
     mask
+}
+
+fn turns_to_another_flaw(text: &Text<'_>, at: usize) -> bool {
+    matches!(text.word(at), "another" | "second" | "separate" | "unrelated")
+        && (at + 1..at + 4).any(|at| FLAWS.has(text.word(at)) || text.word(at) == "issue")
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use crate::names::{EDITIONS, KINDS, known};
 use crate::range::LABELS;
 use crate::text::{Text, Words, starts_numeric};
@@ -38,9 +40,57 @@ pub(super) static HOSTS: Words = Words::new(
 );
 static LEAD_MARKS: Words = Words::new(", : ( ) [ ] - – — | ` \" ' ’ s * @ all repository npm pypi gem crate");
 
+/// Words that hardly occur outside security.
+static SECURITY_ONLY: Words = Words::new(
+    "vulnerability vulnerabilities vuln vulns vulnerable flaw flaws zero-day zero-days 0day 0-day zeroday rce xss csrf ssrf \
+     sqli xxe lfi redos use-after-free out-of-bounds cross-site backdoor backdoored cve cves exploit exploits exploited \
+     exploitable exploitation attacker unauthenticated denial-of-service",
+);
+/// Words of harm that reviews and release notes use too.
+static MILD: Words = Words::new(
+    "bug bugs patch patches issue issues leak leaks security discovered hole holes affect affects",
+);
+/// What is added to another product.
+pub(super) static ADD_ONS: Words = Words::new(
+    "plugin plugins plug-in theme themes extension extensions add-on addon add-ons addons module modules package packages \
+     library libraries gem crate binding bindings client wrapper connector integration driver sdk cli",
+);
+
+/// How plainly a text is about a flaw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tone {
+    Neutral,
+    Troubled,
+    Security,
+}
+
+impl Tone {
+    pub fn of(text: &Text<'_>) -> Self {
+        let harms = (0..text.len()).filter(|&at| text.word(at + 1) != "you").map(|at| text.word(at));
+        let harms: HashSet<&str> =
+            harms.filter(|word| is_harm(word) || matches!(*word, "fixed" | "hackers")).collect();
+        let weight = |word: &&str| match word {
+            _ if SECURITY_ONLY.has(word) || is_advisory_id(word) => 4,
+            _ if MILD.has(word) => 1,
+            _ => 2,
+        };
+        let is_security_fix = harms.contains("security") && harms.iter().any(|word| is_flaw_talk(word));
+        match harms.iter().map(weight).sum::<usize>() {
+            _ if is_security_fix => Self::Security,
+            0..2 => Self::Neutral,
+            2..4 => Self::Troubled,
+            _ => Self::Security,
+        }
+    }
+}
+
+fn is_advisory_id(word: &str) -> bool {
+    word.starts_with("cve-") || word.starts_with("ghsa-")
+}
+
 /// Whether a word shows that its sentence is about a flaw.
 pub(super) fn is_flaw_talk(word: &str) -> bool {
-    FLAWS.has(word) || FLAW_TALK.has(word) || word.starts_with("cve-") || word.starts_with("ghsa-")
+    FLAWS.has(word) || FLAW_TALK.has(word) || is_advisory_id(word)
 }
 
 pub(super) fn is_harm(word: &str) -> bool {

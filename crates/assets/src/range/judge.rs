@@ -79,11 +79,13 @@ impl Read {
 }
 
 pub(crate) fn judge(version: &Version, scheme: Scheme, claims: &[Claim]) -> Ruling {
-    let (mut reads, mut unreadable) = (Vec::new(), None);
+    let (mut reads, mut unreadable, mut is_other_numbering) = (Vec::new(), None, true);
     for (claim, Claim { role, span, list }) in claims.iter().enumerate() {
         let Some(mut interval) = Interval::read(span, scheme, version) else {
             unreadable =
                 unreadable.or(Some(claim).filter(|_| !span.is_single() && *role != Role::Unaffected));
+            is_other_numbering &=
+                span.is_single() || span.ends().all(|end| Version::parse(end, scheme).is_some());
             continue;
         };
         if *role == Role::Fixed {
@@ -93,6 +95,8 @@ pub(crate) fn judge(version: &Version, scheme: Scheme, claims: &[Claim]) -> Ruli
         reads.push(Read { claim, role: *role, list: *list, is_single: span.is_single(), interval });
     }
     let case = Case { version, reads };
+    // A source may give each range in two numberings, and one that names the version's own branch is enough.
+    let unreadable = unreadable.filter(|_| !is_other_numbering || case.passed().next().is_none());
     match (case.exposure().unwrap_or_else(|| case.clearance()), unreadable) {
         (Ruling::Clear { .. } | Ruling::Silent, Some(claim)) => {
             Ruling::Doubt { claim, why: "a range cannot be compared with this version" }

@@ -66,7 +66,11 @@ pub struct Version {
 impl Version {
     /// Reads a version. Words such as `latest`, commit hashes, and lists or ranges give `None`.
     pub fn parse(text: &str, scheme: Scheme) -> Option<Self> {
-        let lower = text.trim().to_lowercase();
+        let mut lower = text.trim().to_lowercase();
+        // Java calls 8u401 also 1.8.0_401.
+        if let Some((major @ ("1.6" | "1.7" | "1.8"), update)) = lower.split_once(".0_") {
+            lower = format!("{}u{update}", &major[2..]);
+        }
         let digit = lower.find(|c: char| c.is_ascii_digit())?;
         let (prefix, mut body) = lower.split_at(digit);
         let prefix = prefix.trim_end_matches([' ', '.', '-', '_', ':']);

@@ -1,0 +1,92 @@
+//! The Analyzer, through `scan`.
+
+mod common;
+
+use common::{Sandbox, example, run};
+use serde_json::{Value, json};
+
+/// Each finding of each result as `product version status`.
+fn answers(results: &[Value]) -> Vec<String> {
+    let findings = results.iter().flat_map(|result| result["assets"].as_array().unwrap());
+    let words = |finding: &Value| {
+        ["product", "version", "status"].map(|field| finding[field].as_str().unwrap_or("-")).join(" ")
+    };
+    findings.map(words).collect()
+}
+
+#[test]
+fn the_example_inventory_meets_the_example_feed() {
+    let results = run(&["scan", &example("feed.xml"), "--inventory", &example("inventory.csv")]).results();
+    let expected = [
+        "OpenSSH 9.6p1 affected",
+        "OpenSSH 1:9.2p1-2+deb12u3 unknown",
+        "Log4j 2.17.1 not_affected",
+        "nginx 1.18.0 affected",
+        "FortiOS 7.2.5 affected",
+    ];
+    assert_eq!(answers(&results), expected);
+    assert_eq!(results[0]["assets"][0]["fixed"], "9.8p1");
+    let urgent = results.iter().filter(|result| result["priority"]["level"] == "urgent");
+    assert_eq!(
+        urgent.map(|result| &result["title"]).collect::<Vec<_>>(),
+        ["Firewall zero-day is exploited in the wild"]
+    );
+}
+
+#[test]
+fn an_advisory_file_is_judged_against_an_sbom() {
+    let sandbox = Sandbox::new();
+    let events = json!([{"introduced": "0"}, {"fixed": "9.10.0"}]);
+    let affected = json!([{"package": {"ecosystem": "npm", "name": "@acme/core"}, "ranges": [{"type": "SEMVER", "events": events}]}]);
+    let record = json!({"schema_version": "1.6.0", "id": "GHSA-aaaa-bbbb-cccc", "modified": "2026-01-01T00:00:00Z",
+        "aliases": ["CVE-2030-1000"], "summary": "Prototype pollution", "affected": affected});
+    sandbox.write("osv.json", record.to_string());
+    let components = ["%40acme/core@9.9.0", "%40acme/core@9.10.0", "%40other/core@1.0.0"]
+        .map(|package| json!({"name": "core", "purl": format!("pkg:npm/{package}")}));
+    sandbox.write("bom.json", json!({"bomFormat": "CycloneDX", "components": components}).to_string());
+
+    let results = sandbox.run(&["scan", "osv.json", "--inventory", "bom.json"]).results();
+    assert_eq!(answers(&results), ["core 9.9.0 affected", "core 9.10.0 not_affected"]);
+    assert_eq!(results[0]["cves"], json!(["CVE-2030-1000"]));
+}
+
+#[test]
+fn a_lost_row_is_named_and_the_others_still_count() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ours.csv", "product;version\n;1.0\nWidgetron;9.10\n");
+    sandbox.write("note.txt", "A flaw in Widgetron 9.5 through 9.12 allows SQL injection.");
+    let outcome =
+        sandbox.run(&["scan", "note.txt", "--inventory", "ours.csv"]).fails_with("ours.csv, line 2");
+    assert_eq!(answers(&outcome.json_lines()), ["Widgetron 9.10 affected"]);
+}
+
+#[test]
+fn span_data_marks_only_descriptions_that_agree_with_their_records() {
+    let sandbox = Sandbox::new();
+    let write = |name: &str, rows: &[Value]| {
+        sandbox.write(
+            &format!("data/{name}.jsonl.zst"),
+            rows.iter().map(|row| format!("{row}\n")).collect::<String>(),
+        );
+    };
+    let cve = |text: &str, fixed: &str| json!({"description": text, "affected": [{"vendor": "acme", "product": "widgetron", "ranges": [{"lessThan": fixed}]}]});
+    let held_out = "Acme Widgetron before 4.0 allows remote attackers to read any file on the host";
+    write("products/spans.train", &[json!({"text": "Thanks .", "spans": []})]);
+    write("products/spans.valid", &[json!({"text": format!("{held_out} ."), "spans": []})]);
+    write("text/filter.train", &[json!({"text": "Prices rose 3.5 percent", "source": "news_general_2023"})]);
+    let descriptions = [
+        cve("XSS in Acme Widgetron versions prior to 2.1.", "2.1"),
+        cve("XSS in Acme Widgetron before 3.0.", "9.9"),
+        cve(&format!("{held_out}."), "4.0"),
+    ];
+    write("products/cves.train", &descriptions);
+
+    sandbox.run(&["span-data", "--from", "data", "--out", "spans"]).exits(0);
+    let train = std::fs::read_to_string(sandbox.path("spans/train.jsonl")).unwrap();
+    let mut rows: Vec<Value> = train.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(rows.len(), 3);
+    rows.retain(|row| row["spans"] != json!([]));
+    let spans =
+        json!([{"type": "product", "start": 7, "end": 21}, {"type": "version", "start": 31, "end": 43}]);
+    assert_eq!(rows, [json!({"text": descriptions[0]["description"], "spans": spans})]);
+}
