@@ -41,9 +41,9 @@ class Replay:
             yield from (story["id"] for _, story in zip(range(REVIEW_SHARE - 1), stories, strict=False))
             yield offer["id"]
 
-    def errors(self, model: str | None) -> list[object]:
+    def errors(self) -> list[object]:
         inputs = write_rows(self.home / "later.jsonl", self.later)
-        answers = run(self.binary, "text", "--input", inputs, *(["--model", model] if model else [])).results
+        answers = self.desk("text", "--input", inputs)
         pairs = [
             (answer["relevant"], is_security(row)) for answer, row in zip(answers, self.later, strict=True)
         ]
@@ -54,11 +54,7 @@ class Replay:
         return [100 * wrong / len(pairs), missed, false_alarms, 2 * found / (2 * found + wrong)]
 
     def retrain(self) -> list[object]:
-        report = self.desk("retrain")[0]
-        in_use = [
-            model["folder"] for model in self.desk("retrain", "--history") if model["standing"] == "active"
-        ]
-        return [report["standing"], *self.errors(in_use[0] if in_use else None)]
+        return [self.desk("retrain")[0]["standing"], *self.errors()]
 
 
 def plot(path: Path, budgets: list[int], errors: list[float], analyzer: float) -> None:
@@ -90,7 +86,7 @@ def main(arguments: argparse.Namespace, folder: Path) -> None:
     start, later = rows[: arguments.stream], rows[arguments.stream :]
     stream = write_rows(folder / "stream.jsonl", ({"text": row["text"]} for row in start))
     marked = Replay(arguments.binary, folder / "marked", stream, later)
-    table: list[list[object]] = [["none", "built in", *marked.errors(None)]]
+    table: list[list[object]] = [["none", "built in", *marked.errors()]]
     order, done = list(dict.fromkeys(marked.shown())), 0
     labels = {row["text"]: is_security(row) for row in start}
     for budget in arguments.marks:

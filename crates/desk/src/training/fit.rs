@@ -9,8 +9,8 @@ use learn::{Dataset, Destination, Labels, Model, Storage, Training, Truth, Watch
 use super::{Example, Method, Origin};
 use crate::Result;
 
-/// A quarter of what fine-tuning starts from, since the aim is to correct the model and not to replace it.
-const LEARNING_RATE: f32 = 1e-4;
+/// The learning rate times the encoder's width. It is low, to correct the model and not to replace it.
+const RATE_BY_WIDTH: f32 = 0.02;
 /// Marks are repeated up to this often, until they are a third of the rows.
 const MOST_REPEATS: usize = 8;
 /// Doc2Vec's least words in a document; the paper's seven would leave out most headlines.
@@ -52,7 +52,7 @@ pub(super) fn bert(
     let tasks = sets.map(|rows| rows.split(0)).collect::<learn::Result<Vec<_>>>()?;
 
     let mut training = Training { windows: 2, ..Training::default() };
-    training.optimiser.learning_rate = Some(LEARNING_RATE);
+    training.optimiser.learning_rate = Some(RATE_BY_WIDTH / built_in.shape().hidden as f32);
     let model = training.run(&tasks, Some(built_in), None, &mut Reporter(progress))?;
     Ok(model.save(&Destination::new(folder)?, Storage::Full)?)
 }
