@@ -1,7 +1,8 @@
 """How good the verdicts of `threatsift url` are: the model alone, and with the lists and rules around it.
 
-PREPARED is the folder that `threatsift url-data` wrote. The model alone is the built-in model given as `--model`,
-which leaves its scores untouched. With `--valid`, only validation files are read: choose rules on those.
+PREPARED is the folder that `threatsift url-data` wrote. The model alone is the built-in model given as
+`--model`, which leaves its scores untouched. With `--valid`, only validation files are read: choose rules on
+those.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
-from sklearn.metrics import roc_curve  # type: ignore[import-untyped]
+from sklearn.metrics import roc_curve
 
 Row = dict[str, Any]
 FIVE_TOPICS = ["Games", "Health", "Kids", "Reference", "Shopping"]

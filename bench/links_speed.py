@@ -1,7 +1,7 @@
 """Times `threatsift url` and `threatsift sweep` as whole processes, and `fraudurl` beside them.
 
-The log is Squid's. Its hosts are the popular ones and those of real browser requests, drawn by Zipf's law. Of its
-lines 70% are tunnels, 28% repeat a real request, and 2% are URLs that come once.
+The log is Squid's. Its hosts are the popular ones and those of real browser requests, drawn by Zipf's law.
+Of its lines 70% are tunnels, 28% repeat a real request, and 2% are URLs that come once.
 """
 
 import argparse

@@ -168,7 +168,7 @@ fn a_reported_host_is_marked_but_a_shared_one_only_by_its_page() {
     for indicator in
         ["hxxp://otter-pond[.]net/gate", "github.com/mallory/kit", "gitlab.com/mallory", "wikipedia.org"]
     {
-        sweep.add_indicator(indicator, "Otter campaign").unwrap();
+        sweep.add_indicator(indicator, "Otter campaign");
     }
     let log = "cdn.otter-pond.net\nhttps://github.com/mallory/kit/\ngitlab.com/ann\nwikipedia.org\nsea-otter-pond.net\n";
     let mut marked = sites(sweep, &[log.into()]);
@@ -176,6 +176,24 @@ fn a_reported_host_is_marked_but_a_shared_one_only_by_its_page() {
     marked.sort_by_key(|site| site["site"].to_string());
     assert_eq!(marked.iter().map(|site| &site["site"]).collect::<Vec<_>>(), ["github.com", "otter-pond.net"]);
     assert!(marked.iter().all(|site| site["flagged_requests"] == 1));
+}
+
+#[test]
+fn a_desk_marks_what_its_reports_name_but_not_their_publishers() {
+    let sandbox = Sandbox::new();
+    let text = "The ransomware exploits CVE-2024-3400, and the malware then calls its command server at otter-pond[.]net. \
+        See https://vendor-news.example/advisories for the patch.";
+    sandbox.write(
+        "reports.jsonl",
+        json!({"title": "Otter ransomware", "url": "https://vendor-news.example/1", "text": text})
+            .to_string(),
+    );
+    for arguments in [&["init", "--empty"][..], &["source", "add", "reports.jsonl"], &["collect"]] {
+        sandbox.run(arguments).exits(0);
+    }
+    let mut sites = sandbox.pipe(&["sweep", "-"], "otter-pond.net\nvendor-news.example\n").results();
+    sites.sort_by_key(|site| site["site"].to_string());
+    assert_eq!([&sites[0]["reported"], &sites[1]["reported"]], [&json!(["Otter ransomware"]), &json!([])]);
 }
 
 #[test]

@@ -17,14 +17,18 @@ pub(crate) static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
     catalogue
 });
 
-/// How a name is listed. All but `KnownHost` cover the name's subdomains too.
+/// How a name is listed. All but the two kinds of host cover the name's subdomains too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     WellKnown,
+    /// A public suffix whose tenants are all known to its owner.
+    Vetted,
     /// Much linked to, which free hosts and sites with many authors are too.
     Popular,
     /// A much-used host of a site that is not trusted as a whole.
     KnownHost,
+    /// A much-used host of a shared site, trusted only as a bare host.
+    BareHost,
     /// Popular, but phishing has been seen on it.
     Abused,
     Subdomains,
@@ -34,10 +38,12 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    const SECTIONS: [(Self, &str); 8] = [
+    const SECTIONS: [(Self, &str); 10] = [
         (Self::WellKnown, "[well-known]"),
+        (Self::Vetted, "[vetted]"),
         (Self::Popular, "[popular]"),
         (Self::KnownHost, "[known-hosts]"),
+        (Self::BareHost, "[bare-hosts]"),
         (Self::Abused, "[abused]"),
         (Self::Subdomains, "[subdomains]"),
         (Self::Pages, "[pages]"),
@@ -98,6 +104,7 @@ impl<'a> Catalogue<'a> {
             let kind = *self.0.get(domain)?;
             let covers = match kind {
                 Kind::KnownHost => domain.len() == name.len(),
+                Kind::BareHost => false,
                 Kind::WellKnown | Kind::Popular | Kind::Abused => domain.len() >= site.len(),
                 _ => true,
             };
@@ -115,10 +122,18 @@ impl<'a> Catalogue<'a> {
         };
         let signs_in_within = |depth| address.segments().take(depth).any(words::is_account_page);
         match (self.entry(name, site), platform) {
+            _ if is_bare && self.0.get(name) == Some(&Kind::BareHost) => Standing::WellKnown(name),
+            (Some((domain, Kind::Pages | Kind::Shortener)), None)
+                if is_own_host(domain) && is_routed_login(address) =>
+            {
+                Standing::WellKnown(domain)
+            }
             (Some((domain, Kind::Shortener)), _) if !is_bare => Standing::Shortener(domain),
             // Storage services are public suffixes, and also serve their tenants' files by path.
             (_, Some(platform)) if platform == name && !is_bare => Standing::SharedPage(platform),
-            (Some((domain, Kind::WellKnown | Kind::KnownHost)), _) => Standing::WellKnown(domain),
+            (Some((domain, Kind::WellKnown | Kind::Vetted | Kind::KnownHost)), _) => {
+                Standing::WellKnown(domain)
+            }
             (Some((domain, Kind::Popular)), _) => {
                 let is_upload =
                     address.segments().any(|part| part.starts_with("wp-") || part.starts_with(['~', '.']));
@@ -151,4 +166,11 @@ impl<'a> Catalogue<'a> {
             _ => Standing::Unlisted,
         }
     }
+}
+
+/// `/users/sign_in`, `/i/flow/login`: an account page, in a path with no room for a stranger's name.
+fn is_routed_login(address: &Address) -> bool {
+    const ROUTES: [&str; 7] = ["a", "app", "flow", "i", "m", "users", "web"];
+    let mut rest = address.segments().skip_while(|segment| ROUTES.contains(segment)).peekable();
+    address.segments().count() > 1 && rest.peek().is_some() && rest.all(words::is_account_page)
 }

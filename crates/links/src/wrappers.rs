@@ -113,7 +113,7 @@ fn only(mut values: impl Iterator<Item = String>) -> Option<String> {
     values.all(|other| other == first).then_some(first)
 }
 
-fn base64_text(encoded: &str) -> Option<String> {
+pub(crate) fn base64_text(encoded: &str) -> Option<String> {
     let encoded = encoded.trim_end_matches('=').replace('+', "-").replace('/', "_");
     String::from_utf8(URL_SAFE_NO_PAD.decode(encoded).ok()?).ok()
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use desk::Desk;
 use links::{Judge, List, Verdict};
 
 use crate::global::Global;
@@ -34,11 +35,17 @@ impl JudgeOptions {
         self.open_model(global.model.as_deref(), global)
     }
 
+    /// A desk adds its retrained model, its lists and its marks on links.
     pub fn open_model(&self, model: Option<&Path>, global: &Global) -> Result<Judge> {
-        let mut judge = Judge::open(model)?;
-        if let Some(home) = &global.home {
-            judge.add_folder(home)?;
-        }
+        let home = global.home.as_deref();
+        let mut judge = match Desk::find(home)? {
+            Some(desk) => desk.judge(model)?,
+            None => {
+                let mut judge = Judge::open(model)?;
+                home.map_or(Ok(()), |home| judge.add_folder(home))?;
+                judge
+            }
+        };
         for (list, files) in [
             (List::Allow, &self.allow_list),
             (List::Block, &self.block_list),

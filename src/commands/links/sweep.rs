@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use desk::Desk;
 use links::{Account, Site, Sweep, defang};
 use serde_json::{Value, json};
 use tables::Input;
@@ -36,6 +37,11 @@ impl Args {
     pub fn run(mut self, global: &Global) -> Result<ExitCode> {
         let judge = self.judge.open(global)?;
         let mut sweep = Sweep::new(&judge);
+        if let Some(desk) = Desk::find(global.home.as_deref())? {
+            desk.indicators()?
+                .iter()
+                .for_each(|reported| sweep.add_indicator(&reported.value, &reported.title));
+        }
         let mut failed = false;
         for log in &self.logs {
             match Input::open(log).map_err(links::Error::from).and_then(|log| sweep.read(log)) {

@@ -61,6 +61,7 @@ impl Lists {
             let is_stranger =
                 |name: &&&str| !popular_hosts.contains(*name) && !catalogue.0.contains_key(*name);
             let kind = match phishing_hosts.get(site).map(|hosts| hosts.iter().filter(is_stranger).count()) {
+                _ if matches!(catalogue.entry(site, site), Some((_, Kind::Vetted))) => continue,
                 _ if host::private_suffix(site) == Some(site) => Kind::Subdomains,
                 _ if host::ip(site).is_some() => continue,
                 _ if psl::domain_str(site).is_none() => Kind::KnownHost,
@@ -74,17 +75,17 @@ impl Lists {
             catalogue.0.entry(site).or_insert(kind);
         }
 
-        let is_known_host = |host: &&Example| {
+        let known_host = |host: &'a Example| {
             let (name, site) = (host.address.name(), host.site());
             let is_clean = phishing_hosts.get(site).is_none_or(|hosts| !hosts.contains(name));
-            let entry = catalogue.entry(name, site);
-            is_clean
-                && host::private_suffix(name).is_none()
-                && entry == Some((site, Kind::Abused))
-                && name != site
+            match catalogue.entry(name, site).filter(|&(domain, _)| is_clean && domain != name)? {
+                (_, Kind::Abused) if host::private_suffix(name).is_none() => Some((name, Kind::KnownHost)),
+                (_, Kind::Abused | Kind::Pages | Kind::Subdomains) => Some((name, Kind::BareHost)),
+                _ => None,
+            }
         };
-        let known_hosts: Vec<_> = self.popular.iter().filter(is_known_host).collect();
-        catalogue.0.extend(known_hosts.into_iter().map(|host| (host.address.name(), Kind::KnownHost)));
+        let known_hosts: Vec<_> = self.popular.iter().filter_map(known_host).collect();
+        catalogue.0.extend(known_hosts);
         catalogue
     }
 }

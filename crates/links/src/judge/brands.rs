@@ -1,6 +1,5 @@
 //! Finds hosts that imitate a brand, or one of the user's own domains.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -8,7 +7,8 @@ use foldhash::HashMap;
 use unicode_security::{RestrictionLevel, RestrictionLevelDetection, skeleton};
 
 use super::sign::{Sign, Strength};
-use crate::catalogue::{BUILT_IN, Kind};
+use super::spelling::{is_one_slip_apart, is_stutter, shape, tokens, unicode};
+use crate::catalogue::{BUILT_IN, Kind, Standing};
 use crate::{Address, defang, host, words};
 
 const BRANDS: &str = include_str!("../../lists/brands.txt");
@@ -27,6 +27,12 @@ pub(super) fn find_brand(text: &str) -> Option<usize> {
 
 /// A shorter name is one slip away from too many honest words.
 const SHORTEST_MISSPELT: usize = 6;
+
+/// Words that are one slip away from a brand.
+const HONEST_NEIGHBOURS: [&str; 12] = [
+    "allpay", "amazone", "amazons", "cloud", "discard", "finance", "openair", "openapi", "payal", "trevor",
+    "twister", "witter",
+];
 
 struct Brand {
     name: String,
@@ -56,14 +62,36 @@ pub(super) struct Brands {
     by_pair: HashMap<[u8; 2], Vec<usize>>,
 }
 
-/// A host, without its public suffix and in Unicode.
+/// The part of a host that its owner chose, in Unicode.
+#[derive(Clone, Copy)]
 struct Parts<'a> {
     /// The labels before the site, each with its dot.
     front: &'a str,
-    /// The label that was registered.
+    /// The label that was registered; empty for a popular site, whose name is its own.
     label: &'a str,
+    /// Whether a service gave out the name.
     is_tenant: bool,
-    has_lure: bool,
+    is_account_page: bool,
+}
+
+impl<'a> Parts<'a> {
+    fn labels(self) -> impl Iterator<Item = &'a str> {
+        self.front.split_terminator('.').chain([self.label])
+    }
+
+    fn tokens(self) -> impl Iterator<Item = &'a str> {
+        self.labels().flat_map(tokens)
+    }
+
+    /// Whether the name itself lures, beyond the `login.` that any site may have.
+    fn lures(self, brand: &Brand) -> bool {
+        let mut own_words = self.labels().filter(|label| !words::is_service_label(label));
+        own_words.any(|label| words::has_lure(&label.replace(&brand.name, " ")))
+    }
+
+    fn asks_to_sign_in(self) -> bool {
+        self.is_account_page || words::has_lure(self.front)
+    }
 }
 
 impl Brands {
@@ -90,103 +118,133 @@ impl Brands {
         self.all.push(Brand { name: name.to_owned(), shape, domains, is_word, is_users });
     }
 
-    /// The strongest imitation in the host, if any.
-    pub fn imitation(&self, address: &Address, is_tenant: bool) -> Option<Sign> {
-        let (name, site) = (unicode(address.name()), unicode(address.name_site()));
-        let (front, label) = (name.strip_suffix(&*site).unwrap_or_default(), site.split('.').next()?);
-        let chosen = &name[..(front.len() + label.len()).min(name.len())];
-        let outline = shape(chosen);
-        let pairs = outline.as_bytes().array_windows().filter_map(|pair| self.by_pair.get(pair));
-        let mut near: Vec<usize> = pairs.flatten().copied().collect();
+    /// The brands that the shape of a host holds, or nearly spells. Most hosts have none.
+    fn near(&self, outline: &str) -> impl Iterator<Item = &Brand> {
+        let with_pair = |pair: Option<&[u8; 2]>| {
+            pair.and_then(|pair| self.by_pair.get(pair)).into_iter().flatten().copied()
+        };
+        let mut near = Vec::new();
+        for rest in (0..outline.len()).map(|start| &outline.as_bytes()[start..]) {
+            near.extend(
+                with_pair(rest.first_chunk())
+                    .filter(|&brand| rest.starts_with(self.all[brand].shape.as_bytes())),
+            );
+        }
+        for token in outline.split('.').flat_map(tokens) {
+            let ends =
+                with_pair(token.as_bytes().first_chunk()).chain(with_pair(token.as_bytes().last_chunk()));
+            near.extend(ends.filter(|&brand| is_one_slip_apart(token, &self.all[brand].shape)));
+        }
         near.sort_unstable();
         near.dedup();
-        let near = near.into_iter().map(|index| &self.all[index]).filter(|brand| resembles(&outline, brand));
-        let signs = near.filter(|brand| !brand.owns(address)).filter_map(|brand| {
-            let has_lure = words::has_lure(&chosen.replace(&brand.name, " "))
-                || address.segments().any(words::is_account_page);
-            let sign = imitates(brand, &Parts { front, label, is_tenant, has_lure })?;
-            Some(((sign.strength, brand.is_users, brand.name.len()), sign))
+        near.into_iter().map(|brand| &self.all[brand])
+    }
+
+    /// The strongest imitation in the host, if any.
+    pub fn imitation(&self, address: &Address, standing: Standing) -> Option<Sign> {
+        let (name, site) = (unicode(address.name()), unicode(address.name_site()));
+        let is_popular = matches!(standing, Standing::Popular(_) | Standing::Abused(_));
+        let front = name.strip_suffix(&*site)?;
+        let label = if is_popular { "" } else { site.split('.').next()? };
+        let outline = shape(&name[..front.len() + label.len()]);
+        let signs = self.near(&outline).filter(|brand| !brand.owns(address)).filter_map(|brand| {
+            let is_tenant = is_popular || matches!(standing, Standing::Tenant(_));
+            let parts = Parts {
+                front,
+                label,
+                is_tenant,
+                is_account_page: address.segments().any(words::is_account_page),
+            };
+            let (strength, words) =
+                [twin, embedded_domain, slip, borrowed_name].iter().find_map(|rule| rule(brand, parts))?;
+            Some((
+                (strength, brand.is_users, brand.name.len()),
+                Sign::new(strength, words.replace("{}", &brand.title())),
+            ))
         });
         let strongest = signs.max_by_key(|(rank, _)| *rank).map(|(_, sign)| sign);
-        strongest.into_iter().chain(borrowed_letters(&name, &site)).rev().max_by_key(|sign| sign.strength)
+        let others = [embedded_site(front).filter(|_| !is_popular), borrowed_letters(&name, &site)];
+        others.into_iter().chain([strongest]).flatten().max_by_key(|sign| sign.strength)
     }
 }
 
-/// A quick test, which every imitation passes.
-fn resembles(outline: &str, brand: &Brand) -> bool {
-    let middle = brand.shape.floor_char_boundary(brand.shape.len() / 2);
-    let (head, tail) =
-        (&brand.shape[..brand.shape.floor_char_boundary(middle.saturating_sub(1))], &brand.shape[middle..]);
-    outline.contains(head) || outline.contains(tail)
+/// How strong an imitation is, and its reason, in which `{}` stands for the brand.
+type Imitation = Option<(Strength, &'static str)>;
+
+/// `paypa1`, `pаypal`
+fn twin(brand: &Brand, host: Parts) -> Imitation {
+    let twin = host.tokens().find(|token| *token != brand.name && shape(token) == brand.shape)?;
+    if !twin.is_ascii() {
+        return Some((Strength::Damning, "the host imitates {} with look-alike letters"));
+    }
+    let is_clear = brand.name.len() > 4 || brand.is_users || host.lures(brand);
+    is_clear.then_some((Strength::Strong, "the host imitates {} with look-alike characters"))
 }
 
-fn imitates(brand: &Brand, host: &Parts) -> Option<Sign> {
-    let Parts { front, label, is_tenant, has_lure } = *host;
-    let sign = |strength, words: &str| Some(Sign::new(strength, words.replace("{}", &brand.title())));
-    let labels = || front.split_terminator('.').chain([label]);
-    let tokens =
-        || labels().flat_map(|label| label.split(['-', '_']).chain(label.contains('-').then_some(label)));
-    let others = || tokens().filter(|token| *token != brand.name);
+/// `paypal.com.example.net`, `paypal-com.net`
+fn embedded_domain(brand: &Brand, host: Parts) -> Imitation {
+    let dotted = |name: &str| format!(".{}.", name.replace('-', "."));
+    let name = dotted(&[host.front, host.label].concat());
+    let is_embedded = brand.domains.iter().any(|domain| name.contains(&dotted(domain)));
+    is_embedded.then_some((Strength::Strong, "{} stands in the host's name, but the site is another"))
+}
 
-    if let Some(twin) = others().find(|token| shape(token) == brand.shape && !token.contains('-')) {
-        if !twin.is_ascii() {
-            return sign(Strength::Damning, "the host imitates {} with look-alike letters");
-        } else if brand.name.len() > 4 || has_lure || brand.is_users {
-            return sign(Strength::Strong, "the host imitates {} with look-alike characters");
-        }
-    }
-    let dotted = format!(".{}.", [front, label].concat().replace('-', "."));
-    if brand.domains.iter().any(|domain| dotted.contains(&format!(".{}.", domain.replace('-', ".")))) {
-        return sign(Strength::Strong, "{} stands in the host's name, but the site is another");
-    }
-    let is_long = brand.name.len() >= SHORTEST_MISSPELT || brand.is_users && brand.name.len() > 3;
-    let is_slip = |token: &&str| {
-        token.len().abs_diff(brand.name.len()) < 2
-            && (strsim::osa_distance(token, &brand.name) == 1
-                || strsim::osa_distance(&shape(token), &brand.shape) == 1)
-    };
-    if is_long
-        && !brand.is_word
-        && let Some(slip) = others().find(is_slip)
-    {
-        let is_clear = has_lure
-            || slip == label && (brand.is_users || brand.name.len() > 7 || is_stutter(slip, &brand.name));
-        return sign(
-            if is_clear { Strength::Strong } else { Strength::Faint },
-            "the host looks like {}, one letter apart",
-        );
-    }
-    let is_token = tokens().any(|token| token == brand.name);
-    let is_named = match brand.is_word {
-        true => is_token && has_lure,
-        false => {
-            is_token || brand.name.len() > 5 && labels().any(|label| shape(label).contains(&brand.shape))
-        }
-    };
-    if !is_named {
+/// `micorsoft`
+fn slip(brand: &Brand, host: Parts) -> Imitation {
+    if brand.is_word || brand.name.len() < SHORTEST_MISSPELT && !brand.is_users {
         return None;
     }
-    // Companies do have their plain name as a tenant of a service, and under other endings.
-    let is_plain_tenant = is_tenant && labels().any(|label| label == brand.name);
-    let is_plain = is_plain_tenant || label == brand.name && !brand.is_users;
-    let in_front = front.contains(&brand.name);
-    let strength = match () {
-        () if is_plain => Strength::Faint,
-        () if has_lure && !brand.is_word || brand.is_users && is_token && (has_lure || !in_front) => {
-            Strength::Strong
-        }
-        () if has_lure || in_front && is_token => Strength::Weak,
-        () => Strength::Faint,
-    };
-    match in_front {
-        true => sign(strength, "a subdomain uses the name of {}, but the site is another"),
-        false => sign(strength, "the site uses the name of {}, but is not known to belong to it"),
-    }
+    let slip = host
+        .tokens()
+        .find(|token| !HONEST_NEIGHBOURS.contains(token) && is_one_slip_apart(&shape(token), &brand.shape))?;
+    let is_unmistakable = brand.is_users || brand.name.len() > 7 || is_stutter(slip, &brand.name);
+    let is_clear = host.lures(brand) || is_unmistakable && (slip == host.label || host.asks_to_sign_in());
+    Some((
+        if is_clear { Strength::Strong } else { Strength::Weak },
+        "the host looks like {}, one letter apart",
+    ))
 }
 
-/// Whether two names have the same letters, as `paypall`, `gogle` and `amazno` have with their models.
-fn is_stutter(one: &str, other: &str) -> bool {
-    one.chars().all(|letter| other.contains(letter)) && other.chars().all(|letter| one.contains(letter))
+/// `paypal-refund.net`, `paypal.example.net`
+fn borrowed_name(brand: &Brand, host: Parts) -> Imitation {
+    let is_token = host.tokens().any(|token| token == brand.name);
+    let lures = host.lures(brand) || is_token && host.asks_to_sign_in();
+    let is_named = match brand.is_word {
+        true => is_token && lures || host.front.split('.').any(|label| label == brand.name),
+        false => {
+            is_token || brand.name.len() > 5 && host.labels().any(|label| shape(label).contains(&brand.shape))
+        }
+    };
+    let in_front = host.front.contains(&brand.name);
+    // Companies do have their plain name as a tenant of a service, and under other endings.
+    let is_plain = host.is_tenant && host.labels().any(|label| label == brand.name)
+        || host.label == brand.name && !brand.is_users;
+    let strength = match () {
+        () if !is_named => return None,
+        () if is_plain => Strength::Faint,
+        () if lures && !brand.is_word || brand.is_users && is_token && (lures || !in_front) => {
+            Strength::Strong
+        }
+        () if lures || in_front && is_token && !brand.is_word => Strength::Weak,
+        () => Strength::Faint,
+    };
+    Some(match in_front {
+        true => (strength, "a subdomain uses the name of {}, but the site is another"),
+        false => (strength, "the site uses the name of {}, but is not known to belong to it"),
+    })
+}
+
+/// A popular site at the start of another host. Libraries' proxies name their hosts that way too.
+fn embedded_site(front: &str) -> Option<Sign> {
+    let end = [".com.", ".org.", ".net.", ".gov."]
+        .iter()
+        .filter(|_| front.len() > 5)
+        .find_map(|ending| front.find(ending))?
+        + 4;
+    let site = host::site(&front[..end]);
+    let is_popular = matches!(BUILT_IN.0.get(site), Some(Kind::WellKnown | Kind::Popular | Kind::Abused));
+    let reason = || format!("{} stands in the host's name, but the site is another", defang(site));
+    (is_popular && !front.contains("proxy")).then(|| Sign::new(Strength::Weak, reason()))
 }
 
 /// Letters of another script that spell a popular site, or stand among Latin ones.
@@ -208,36 +266,4 @@ fn borrowed_letters(name: &str, site: &str) -> Option<Sign> {
     name.split(['.', '-'])
         .any(is_mixed)
         .then(|| Sign::new(Strength::Strong, "the host mixes letters of several scripts"))
-}
-
-fn unicode(host: &str) -> Cow<'_, str> {
-    if host.contains("xn--") { idna::domain_to_unicode(host).0.into() } else { host.into() }
-}
-
-/// How a name looks at a glance: without accents, and with `0` and `o`, `rn` and `m`, and their like made one.
-fn shape(name: &str) -> String {
-    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
-    let plain: Cow<str> = if name.is_ascii() {
-        name.into()
-    } else {
-        skeleton(name).filter(|c| !is_accent(c)).collect::<String>().into()
-    };
-    let mut shape = String::with_capacity(plain.len());
-    for c in plain.chars().map(|c| c.to_ascii_lowercase()) {
-        let (joins, alike) = match c {
-            'n' if shape.ends_with('r') => (true, 'm'),
-            'v' if shape.ends_with('v') => (true, 'w'),
-            '0' => (false, 'o'),
-            '1' | 'i' => (false, 'l'),
-            '3' => (false, 'e'),
-            '4' => (false, 'a'),
-            '5' => (false, 's'),
-            _ => (false, c),
-        };
-        if joins {
-            shape.pop();
-        }
-        shape.push(alike);
-    }
-    shape
 }

@@ -109,23 +109,28 @@ impl Case {
         let (own, mut rest) = scores.split_at(self.views.len());
         let mut finding = self.weigh_alone(judge, own.iter().copied().fold(0.0, f32::max));
         // Sign-in pages carry the address of every application that uses them.
-        let signs_in = !self.onward.is_empty() && self.address.segments().any(words::is_account_page);
+        let signs_in = || self.address.segments().take(3).any(words::is_account_page);
         for case in &self.onward {
             let onward = case.weigh(judge, rest.split_off(..case.views.len()).unwrap_or_default());
-            let least = if signs_in { Verdict::Phishing } else { Verdict::Suspicious };
-            if onward.verdict >= least && onward.verdict > finding.verdict {
+            let is_clear = onward.verdict == Verdict::Phishing || case.least_verdict() > Verdict::Benign;
+            let is_worse = (onward.verdict.max(Verdict::Unknown), onward.score)
+                > (finding.verdict.max(Verdict::Unknown), finding.score);
+            if is_worse && (is_clear || onward.score >= 0.5 && !signs_in()) {
                 let lead =
                     format!("it carries a link to {}, and may redirect there", defang(case.address.host()));
-                let reasons = [lead].into_iter().chain(onward.reasons).collect();
                 finding = Finding {
                     score: if judge.adjusts_scores { onward.score } else { finding.score },
-                    reasons,
-                    ..onward
+                    verdict: finding.verdict.max(onward.verdict),
+                    reasons: [lead].into_iter().chain(onward.reasons).collect(),
                 };
             }
         }
         finding.reasons.extend(sign::wrappers_passed(&self.address));
         finding
+    }
+
+    fn least_verdict(&self) -> Verdict {
+        self.signs.iter().map(|sign| sign.strength.least_verdict()).max().unwrap_or(Verdict::Benign)
     }
 
     fn weigh_alone(&self, judge: &Judge, model_score: f32) -> Finding {
@@ -138,9 +143,9 @@ impl Case {
             Ruling::Shared => shifted(model_score, weight),
             Ruling::Opaque => model_score.min(0.5).min(bands.suspicious.next_down()),
         };
-        match self.signs.iter().map(|sign| sign.strength.least_verdict()).max() {
-            Some(Verdict::Phishing) => score = score.max(bands.phishing),
-            Some(Verdict::Suspicious) => score = score.max(bands.suspicious),
+        match self.least_verdict() {
+            Verdict::Phishing => score = score.max(bands.phishing),
+            Verdict::Suspicious => score = score.max(bands.suspicious),
             _ => {}
         }
         let verdict = match bands.verdict(score) {

@@ -5,6 +5,7 @@ mod case;
 mod models;
 mod policy;
 mod sign;
+mod spelling;
 mod views;
 
 use std::path::Path;
@@ -116,6 +117,10 @@ impl Judge {
     pub fn mark(&mut self, link: &str, is_phishing: bool) -> Result<(), Invalid> {
         self.policy.mark(if is_phishing { List::Block } else { List::Allow }, &Address::read(link)?);
         Ok(())
+    }
+
+    pub(crate) fn is_allowed(&self, address: &Address) -> bool {
+        matches!(self.policy.find(address), Some((List::Allow | List::Own, _)))
     }
 
     /// One result for each link, in order.

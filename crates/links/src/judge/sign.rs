@@ -60,8 +60,7 @@ pub(super) fn signs(
     if host::ip(address.host()).is_some() {
         signs.push(Sign::new(Strength::Faint, "the host is a bare IP address"));
     } else if !is_trusted {
-        let is_tenant = matches!(standing, Standing::Tenant(_) | Standing::Popular(_) | Standing::Abused(_));
-        signs.extend(brands.imitation(address, is_tenant));
+        signs.extend(brands.imitation(address, standing));
     }
     signs.extend(false_front(address));
     signs.extend(shown.and_then(|shown| false_text(address, shown, is_trusted)));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::brands::find_brand;
-use crate::wrappers::decode;
+use crate::wrappers::{base64_text, decode};
 use crate::{Address, host, words};
 
 /// In a longer URL, harmless words can drown a lure or push it into the middle, which the model does not read.
@@ -11,6 +11,8 @@ const LONG_BYTES: usize = 200;
 const EXCERPT_BYTES: usize = 96;
 const EXCERPTS: usize = 2;
 const MAX_CARRIED: usize = 4;
+const TARGET_NAMES: [&str; 9] =
+    ["dest", "destination", "domain", "goto", "next", "redirect", "target", "to", "url"];
 /// How many words from each end of a URL an explanation weighs.
 const WORDS_FROM_EACH_END: usize = 24;
 
@@ -51,20 +53,31 @@ fn lure_like_parts(tail: &str) -> impl Iterator<Item = &str> {
 
 /// Links to other sites inside this one, to which an open redirect would send the reader.
 pub(super) fn carried_links(address: &Address) -> Vec<Address> {
-    let tail = address.tail();
-    if !tail.contains("//") && !tail.contains("%2") {
-        return Vec::new();
-    }
-    let values = tail.split(['?', '&', '#']).map(|part| decode(&decode(part)));
-    let links = values.filter_map(|value| {
-        let lower = value.to_ascii_lowercase();
-        let start = ["http:/", "https:/"].iter().filter_map(|scheme| lower.find(scheme)).min();
-        Address::read(&value[start.or(lower.find("=//").map(|at| at + 1))?..]).ok()
-    });
+    let links = address.tail().split(['?', '&', '#']).filter_map(carried_link);
     let mut others = links.filter(|link| link.site() != address.site() && !link.is_internal());
     let mut carried: Vec<_> = others.by_ref().take(MAX_CARRIED - 1).collect();
     carried.extend(others.next_back());
     carried
+}
+
+/// The link in a path or a parameter: plain, percent-encoded, in Base64, or without a scheme under a telling name.
+fn carried_link(part: &str) -> Option<Address> {
+    let (name, value) = part.split_once('=').unwrap_or(("", part));
+    if value.starts_with("aHR0c") {
+        return Address::read(&base64_text(&decode(value))?).ok();
+    }
+    let is_target = TARGET_NAMES.iter().any(|target| target.eq_ignore_ascii_case(name));
+    if !is_target && !part.contains([':', '%']) && !value.starts_with("//") {
+        return None;
+    }
+    let (whole, value) = (decode(&decode(part)), decode(value));
+    let lower = whole.to_ascii_lowercase();
+    match ["http:/", "https:/"].iter().filter_map(|scheme| lower.find(scheme)).min() {
+        Some(start) => Address::read(&whole[start..]).ok(),
+        None => {
+            Address::read(&value).ok().filter(|_| is_target || !name.is_empty() && value.starts_with("//"))
+        }
+    }
 }
 
 /// Each word of a view, and the view without it.

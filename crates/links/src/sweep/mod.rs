@@ -90,10 +90,13 @@ impl<'a> Sweep<'a> {
     }
 
     /// Notes that a report names a URL, a domain or an address as an indicator. Requests for it are then at least
-    /// `suspicious`. Call this before [`Sweep::read`].
-    pub fn add_indicator(&mut self, indicator: &str, report: &str) -> Result<(), Invalid> {
-        self.reports.add(&Address::read(indicator)?, report);
-        Ok(())
+    /// `suspicious`. Other kinds of indicator, and what the user allows, are passed over. Call this before [`Sweep::read`].
+    pub fn add_indicator(&mut self, indicator: &str, report: &str) {
+        if let Ok(indicator) = Address::read(indicator)
+            && !self.judge.is_allowed(&indicator)
+        {
+            self.reports.add(&indicator, report);
+        }
     }
 
     /// What became of the lines so far.

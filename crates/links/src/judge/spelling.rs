@@ -1,0 +1,59 @@
+//! How names look and differ.
+
+use std::borrow::Cow;
+
+use unicode_security::skeleton;
+
+/// The words of a label, and the label as a whole.
+pub(super) fn tokens(label: &str) -> impl Iterator<Item = &str> {
+    label.split(['-', '_']).chain(label.contains('-').then_some(label))
+}
+
+pub(super) fn unicode(host: &str) -> Cow<'_, str> {
+    if host.contains("xn--") { idna::domain_to_unicode(host).0.into() } else { host.into() }
+}
+
+/// How a name looks at a glance: without accents, and with `0` and `o`, `rn` and `m`, and their like made one.
+pub(super) fn shape(name: &str) -> String {
+    let is_accent = |c: &char| ('\u{300}'..='\u{36f}').contains(c);
+    let plain: Cow<str> = if name.is_ascii() {
+        name.into()
+    } else {
+        skeleton(name).filter(|c| !is_accent(c)).collect::<String>().into()
+    };
+    let mut shape = String::with_capacity(plain.len());
+    for c in plain.chars().map(|c| c.to_ascii_lowercase()) {
+        let (joins, alike) = match c {
+            'n' if shape.ends_with('r') => (true, 'm'),
+            'v' if shape.ends_with('v') => (true, 'w'),
+            '0' => (false, 'o'),
+            '1' | 'i' => (false, 'l'),
+            '3' => (false, 'e'),
+            '4' => (false, 'a'),
+            '5' => (false, 's'),
+            _ => (false, c),
+        };
+        if joins {
+            shape.pop();
+        }
+        shape.push(alike);
+    }
+    shape
+}
+
+/// Whether one letter added, dropped or changed, or two swapped, turns one name into the other.
+pub(super) fn is_one_slip_apart(one: &str, other: &str) -> bool {
+    let start = one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let (one, other) = (&one.as_bytes()[start..], &other.as_bytes()[start..]);
+    let end = one.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
+    match (&one[..one.len() - end], &other[..other.len() - end]) {
+        ([], [_]) | ([_], []) | ([_], [_]) => true,
+        ([a, b], [c, d]) => (a, b) == (d, c),
+        _ => false,
+    }
+}
+
+/// Whether two names have the same letters, as `paypall`, `gogle` and `amazno` have with their models.
+pub(super) fn is_stutter(one: &str, other: &str) -> bool {
+    one.chars().all(|letter| other.contains(letter)) && other.chars().all(|letter| one.contains(letter))
+}
