@@ -47,7 +47,6 @@ def compare(ours: Cost, theirs: Cost, units: float) -> list[object]:
 
 def compare_mode(options: argparse.Namespace, folder: Path, mode: str, test: list[Row]) -> list[object]:
     from gensim.models import Doc2Vec
-    from sklearn.metrics import roc_auc_score
 
     corpus, model = folder / "corpus.txt", folder / mode
     trained = run(
@@ -74,14 +73,28 @@ def compare_mode(options: argparse.Namespace, folder: Path, mode: str, test: lis
     documents = peer.dv.get_normed_vectors()
     peer_scores = [(documents @ vector).max() / (vector @ vector) ** 0.5 for vector in vectors]
 
+    embedded = run(options.binary, "embed", "--model", model, "--input", folder / "test.jsonl").results
+    own_vectors = [result["embedding"] or [0.0] * 200 for result in embedded]
     labels = [is_security(row) for row in test]
+    ours = quality(labels, [result["security"] for result in judged.results], own_vectors)
+    theirs = quality(labels, peer_scores, vectors)
     return [
         mode,
         *compare(trained, peer_trained, trained.results[0]["words"] * options.epochs),
         *compare(judged, peer_judged, len(test)),
-        float(roc_auc_score(labels, [result["security"] for result in judged.results])),
-        float(roc_auc_score(labels, peer_scores)),
+        *(f"{own:.2f} / {peer:.2f}" for own, peer in zip(ours, theirs, strict=True)),
     ]
+
+
+def quality(labels: list[bool], similarities: list[float], vectors: list[list[float]]) -> list[float]:
+    """The AUC of the nearest-document filter, and the cross-validated AUC of a regression on the vectors."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import roc_auc_score
+    from sklearn.model_selection import cross_val_score
+    from sklearn.preprocessing import normalize
+
+    regression = cross_val_score(LogisticRegression(C=10), normalize(vectors), labels, scoring="roc_auc")
+    return [roc_auc_score(labels, similarities), regression.mean()]
 
 
 def compare_modes(options: argparse.Namespace, folder: Path) -> None:
@@ -100,8 +113,8 @@ def compare_modes(options: argparse.Namespace, folder: Path) -> None:
             "Inference, texts/s",
             "gensim",
             ratio,
-            "AUC",
-            "gensim",
+            "Nearest document, AUC: ours / gensim",
+            "Regression, AUC",
         ],
         (compare_mode(options, folder, mode, test) for mode in options.modes.split(",")),
     )
@@ -144,7 +157,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--search", action="store_true", help="time the search instead")
     arguments.add_argument("--modes", default=",".join(GENSIM_MODES))
-    arguments.add_argument("--documents", type=int, default=6000)
+    arguments.add_argument("--documents", type=int, default=5000)
     arguments.add_argument("--texts", type=int, default=2000)
     arguments.add_argument("--epochs", type=int, default=20)
     arguments.add_argument("--window", type=int, default=5)
