@@ -1,7 +1,7 @@
 """Times the desk: taking in the CVE records, then `brief`, `search` and `affected` on a million documents.
 
 The million are copies, made in SQL, of a desk that really collected CVE records and news. Building them takes
-minutes and about 3 GB, so `--keep DIR` leaves them there for the next run.
+minutes and about 4 GB, so `--keep DIR` leaves them there for the next run.
 """
 
 import argparse
