@@ -135,13 +135,9 @@ def compare_batches(
 
 def time_inbox(binary: Path, home: Path) -> None:
     with serve(binary, home, "--no-collect") as server:
-        documents = sum(source["documents"] for source in json.loads(server.call("GET", "/v1/sources")))
         for path in ("/", "/?tier=other&page=20", "/?q=attack"):
             times = [1000 * seconds_of(lambda: server.call("GET", path)) for _ in range(20)]  # noqa: B023
-            print(
-                f"inbox {path}, {documents:,} documents: median {statistics.median(times):.1f} ms, ", end=""
-            )
-            print(f"slowest {max(times):.1f} ms")
+            print(f"inbox {path}: median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
 
 
 def soak(binary: Path, folder: Path, single_urls: Path, texts: list[str], seconds: int) -> None:
@@ -150,7 +146,9 @@ def soak(binary: Path, folder: Path, single_urls: Path, texts: list[str], second
     inbox.mkdir()
     for command in (["init", "--empty"], ["source", "add", str(inbox)]):
         subprocess.run([str(binary), "--home", str(home), *command], check=True, capture_output=True)
-    supply, made, memory = enumerate(itertools.cycle(texts)), [], []
+    supply = enumerate(itertools.cycle(texts))
+    made: list[tuple[int, int]] = []
+    memory: list[int] = []
     with serve(binary, home) as server:
         wrk = server.start_load("/v1/url", single_urls, 16, seconds)
         while wrk.poll() is None:

@@ -50,7 +50,8 @@ fn scores_are_the_command_lines() {
         assert_eq!(server.call("POST /v1/scan", body).list(), expected);
     }
     let feed = std::fs::read(example("feed.xml")).unwrap();
-    assert_eq!(server.send("POST /v1/scan/file", &[BEARER], feed).list(), scan(&example("feed.xml")));
+    let scanned = server.send("POST /v1/scan/file", &[BEARER], feed).json();
+    assert_eq!(scanned, json!({"results": scan(&example("feed.xml")), "problems": []}));
     assert_eq!(server.get("/v1/search?q=nginx").list(), cli(&["search"], &["nginx"]));
 }
 
@@ -87,8 +88,13 @@ fn a_bad_request_is_told_why_in_json() {
         ("POST /v1/url", r#"{"urls": ["a", 7]}"#, 422, "urls[1]"),
         ("POST /v1/url", &too_many, 413, "10000 inputs"),
         ("POST /v1/scan", r#"{"documents": [7]}"#, 422, "documents[0]"),
-        ("POST /v1/scan/file?name=a.pdf", "%PDF-1.7", 422, "a PDF"),
-        ("POST /v1/marks", r#"{"marks": [{"kind": "handled", "id": 9}]}"#, 404, "no story"),
+        (
+            "POST /v1/marks",
+            r#"{"marks": [{"kind": "link", "url": "", "verdict": "benign"}]}"#,
+            409,
+            "no link",
+        ),
+        ("POST /v1/marks", r#"{"marks": [{"kind": "handled", "id": 9.0}]}"#, 404, "no story"),
         ("POST /v1/assets", r#"{"assets": [{"version": "1"}]}"#, 422, "product"),
         ("GET /v1/stories?tier=mine", "", 400, "possibly_ours"),
         ("GET /v1/stories?limit=501", "", 422, "500"),
@@ -99,6 +105,8 @@ fn a_bad_request_is_told_why_in_json() {
         let reply = server.send(route, &[BEARER], body).is(status, words);
         assert!(serde_json::from_str::<Value>(&reply.body).unwrap()["error"].is_string(), "{route}");
     }
+    let unread = server.send("POST /v1/scan/file?name=a.pdf", &[BEARER], "%PDF-1.7");
+    unread.is(200, r#"{"results":[],"problems":["a.pdf: this is a PDF"#);
     assert_eq!(server.send("POST /v1/text", &[BEARER], "\u{feff}{\"texts\": []}").json(), json!([]));
 }
 

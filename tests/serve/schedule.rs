@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
+use std::time::Duration;
 use std::{fs, thread};
 
 use serde_json::json;
@@ -81,6 +82,7 @@ fn a_model_is_swapped_in_and_out_without_dropping_a_request() {
         });
         while !operator.is_finished() {
             assert!(ask()[0]["security"].is_number());
+            thread::sleep(Duration::from_millis(20));
         }
     });
 }

@@ -62,6 +62,11 @@ impl Failure {
         Self::new(StatusCode::UNPROCESSABLE_ENTITY, message)
     }
 
+    /// Gives a refusal a status that says more.
+    pub fn refused_as(self, status: StatusCode) -> Self {
+        if self.status == StatusCode::UNPROCESSABLE_ENTITY { Self { status, ..self } } else { self }
+    }
+
     pub fn too_large(message: impl Display) -> Self {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, message)
     }

@@ -2,18 +2,19 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use desk::Desk;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 
 use crate::app::App;
 use crate::{Error, Result, Token, chores};
@@ -23,8 +24,10 @@ const MAX_CONNECTIONS: usize = 4096;
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// Each may hold a database connection with its cache.
 const DESK_THREADS: usize = 16;
-/// How long the work in hand may take, once the server is told to stop.
-const GRACE: Duration = Duration::from_secs(60);
+/// How long the requests in hand may take, once the server is told to stop.
+const REQUEST_GRACE: Duration = Duration::from_secs(60);
+/// A collection may be waiting on a silent source, and loses nothing by being cut off.
+const CHORE_GRACE: Duration = Duration::from_secs(5);
 
 /// How to serve.
 #[derive(Clone, Debug)]
@@ -70,7 +73,7 @@ impl Server {
             .enable_all()
             .build()?;
         let address = options.listen;
-        let listener = runtime.block_on(TcpListener::bind(address));
+        let listener = runtime.block_on(async { listen(address) });
         let listener = listener.map_err(|cause| Error::Listen { address, cause })?;
         options.listen = listener.local_addr()?;
         let stop_signal = Box::pin(runtime.block_on(async { stop_signal() })?);
@@ -85,7 +88,7 @@ impl Server {
     /// Answers until SIGTERM or Ctrl-C, then finishes the work in hand. A second signal ends it at once.
     pub fn run(self) {
         let Self { app, listener, stop_signal: first_signal, runtime } = self;
-        let deadline = runtime.block_on(async {
+        runtime.block_on(async {
             let chores = chores::start(&app);
             let connections = GracefulShutdown::new();
             tokio::select! {
@@ -94,24 +97,37 @@ impl Server {
             }
             app.log("Stopping: the work in hand is finished first.");
             app.chores.stop();
-            let deadline = Instant::now() + GRACE;
-            let finished = pin!(async { tokio::join!(connections.shutdown(), chores.join_all()) });
-            let second_signal = async { stop_signal().ok()?.await.into() };
+            let finished = async {
+                tokio::join!(
+                    timeout(REQUEST_GRACE, connections.shutdown()),
+                    timeout(CHORE_GRACE, chores.join_all())
+                )
+            };
+            let second_signal = async {
+                stop_signal()?.await;
+                io::Result::Ok(())
+            };
             tokio::select! {
-                _ = tokio::time::timeout(GRACE, finished) => deadline,
-                Some(()) = second_signal => Instant::now(),
+                _ = finished => {}
+                Ok(()) = second_signal => {}
             }
         });
-        runtime.shutdown_timeout(deadline.saturating_duration_since(Instant::now()));
+        runtime.shutdown_background();
     }
+}
+
+/// Like `TcpListener::bind`, with a queue that takes a burst of clients.
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(MAX_CONNECTIONS as u32)
 }
 
 async fn serve(app: &Arc<App>, listener: TcpListener, connections: &GracefulShutdown) {
     let service = TowerToHyperService::new(app.router());
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(app.options.timeout).max_buf_size(MAX_HEADER_BYTES);
-    // Some clients close their side as soon as they have sent the request.
-    http.half_close(true);
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {
         match accept(&listener, &places, app.options.timeout).await {
@@ -129,14 +145,14 @@ async fn serve(app: &Arc<App>, listener: TcpListener, connections: &GracefulShut
 async fn accept(
     listener: &TcpListener,
     places: &Arc<Semaphore>,
-    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))] timeout: Duration,
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))] patience: Duration,
 ) -> io::Result<(TcpStream, OwnedSemaphorePermit)> {
     let place = places.clone().acquire_owned().await.map_err(io::Error::other)?;
     let (stream, _) = listener.accept().await?;
     stream.set_nodelay(true)?;
     // Drops a client that does not read its answer.
     #[cfg(target_os = "linux")]
-    socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(timeout))?;
+    socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(patience))?;
     Ok((stream, place))
 }
 

@@ -20,6 +20,8 @@ use crate::models::Models;
 pub(crate) const MAX_INPUTS: usize = 10_000;
 /// The most text that one file may unpack to.
 const MAX_UNPACKED_BYTES: usize = 16 << 20;
+/// Each document and problem of a file repeats its name.
+const MAX_NAME_BYTES: usize = 255;
 /// What one result takes beside its input, as a value and as JSON.
 const RESULT_BYTES: usize = 1 << 10;
 const VECTOR_BYTES: usize = 6 << 10;
@@ -51,6 +53,13 @@ struct Embed(Kind);
 pub(crate) struct Embedded {
     input: String,
     embedding: Vec<f32>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ScannedFile {
+    pub results: Vec<Scan>,
+    /// Why a record, or the whole file, could not be read.
+    pub problems: Vec<String>,
 }
 
 impl Work for JudgeUrls {
@@ -120,7 +129,7 @@ fn lane<W: Work>(
     name: &'static str,
     models: &Arc<Models>,
     metrics: &Metrics,
-    run: fn(&Models, W, Vec<W::Input>) -> Vec<W::Output>,
+    run: impl Fn(&Models, W, Vec<W::Input>) -> Vec<W::Output> + Clone + Send + 'static,
 ) -> io::Result<Lane<W>> {
     let (models, batch_sizes) = (models.clone(), metrics.batch_sizes(name));
     Lane::start(rayon::current_num_threads(), move |work, inputs: Vec<W::Input>| {
@@ -145,15 +154,16 @@ impl App {
         self.lanes.documents.ask(ScanDocuments, documents).await
     }
 
-    /// Scans the documents of a file in any format. One bad record fails them all, so none goes missing unseen.
+    /// Scans the documents of a file in any format.
     pub async fn scan_file(
         self: &Arc<Self>,
         share: &Share,
         name: String,
         file: Vec<u8>,
-    ) -> Answer<Vec<Scan>> {
+    ) -> Answer<ScannedFile> {
         let reading = share.clone();
-        self.scan(share, self.blocking(move |_| unpack(&reading, &name, file)).await?).await
+        let (documents, problems) = self.blocking(move |_| unpack(&reading, &name, file)).await?;
+        Ok(ScannedFile { results: self.scan(share, documents).await?, problems })
     }
 
     /// Always with a built-in model, so that a retraining does not move vectors that a client has stored.
@@ -177,10 +187,17 @@ fn make_room(share: &Share, results: usize, bytes_each: usize) -> Answer<()> {
     if results > MAX_INPUTS { Err(too_many_inputs()) } else { share.grow(results * bytes_each) }
 }
 
-fn unpack(share: &Share, name: &str, file: Vec<u8>) -> Answer<Vec<Document>> {
-    let (mut documents, mut unpacked, mut charged) = (Vec::new(), 0, file.len());
-    for document in sources::read_bytes(name, file).take(MAX_INPUTS + 1) {
-        let document = document.map_err(Failure::refused)?;
+fn unpack(share: &Share, name: &str, file: Vec<u8>) -> Answer<(Vec<Document>, Vec<String>)> {
+    let (mut documents, mut problems, mut unpacked, mut charged) = (Vec::new(), Vec::new(), 0, file.len());
+    let name = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME_BYTES))..];
+    for (earlier, read) in sources::read_bytes(name, file).enumerate() {
+        if earlier == MAX_INPUTS {
+            return Err(too_many_inputs());
+        }
+        let Ok(document) = read.map_err(|problem| problems.push(problem.to_string())) else {
+            share.grow(RESULT_BYTES)?;
+            continue;
+        };
         let record = document.advisory.as_ref().map_or(0, |advisory| advisory.record.to_string().len());
         unpacked += ScanDocuments::bytes(&document) + record;
         if unpacked > MAX_UNPACKED_BYTES {
@@ -193,5 +210,5 @@ fn unpack(share: &Share, name: &str, file: Vec<u8>) -> Answer<Vec<Document>> {
         charged = charged.max(unpacked);
         documents.push(document);
     }
-    Ok(documents)
+    Ok((documents, problems))
 }

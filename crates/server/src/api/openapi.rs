@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::records::{DEFAULT_LIMIT, MAX_LIMIT};
-use super::schemas::{self, boolean, id, list, named, object, one_of_words, string};
+use super::schemas::{self, boolean, id, list, named, object, one_of_words, or_null, string};
 use crate::guard::MAX_BODY_BYTES;
 use crate::metrics;
 use crate::scoring::MAX_INPUTS;
@@ -37,11 +37,9 @@ fn scoring() -> Vec<Operation> {
     let tasks = list(one_of_words(&["phishing", "ad", "topic"]));
     let urls = exactly([("urls", inputs(string())), ("tasks?", tasks), ("explain?", boolean())]);
     let texts = || exactly([("texts", inputs(string()))]);
-    let row =
-        object([("text", string()), ("title?", string()), ("url?", string()), ("published?", string())]);
-    let record =
-        json!({"type": "object", "description": "An NVD, CVE 5, OSV, CSAF or KEV record, or a post"});
-    let documents = exactly([("documents", inputs(json!({"anyOf": [string(), row, record]})))]);
+    let row = object([("text", string()), ("title?", or_null(string())), ("url?", or_null(string()))]);
+    let documents = exactly([("documents", inputs(json!({"anyOf": [string(), row]})))]);
+    let scanned_file = object([("results", list(named("Scan"))), ("problems", list(string()))]);
     let text = "CVE-2024-6387 lets a remote attacker run code in OpenSSH before 9.8.";
     vec![
         Operation::new(
@@ -64,7 +62,7 @@ fn scoring() -> Vec<Operation> {
             "post /v1/scan/file",
             "scan_file",
             "Scan a mail, feed, page or advisory",
-            list(named("Scan")),
+            scanned_file,
         )
         .query("name?", string(), "Its extension hints at the format")
         .content("application/octet-stream", json!({"type": "string", "format": "binary"})),
@@ -117,7 +115,8 @@ fn desk() -> Vec<Operation> {
         ),
         Operation::new("post /v1/marks", "mark", "Record marks, all or none", list(named("MarkRecord")))
             .body(exactly([("marks", inputs(named("Mark")))]))
-            .fails(404, "A story or document does not exist"),
+            .fails(404, "A story or document does not exist")
+            .fails(409, "A mark does not fit what it names"),
         Operation::new("delete /v1/marks/{mark}", "undo", "Take a mark back", named("MarkRecord"))
             .in_path("mark", id()),
         Operation::new(
@@ -154,7 +153,7 @@ fn operating() -> Vec<Operation> {
 }
 
 fn inputs(items: Value) -> Value {
-    json!({"type": "array", "items": items, "maxItems": MAX_INPUTS})
+    json!({"type": "array", "items": items, "description": format!("Over {MAX_INPUTS} items get 413")})
 }
 
 /// An object with these fields and no others.
@@ -208,12 +207,13 @@ impl Operation {
     }
 
     fn body(self, schema: Value) -> Self {
-        self.content("application/json", schema)
+        let mut operation = self.content("application/json", schema);
+        operation.description["requestBody"]["required"] = true.into();
+        operation
     }
 
     fn content(mut self, media_type: &str, schema: Value) -> Self {
-        self.description["requestBody"] =
-            json!({"required": true, "content": {media_type: {"schema": schema}}});
+        self.description["requestBody"] = json!({"content": {media_type: {"schema": schema}}});
         self.fails(408, "The body did not arrive in time").fails(
             413,
             &format!("The body is over {} MB, or has over {MAX_INPUTS} inputs", MAX_BODY_BYTES >> 20),

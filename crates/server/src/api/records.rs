@@ -3,11 +3,13 @@
 use assets::Asset;
 use axum::Json;
 use axum::extract::{Path, Query};
+use axum::http::StatusCode;
 use desk::{
     Affected, AssetEdit, AssetStatus, InventoryChange, Mark, MarkRecord, SourceStatus, State, StoredDocument,
     Story, StoryDetail, StoryFilter, Tier,
 };
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::{Body, List};
 use crate::app::{App, Shared};
@@ -64,7 +66,9 @@ pub(super) async fn search(app: Shared, Query(search): Query<Search>) -> Reply<V
 }
 
 pub(super) async fn affected(app: Shared, Path(cve): Path<String>) -> Reply<Affected> {
-    reply(app, move |app| Ok(app.desk.affected(&cve)?)).await
+    reply(app, move |app| Ok(app.desk.affected(&cve)?))
+        .await
+        .map_err(|it| it.refused_as(StatusCode::NOT_FOUND))
 }
 
 #[derive(Deserialize)]
@@ -80,11 +84,30 @@ pub(super) async fn marks(app: Shared, Query(latest): Query<Latest>) -> Reply<Ve
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Marks {
-    marks: List<Mark>,
+    marks: List<GivenMark>,
+}
+
+/// A mark whose ids may be written as `12.0`, as JSON Schema allows and data frames do.
+#[derive(Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+struct GivenMark(Mark);
+
+impl TryFrom<Map<String, Value>> for GivenMark {
+    type Error = serde_json::Error;
+
+    fn try_from(mut fields: Map<String, Value>) -> serde_json::Result<Self> {
+        for value in fields.values_mut().filter(|value| value.is_f64()) {
+            if let Some(whole) = value.as_f64().filter(|number| number.fract() == 0.0) {
+                *value = (whole as i64).into();
+            }
+        }
+        serde_json::from_value(fields.into()).map(Self)
+    }
 }
 
 pub(super) async fn mark(app: Shared, Body(body): Body<Marks>) -> Reply<Vec<MarkRecord>> {
-    reply(app, |app| app.mark(body.marks.0)).await
+    let marks = body.marks.0.into_iter().map(|given| given.0).collect();
+    reply(app, |app| app.mark(marks)).await.map_err(|it| it.refused_as(StatusCode::CONFLICT))
 }
 
 pub(super) async fn undo(app: Shared, Path(number): Path<i64>) -> Reply<MarkRecord> {

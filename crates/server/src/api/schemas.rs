@@ -144,7 +144,7 @@ fn records() -> Vec<(&'static str, Value)> {
     ]});
     let detail = |name| (name, or_null(string()));
     let asset = object([
-        ("product", json!({"type": "string", "minLength": 1})),
+        ("product", json!({"type": "string", "pattern": r"[^\s\x85]"})),
         detail("vendor?"),
         detail("version?"),
         detail("cpe?"),
@@ -236,7 +236,7 @@ fn time() -> Value {
     json!({"type": "string", "format": "date-time"})
 }
 
-fn or_null(schema: Value) -> Value {
+pub(super) fn or_null(schema: Value) -> Value {
     json!({"anyOf": [schema, {"type": "null"}]})
 }
 

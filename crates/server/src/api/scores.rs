@@ -14,7 +14,7 @@ use super::{Body, List};
 use crate::app::Shared;
 use crate::error::{Answer, Failure};
 use crate::guard::Share;
-use crate::scoring::{Embedded, JudgeUrls};
+use crate::scoring::{Embedded, JudgeUrls, ScannedFile};
 
 type Results<T> = Answer<Json<Vec<T>>>;
 
@@ -67,24 +67,34 @@ pub(super) struct Documents {
     documents: List<Box<RawValue>>,
 }
 
-/// A string is a text, and an object is what `scan` would make of it on a line of JSON Lines.
+/// Other fields are passed over, as in a file of rows.
+#[derive(Deserialize)]
+struct Row {
+    text: String,
+    title: Option<String>,
+    url: Option<String>,
+}
+
 pub(super) async fn scan(app: Shared, share: Extension<Share>, Body(body): Body<Documents>) -> Results<Scan> {
-    let items = body.documents.0;
-    let as_text = |item: &RawValue| serde_json::from_str::<String>(item.get()).ok();
-    let texts = items.iter().map(|item| as_text(item).map(Document::from_text));
-    if let Some(documents) = texts.collect::<Option<Vec<_>>>() {
-        return app.scan(&share, documents).await.map(Json);
-    }
-    let mut lines = String::new();
-    for (at, item) in items.iter().enumerate() {
-        match item.get() {
-            text if text.starts_with('"') => lines.extend(["{\"text\":", text, "}\n"]),
-            // JSON has line breaks only between its values.
-            row if row.starts_with('{') => lines.extend([&row.replace(['\n', '\r'], " "), "\n"]),
-            _ => return Err(Failure::refused(format!("documents[{at}] is neither a string nor an object"))),
-        }
-    }
-    app.scan_file(&share, "documents.jsonl".into(), lines.into()).await.map(Json)
+    let read = |(at, item): (usize, Box<RawValue>)| {
+        document(item.get()).map_err(|why| Failure::refused(format!("documents[{at}]: {why}")))
+    };
+    let documents = body.documents.0.into_iter().enumerate().map(read).collect::<Answer<_>>()?;
+    app.scan(&share, documents).await.map(Json)
+}
+
+fn document(json: &str) -> serde_json::Result<Document> {
+    let Row { text, title, url } = match json.starts_with('{') {
+        true => serde_json::from_str(json)?,
+        false => Row { text: serde_json::from_str(json)?, title: None, url: None },
+    };
+    Ok(Document {
+        text,
+        title: title.unwrap_or_default(),
+        url,
+        kind: sources::Kind::Row,
+        ..Document::default()
+    })
 }
 
 #[derive(Deserialize)]
@@ -98,8 +108,14 @@ pub(super) async fn scan_file(
     share: Extension<Share>,
     Query(FileName { name }): Query<FileName>,
     file: Bytes,
-) -> Results<Scan> {
-    app.scan_file(&share, name.unwrap_or_else(|| "the file".into()), file.into()).await.map(Json)
+) -> Answer<Json<ScannedFile>> {
+    app.scan_file(
+        &share,
+        name.filter(|name| !name.is_empty()).unwrap_or_else(|| "the file".into()),
+        file.into(),
+    )
+    .await
+    .map(Json)
 }
 
 #[derive(Deserialize)]

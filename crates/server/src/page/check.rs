@@ -14,7 +14,7 @@ use super::{Page, Visit, render, show};
 use crate::app::Shared;
 use crate::error::Failure;
 use crate::guard::Share;
-use crate::scoring::JudgeUrls;
+use crate::scoring::{JudgeUrls, ScannedFile};
 
 const SHOWN_DOCUMENTS: usize = 50;
 
@@ -24,6 +24,7 @@ struct Check {
     visit: Visit,
     pasted: String,
     file: Option<String>,
+    problems: Vec<String>,
     links: Vec<Judgement>,
     /// The most urgent first.
     documents: Vec<Scan>,
@@ -38,8 +39,11 @@ pub(super) async fn check(app: Shared, share: Extension<Share>, visit: Visit, up
     let pasted = upload.field("text").replace("\r\n", "\n");
     let mut page = Check { visit, ..Check::default() };
     if let Some(File { name, bytes }) = upload.file {
-        page.documents = app.scan_file(&share, name.clone(), bytes).await?;
-        page.file = Some(name);
+        let ScannedFile { results, problems } = app.scan_file(&share, name.clone(), bytes).await?;
+        if let ([], [problem, ..]) = (&results[..], &problems[..]) {
+            return Err(Failure::refused(problem));
+        }
+        (page.documents, page.problems, page.file) = (results, problems, Some(name));
     } else if pasted.trim().is_empty() {
         return Err(Failure::refused("paste some text or links, or choose a file"));
     } else if let Some(urls) = as_links(&pasted) {
@@ -47,9 +51,14 @@ pub(super) async fn check(app: Shared, share: Extension<Share>, visit: Visit, up
     } else {
         // Read as a file, a pasted mail or page gives up the links behind its words.
         page.documents = match app.scan_file(&share, "pasted.txt".into(), pasted.clone().into()).await {
-            Ok(documents) if !documents.is_empty() => documents,
+            Ok(ScannedFile { results, problems }) if !results.is_empty() && problems.is_empty() => results,
             _ => app.scan(&share, vec![sources::Document::from_text(&pasted)]).await?,
         };
+        // The first line of plain text is no title.
+        page.documents
+            .iter_mut()
+            .filter(|scan| scan.text.trim() == pasted.trim())
+            .for_each(|scan| scan.title.clear());
     }
     let worst_link = |scan: &Scan| scan.links.iter().map(|link| link.verdict).max();
     page.documents

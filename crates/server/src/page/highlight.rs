@@ -27,10 +27,14 @@ pub(super) struct Highlighted {
 impl askama::filters::HtmlSafe for Highlighted {}
 
 impl Highlighted {
-    /// The document's text, without the title that it starts with.
+    /// The document's text, without the title that it starts with, unless that is all.
     pub fn body(scan: &Scan) -> Self {
-        let has_title = !scan.title.is_empty() && scan.text.lines().next() == Some(&scan.title);
-        let after_title = if has_title { scan.text[scan.title.len()..].trim_start() } else { &scan.text };
+        let after_title = match scan.text.split_once('\n') {
+            Some((first, rest)) if !first.is_empty() && first == scan.title && !rest.trim().is_empty() => {
+                rest.trim_start()
+            }
+            _ => &scan.text,
+        };
         let shown = after_title.floor_char_boundary(SHOWN_BYTES);
         let start = scan.text.len() - after_title.len();
         let mut body = Self::new(&after_title[..shown], mentions(scan, start..start + shown));

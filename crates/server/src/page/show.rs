@@ -77,6 +77,13 @@ pub(super) fn subject(record: &desk::MarkRecord) -> String {
     }
 }
 
+/// How a story goes on. A document without a title is headed by its first words, which need no repeating.
+pub(super) fn summary(story: &Story) -> Option<String> {
+    let repeated = story.title.strip_suffix('…').and_then(|start| story.summary.strip_prefix(start));
+    let summary = repeated.map_or(story.summary.clone(), |rest| format!("…{}", rest.trim_start()));
+    (!summary.trim_matches('…').is_empty() && summary != story.title).then(|| text(&summary))
+}
+
 /// The sources that report a story, in a few words.
 pub(super) fn reporters(story: &Story) -> String {
     let named: Vec<String> = story.sources.iter().take(2).map(|name| source(name)).collect();
