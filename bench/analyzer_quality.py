@@ -118,7 +118,10 @@ def names(product: str, text: str) -> bool:
 def shares(title: str, statuses: Iterable[str]) -> None:
     counts = Counter(statuses)
     kinds = ("affected", "not_affected", "unknown", "not listed")
-    print(f"{title} ({counts.total()}):", ", ".join(f"{kind} {counts[kind] / counts.total():.1%}" for kind in kinds))
+    print(
+        f"{title} ({counts.total()}):",
+        ", ".join(f"{kind} {counts[kind] / counts.total():.1%}" for kind in kinds),
+    )
 
 
 def report_ranges(binary: Path, records: list[Row]) -> None:
@@ -132,7 +135,9 @@ def report_ranges(binary: Path, records: list[Row]) -> None:
     }
     for title, vulnerable in (("vulnerable versions", True), ("fixed versions", False)):
         some = [case for case in cases if case.vulnerable == vulnerable]
-        shares(title, (found.get((c.description, c.vendor, c.product, c.version), "not listed") for c in some))
+        shares(
+            title, (found.get((c.description, c.vendor, c.product, c.version), "not listed") for c in some)
+        )
         matched = (names(case.product, texts[case.description]) for case in some)
         shares("  plain name match", ("affected" if match else "not listed" for match in matched))
 
@@ -154,7 +159,9 @@ def report_false_hits(binary: Path, data: Path, news: list[Row]) -> None:
     texts = [row["text"] for row in news if row["label"] != "security"]
     hits = sum(bool(result["assets"]) for result in scan(binary, texts, assets))
     plain = sum(any(names(product, text) for _, product, _ in assets) for text in texts)
-    print(f"200 products over {len(texts)} texts that are not about security: {hits} hit; plain name match {plain}")
+    print(
+        f"200 products over {len(texts)} texts that are not about security: {hits} hit; plain name match {plain}"
+    )
 
 
 def report_spans(binary: Path, rows: list[Row]) -> None:

@@ -30,7 +30,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--documents", type=int, default=2734, help="cves.test-2025 is repeated to reach this")
+    parser.add_argument(
+        "--documents", type=int, default=2734, help="cves.test-2025 is repeated to reach this"
+    )
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
 
@@ -52,7 +54,9 @@ def main() -> None:
     small, large = (min(run[at] for run in runs) for at in range(2))
     for size, (wall, cpu) in zip(commands, (small, large), strict=True):
         print(f"{size} assets: {args.documents / wall:,.0f} descriptions a second ({cpu:.2f} s of CPU)")
-    print(f"50,000 against 50: {large[0] / small[0] - 1:+.0%} wall time, {large[1] / small[1] - 1:+.0%} CPU time")
+    print(
+        f"50,000 against 50: {large[0] / small[0] - 1:+.0%} wall time, {large[1] / small[1] - 1:+.0%} CPU time"
+    )
 
 
 if __name__ == "__main__":

@@ -11,10 +11,38 @@ from typing import Any
 
 HERE = Path(__file__).parent
 WORD = re.compile(r"(?<![\w./@-])[A-Za-z]{2,}(?![\w/@-]|\.\w)")
-ORDINARY_SOURCES = ("news_general", "news_other", "reddit2013_general", "reddit2013_other", "se_titles_general")
+ORDINARY_SOURCES = (
+    "news_general",
+    "news_other",
+    "reddit2013_general",
+    "reddit2013_other",
+    "se_titles_general",
+)
 # The counts miss these dictionary words, and take these names for words.
-ALSO_EVERYDAY = {"zoom", "slack", "notion", "curl", "bash", "squid", "vault", "outlook", "excel", "nexus", "cacti"}
-NEVER_EVERYDAY = {"firefox", "ffmpeg", "magento", "linux", "wordpress", "android", "ubuntu", "microsoft", "google"}
+ALSO_EVERYDAY = {
+    "zoom",
+    "slack",
+    "notion",
+    "curl",
+    "bash",
+    "squid",
+    "vault",
+    "outlook",
+    "excel",
+    "nexus",
+    "cacti",
+}
+NEVER_EVERYDAY = {
+    "firefox",
+    "ffmpeg",
+    "magento",
+    "linux",
+    "wordpress",
+    "android",
+    "ubuntu",
+    "microsoft",
+    "google",
+}
 LIBRARY_ECOSYSTEMS = {"npm", "pypi", "gem", "cargo", "composer", "nuget", "maven", "golang", "hex", "pub"}
 
 
@@ -68,13 +96,23 @@ def families(data: Path, everyday: set[str]) -> Iterator[str]:
     ids = {key(product["id"]) for product in products}
     for product in products:
         values = [str(value) for identifier in product["identifiers"] for value in identifier.values()]
-        cpes = [match.groups() for value in values if (match := re.match(r"cpe:(?:2\.3:|/)\w:([^:]+):([^:]+)", value))]
-        aliases = [alias for alias in map(key, product["aliases"]) if alias not in ids | everyday and len(alias) > 3]
+        cpes = [
+            match.groups()
+            for value in values
+            if (match := re.match(r"cpe:(?:2\.3:|/)\w:([^:]+):([^:]+)", value))
+        ]
+        aliases = [
+            alias for alias in map(key, product["aliases"]) if alias not in ids | everyday and len(alias) > 3
+        ]
         title = re.sub(r"\(.*?\)", "", product["title"])
         names = {key(title), key(product["id"]), *aliases, *(key(vendor + name) for vendor, name in cpes)}
-        ecosystems = {value[4:].split("/")[0] for value in values if value.startswith("pkg:")} & LIBRARY_ECOSYSTEMS
+        ecosystems = {
+            value[4:].split("/")[0] for value in values if value.startswith("pkg:")
+        } & LIBRARY_ECOSYSTEMS
         packages = ["*"] if product["category"] == "framework" else sorted(ecosystems)
-        yield " | ".join(" ".join(part) for part in (sorted(names), sorted({key(v) for v, _ in cpes}), packages)).strip()
+        yield " | ".join(
+            " ".join(part) for part in (sorted(names), sorted({key(v) for v, _ in cpes}), packages)
+        ).strip()
 
 
 def write(name: str, lines: Iterator[str] | list[str]) -> None:
