@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Advisory, Entry, Versions};
+use super::{Advisory, Entry, Rule, Versions};
 use crate::exposure::{BACKPORT, Installed};
 use crate::finding::{SILENT, Verdict};
 use crate::names::{Form, Product, known};
-use crate::range::{Claim, Interval, Role, Span, judge, phrases};
+use crate::range::{Claim, End, Interval, Role, Span, judge, phrases};
 use crate::text::Text;
 use crate::version::{Scheme, Version};
 use crate::{Inventory, Status};
@@ -118,7 +118,10 @@ impl Entry {
         if likeness <= Likeness::Possible {
             return open("the advisory may be about a related product");
         }
-        if self.rules.is_empty() && self.otherwise != Some(Status::Affected) {
+        // A distribution clears a whole release with a default alone. From others, that is a field left unfilled.
+        let is_settled =
+            self.otherwise == Some(Status::Affected) || self.release.is_some() && self.otherwise.is_some();
+        if self.rules.is_empty() && !is_settled {
             return open("the advisory gives no versions");
         }
         let scheme = self.ecosystem.as_deref().map_or(installed.scheme, Scheme::of_ecosystem);
@@ -146,8 +149,12 @@ impl Entry {
     fn summary(&self, name: &str) -> String {
         let rules: Vec<String> = self.rules.iter().take(8).map(|rule| rule.to_string()).collect();
         let more = if self.rules.len() > rules.len() { "; …" } else { "" };
-        let rules = if rules.is_empty() { "all versions affected".to_owned() } else { rules.join("; ") };
-        format!("{name}: {rules}{more}")
+        match self.otherwise {
+            Some(status) if rules.is_empty() => {
+                format!("{name}: {}", Rule { versions: Versions::Between(None, None), status })
+            }
+            _ => format!("{name}: {}{more}", rules.join("; ")),
+        }
     }
 
     fn verdict(&self, name: &str, version: &Version, scheme: Scheme) -> Verdict {
@@ -190,7 +197,10 @@ impl Entry {
             (_, Some(Status::Affected)) if lists_only_victims => Verdict::unknown(&summary, SILENT),
             (None, Some(Status::Affected)) => Verdict {
                 fixed: self.next_unaffected(version, scheme),
-                ..Verdict::new(Status::Affected, format!("{summary}; all others affected"))
+                ..Verdict::new(
+                    Status::Affected,
+                    if self.rules.is_empty() { summary } else { format!("{summary}; all others affected") },
+                )
             },
             (_, Some(Status::Unknown)) | (None, None) => Verdict::unknown(&summary, SILENT),
             (Some(verdict), _) => verdict,
@@ -234,7 +244,7 @@ impl Versions {
         if found.iter().all(Span::is_single) && Version::parse(&prose, scheme).is_some() {
             vec![Span::One(prose)]
         } else if found.is_empty() {
-            vec![Span::Between(None, Some(crate::range::End::new("", false)))]
+            vec![Span::Between(None, Some(End::new("", false)))]
         } else {
             found
         }

@@ -109,12 +109,17 @@ fn find_names(text: &Text<'_>, affected: &[Value]) -> Vec<Range<usize>> {
             keys.extend(vendors.map(|vendor| vendor + &product));
         }
     }
+    let longest = keys.iter().map(|key: &String| key.len()).max().unwrap_or(0);
     let mut names: Vec<Range<usize>> = Vec::new();
-    for_each_run(text, |run, key| match names.last_mut() {
-        _ if !keys.contains(key) => {}
-        Some(last) if last.start == run.start => *last = run,
-        Some(last) if last.end > run.start => {}
-        _ => names.push(run),
-    });
+    for_each_run(
+        text,
+        |key| key.len() <= longest,
+        |run, key| match names.last_mut() {
+            _ if !keys.contains(key) => {}
+            Some(last) if last.start == run.start => *last = run,
+            Some(last) if last.end > run.start => {}
+            _ => names.push(run),
+        },
+    );
     names
 }

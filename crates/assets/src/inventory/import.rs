@@ -155,7 +155,7 @@ impl Import {
             let implied = purl.and_then(Result::ok).map(|purl| purl.full_name());
             asset.product = implied.or(cpe.and_then(Result::ok).map(|cpe| cpe.product)).unwrap_or_default();
         }
-        if !key(&asset.product).contains(char::is_alphabetic) {
+        if key(&asset.product).is_empty() {
             return report("the row has no product name".to_owned(), true);
         }
         asset.version = asset.installed_version();
@@ -166,12 +166,17 @@ impl Import {
                     format!("the version {version} {cause}; format the column as text and type it again"),
                     false,
                 );
-            } else if Installed::of(&asset).versions.is_empty() {
+            } else if !is_plain_number(version) && Installed::of(&asset).versions.is_empty() {
                 report(format!("`{version}` is not one version, so this asset can only be `unknown`"), false);
             }
         }
         self.assets.push(asset);
     }
+}
+
+/// Most versions are, and need no closer look.
+fn is_plain_number(version: &str) -> bool {
+    version.split('.').all(|part| part.parse::<u32>().is_ok())
 }
 
 fn asset_of(row: &Row) -> Asset {

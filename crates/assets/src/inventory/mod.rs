@@ -19,6 +19,8 @@ pub struct Inventory {
     /// Each product, with the indices of its assets.
     products: Vec<(Product, Vec<usize>)>,
     by_name: HashMap<String, Vec<(usize, Form)>>,
+    /// The length of the longest name that starts with each eight bytes.
+    longest: HashMap<[u8; 8], usize>,
 }
 
 impl Inventory {
@@ -39,17 +41,28 @@ impl Inventory {
         let mut products: Vec<_> =
             groups.into_par_iter().map(|group| (product_of(&assets[group[0]]), group)).collect();
         let mut by_name: HashMap<String, Vec<(usize, Form)>> = HashMap::with_capacity(products.len() * 2);
+        let mut longest: HashMap<[u8; 8], usize> = HashMap::with_capacity(products.len());
         for (place, (product, _)) in products.iter_mut().enumerate() {
             for (name, form) in std::mem::take(&mut product.names) {
+                if let Some(&start) = name.as_bytes().first_chunk::<8>() {
+                    let length = longest.entry(start).or_insert(0);
+                    *length = name.len().max(*length);
+                }
                 by_name.entry(name).or_default().push((place, form));
             }
         }
-        Self { assets, products, by_name }
+        Self { assets, products, by_name, longest }
     }
 
     /// The assets, in the order given.
     pub fn assets(&self) -> &[Asset] {
         &self.assets
+    }
+
+    /// False only if no name starts with this key.
+    pub(crate) fn may_have_name_starting(&self, key: &str) -> bool {
+        let start = key.as_bytes().first_chunk::<8>();
+        start.is_none_or(|start| self.longest.get(start).is_some_and(|&longest| key.len() <= longest))
     }
 
     /// The products that go by a key.

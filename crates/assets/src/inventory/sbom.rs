@@ -135,7 +135,7 @@ fn spdx_json(document: &Value) -> Vec<Asset> {
 fn spdx_tags(content: &str) -> Vec<Asset> {
     let mut assets: Vec<Asset> = Vec::new();
     let mut in_free_text = false;
-    for line in content.lines() {
+    for line in content.split(['\n', '\r']) {
         let is_free_text = in_free_text;
         in_free_text = (in_free_text || line.contains("<text>")) && !line.contains("</text>");
         let Some((tag, value)) = line.split_once(':').filter(|_| !is_free_text) else { continue };

@@ -70,8 +70,12 @@ pub(crate) fn key_of(text: &Text<'_>, tokens: Range<usize>) -> String {
 }
 
 /// Calls `visit` with each run of tokens that could be a name, and its key, by start and then by length.
-/// The work depends on the text alone, however many names are looked for.
-pub(crate) fn for_each_run(text: &Text<'_>, mut visit: impl FnMut(Range<usize>, &str)) {
+/// `may_start` tells whether some name may start with a key, which ends most runs after a word or two.
+pub(crate) fn for_each_run(
+    text: &Text<'_>,
+    may_start: impl Fn(&str) -> bool,
+    mut visit: impl FnMut(Range<usize>, &str),
+) {
     let letters: Vec<String> = (0..text.len()).map(|at| key_of(text, at..at + 1)).collect();
     let mut key = String::new();
     for start in (0..text.len()).filter(|&at| text.is_word(at) && text.word(at) != "and") {
@@ -79,7 +83,7 @@ pub(crate) fn for_each_run(text: &Text<'_>, mut visit: impl FnMut(Range<usize>, 
         for (at, letters) in (start..).zip(&letters[start..]).take(LONGEST_NAME) {
             let length = key.len();
             key.push_str(letters);
-            if key.len() > 200
+            if !may_start(&key)
                 || text.word(at) == "." && text.sentence_number(at + 1) > text.sentence_number(at)
             {
                 break;

@@ -77,11 +77,14 @@ impl Product {
 
     /// Whether the catalogue knows a name only as that of other vendors' products.
     pub fn is_others_name(&self, name: &str) -> bool {
-        let is_ours = self.family.is_some_and(|family| family.names.contains(&name));
+        // A Maven group or a Go path often hides the vendor, whereas npm's `@types/lodash` is not lodash.
+        let is_own_artifact =
+            matches!(self.ecosystem.as_deref(), Some("maven" | "golang")) && known::family(name).is_none();
+        let is_ours = is_own_artifact || self.family.is_some_and(|family| family.names.contains(&name));
         !self.vendors.is_empty()
             && !is_ours
             && (known::family(name).is_some()
-                || known::makers(name).count() > 1
+                || known::makers(name).count() > usize::from(self.ecosystem.as_deref() != Some("npm"))
                 || known::makers(name).any(known::is_large_vendor))
             && !known::makers(name).any(|maker| self.is_made_by(maker))
     }
@@ -93,7 +96,11 @@ impl Product {
     }
 
     fn add_name(&mut self, key: String, form: Form) {
-        let is_name = key.contains(char::is_alphabetic) && (form == Form::Whole || key.len() > 2);
+        // A name may be a model number, but `2.0` would be found in every text.
+        let is_name = match key.contains(char::is_alphabetic) {
+            true => form == Form::Whole || key.len() > 2,
+            false => form == Form::Whole && key.parse::<u64>().is_ok(),
+        };
         match self.names.iter_mut().find(|(name, _)| *name == key) {
             Some((_, best)) => *best = form.min(*best),
             None => self.names.extend(is_name.then_some((key, form))),
@@ -114,7 +121,11 @@ impl Product {
             let unversioned = name.rsplit_once("/v").filter(|(_, major)| major.parse::<u32>().is_ok());
             if let Some((scope, last)) = unversioned.map_or(name, |(path, _)| path).rsplit_once(['/', ':']) {
                 self.scoped_name = Some(key(name));
-                scope.rsplit(['/', '.']).take(2).for_each(|owner| self.add_vendor(vendor_key(owner)));
+                scope
+                    .rsplit(['/', '.'])
+                    .take(4)
+                    .filter(|owner| !matches!(*owner, "com" | "org" | "io" | "net" | "github"))
+                    .for_each(|owner| self.add_vendor(vendor_key(owner)));
                 self.add_shortenings(last, Form::Short);
             }
             return;
@@ -198,7 +209,10 @@ impl Product {
         let Some(family) = self.family.filter(|_| !self.is_namesake_library()) else { return };
         family.vendors.iter().for_each(|&vendor| self.add_vendor(vendor.to_owned()));
         for &name in &family.names {
-            self.add_name(name.to_owned(), if known::is_everyday(name) { Form::Short } else { Form::Whole });
+            self.add_name(
+                name.to_owned(),
+                if name.len() > 2 && known::is_everyday(name) { Form::Short } else { Form::Whole },
+            );
         }
     }
 }

@@ -104,6 +104,10 @@ fn cue_before(text: &Text<'_>, phrase: &Range<usize>) -> Option<Role> {
         if word == "unaffected" || matches!(word, "except" | "excluding") && between.len() <= 3 {
             return Some(Role::Unaffected);
         }
+        // "1.2 is vulnerable, and 1.3 …" has finished with that word.
+        if HURT.has(word) && matches!(text.word(at + 1), "," | ";" | "but") {
+            return place;
+        }
         if HURT.has(word) || HURTS.has(word) {
             return match is_negated(text, at) {
                 // "A is not affected, but B 1.2" has left that denial behind.

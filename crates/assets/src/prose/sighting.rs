@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 
 use super::spot::Spot;
+use super::vocabulary::is_name_like;
 use crate::Inventory;
 use crate::names::{Form, for_each_run, known};
 use crate::text::Text;
@@ -46,17 +47,23 @@ pub(super) fn candidates<'a>(text: &Text<'_>, inventory: &'a Inventory) -> Vec<C
     if inventory.assets().is_empty() {
         return found;
     }
-    for_each_run(text, |tokens, key| {
-        let products = inventory.named(key);
-        let is_path = text.back(tokens.start, 1) == "/"
-            && text.is_glued(tokens.start)
-            && !text.is_glued(tokens.start - 1);
-        if !products.is_empty() && !is_path {
-            let is_plain = |at: usize| !text.is_word(at) || text.word(at).split('-').all(known::is_everyday);
-            let is_common = tokens.clone().all(is_plain) || key.len() < 4 && !key.contains(char::is_numeric);
-            found.push(Candidate { tokens, key: key.to_owned(), products, is_common });
-        }
-    });
+    for_each_run(
+        text,
+        |key| inventory.may_have_name_starting(key),
+        |tokens, key| {
+            let products = inventory.named(key);
+            let is_path = text.back(tokens.start, 1) == "/"
+                && text.is_glued(tokens.start)
+                && !text.is_glued(tokens.start - 1);
+            if !products.is_empty() && !is_path {
+                let is_plain =
+                    |at: usize| !text.is_word(at) || text.word(at).split('-').all(known::is_everyday);
+                let is_common =
+                    tokens.clone().all(is_plain) || key.len() < 4 && !key.contains(char::is_numeric);
+                found.push(Candidate { tokens, key: key.to_owned(), products, is_common });
+            }
+        },
+    );
     found
 }
 
@@ -75,13 +82,29 @@ pub(super) struct Scene<'a> {
 }
 
 impl Scene<'_> {
+    /// Whether everyday words in lower case have nothing beside them that could make them a name. A large
+    /// inventory spells many such words, and this spares weighing each for every product that it could be.
+    fn is_plain_prose(&self, candidate: &Candidate<'_>) -> bool {
+        let (text, start, end) = (self.text, candidate.tokens.start, candidate.tokens.end);
+        let may_follow_vendor = || is_name_like(text, start - 1) || matches!(text.back(start, 1), "/" | "s");
+        candidate.is_common
+            && start > 0
+            && !text.has_capital(start)
+            && !text.word(start).contains('-')
+            && !matches!(text.back(start, 1), "in" | "of" | "affects" | "affecting")
+            && !may_follow_vendor()
+            && !(end..end + 4).any(|at| (self.has_versions)(at))
+    }
+
     pub fn sightings(&self, candidates: &[Candidate<'_>]) -> Vec<Sighting> {
         let mut sightings: Vec<Sighting> = Vec::new();
         let mut title = 0..0;
         for same_start in candidates.chunk_by(|left, right| left.tokens.start == right.tokens.start) {
             for candidate in same_start.iter().rev() {
                 // A name inside a longer one of ours, and not at its end, is only a word of that.
-                if candidate.tokens.start > title.start && candidate.tokens.end + 1 < title.end {
+                let is_in_title =
+                    candidate.tokens.start > title.start && candidate.tokens.end + 1 < title.end;
+                if is_in_title || self.is_plain_prose(candidate) {
                     continue;
                 }
                 for &(product, form) in candidate.products {

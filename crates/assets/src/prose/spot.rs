@@ -11,6 +11,8 @@ use crate::text::{Text, Words};
 static PLACE_WORDS: Words = Words::new("in of affects affect affecting impacts impacting within");
 static ARTICLES: Words = Words::new("the ` \" ' some certain package repository github popular");
 static COPULAS: Words = Words::new("is has contains allows provides suffers patches fixes");
+/// Words that show the word before them to be a noun in its own right, as the "edge" of "edge devices" is not.
+static AFTER_NOUN: Words = Words::new("is was has allows allowed lets can could may that which");
 /// Editions that may have version numbers of their own.
 static VARIANTS: Words = Words::new("esr pro premium lite free plus cloud");
 static AFTER_VENDOR: Words = Words::new("s ' ’ / - . :");
@@ -68,7 +70,11 @@ impl<'a> Spot<'a> {
             tokens: self.start..name.end,
             product: self.place,
             is_sure: is_ours && self.form != Form::Wider && !self.is_extended && !is_namesake,
-            is_subject: self.is_placed(self.start) || self.is_first() || FLAWS.has(text.word(self.end)),
+            is_subject: self.is_placed(self.start)
+                || self.is_first()
+                || (self.end..self.end + 3)
+                    .take_while(|&at| text.is_word(at))
+                    .any(|at| FLAWS.has(text.word(at))),
             end: self.end,
         })
     }
@@ -141,7 +147,10 @@ impl<'a> Spot<'a> {
         let lead_in = text.skip_back(self.start, &ARTICLES);
         let follows_flaw = self.is_placed(self.start) && is_flaw_talk(text.back(lead_in, 2));
         if !text.has_capital(name.start) {
-            return follows_flaw && self.is_well_known() && lead_in == self.start;
+            return follows_flaw
+                && self.is_well_known()
+                && lead_in == self.start
+                && (!text.is_word(name.end) || AFTER_NOUN.has(text.word(name.end)));
         }
         let has_subtitle = self.is_first() && text.word(name.end) == "–";
         follows_flaw

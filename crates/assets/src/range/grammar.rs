@@ -6,6 +6,8 @@ use super::{End, Span};
 use crate::text::{Text, Words, starts_numeric};
 use crate::version::{Scheme, Version};
 
+/// A longer list is read as several phrases, which bounds the work on each.
+const MAX_SPANS: usize = 100;
 /// Longer wordings come before the shorter ones that they start with.
 const UP_TO: &[&str] = &[
     "up to , and including ,",
@@ -165,7 +167,7 @@ impl Grammar<'_> {
         let text = self.text;
         let (first, mut end, name_end) = self.span(start)?;
         let mut spans = vec![(first, start..end)];
-        loop {
+        while spans.len() < MAX_SPANS {
             let separated = text.skip(end, &SEPARATORS);
             let next = text.skip(separated, &FILLERS);
             let Some((span, next_end, None)) = self.span(next) else { break };
@@ -235,7 +237,8 @@ impl Grammar<'_> {
             return Some((Span::Between(low, high), older.unwrap_or(last.end), found.name_end));
         }
         if let Some(after) = text.after(end, "all versions").filter(|_| !is_open && !text.starts_line(end))
-            && self.span(after).is_none_or(|(span, ..)| span.is_single())
+            && self.ceiling(after, None).is_none()
+            && self.floor(after).is_none()
         {
             return Some((Span::One(format!("{}.x", low.version)), after, found.name_end));
         }
