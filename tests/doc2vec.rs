@@ -103,6 +103,23 @@ fn labels_give_a_regression() {
 }
 
 #[test]
+fn eval_embed_and_scan_take_a_doc2vec_model() {
+    let sandbox = with_reports();
+    sandbox.write("valid.csv", labelled("security", "other"));
+    train(&sandbox, "reports.txt", "").exits(0);
+    assert_eq!(sandbox.run(&["eval", "--model", "model", "--data", "valid.csv"]).results()[0]["auc"], 1.0);
+
+    let vectors = sandbox.run(&["embed", "--model", "model", AN_ATTACK, "qqzx"]).results();
+    assert_eq!(vectors[0]["embedding"].as_array().unwrap().len(), 16);
+    assert_eq!(vectors[1]["embedding"], Value::Null);
+
+    sandbox.write("note.txt", format!("{AN_ATTACK}. The malware attacks a flaw in OpenSSL before 3.0.7."));
+    let result = &sandbox.run(&["scan", "--model", "model", "note.txt"]).results()[0];
+    assert_eq!(result["nearest"].as_array().unwrap().len(), 3);
+    assert!(!result["mentions"].as_array().unwrap().is_empty(), "the built-in model still finds products");
+}
+
+#[test]
 fn the_threshold_is_chosen_on_validation_data() {
     let sandbox = with_reports();
     sandbox.write("valid.csv", labelled("security", "other"));
