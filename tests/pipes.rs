@@ -43,3 +43,9 @@ fn a_bad_row_is_named_and_shows_in_the_exit_code_but_stops_nothing() {
     let hosts: Vec<_> = outcome.json_lines().iter().map(|result| result["host"].clone()).collect();
     assert_eq!(hosts, ["first.example", "a.example", "c.example"]);
 }
+
+#[test]
+fn completions_name_the_commands_and_their_flags() {
+    let script = common::run(&["completions", "bash"]).exits(0).stdout;
+    assert!(script.contains("sweep") && script.contains("--inventory"));
+}

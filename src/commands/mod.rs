@@ -7,9 +7,11 @@ mod learning;
 mod links;
 mod serve;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::CommandFactory;
 
 use crate::global::Global;
 
@@ -25,6 +27,9 @@ pub enum Command {
     Serve(serve::Command),
     #[command(flatten)]
     Learning(learning::Command),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(threatsift completions bash)")]
+    Completions { shell: clap_complete::Shell },
     #[command(flatten)]
     Assets(assets::Command),
 }
@@ -37,6 +42,13 @@ impl Command {
             Self::Desk(command) => command.run(global),
             Self::Serve(command) => command.run(global),
             Self::Learning(command) => command.run(global),
+            Self::Completions { shell } => {
+                // The generator panics on a closed pipe, so it writes to memory.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "threatsift", &mut script);
+                std::io::stdout().write_all(&script)?;
+                Ok(ExitCode::SUCCESS)
+            }
             Self::Assets(command) => command.run(),
         }
     }
