@@ -12,12 +12,9 @@ use tables::{Column, Rows};
 use crate::output;
 
 /// The column that `url` reads.
-pub const URL: Column = Column::required("url")
-    .aliases(&["urls", "link", "links", "uri", "href", "domain", "host", "hostname"])
-    .or_lines();
+pub const URL: Column = Column::required("url").aliases(learn::URL_HEADINGS).or_lines();
 /// The column that `text` reads.
-pub const TEXT: Column =
-    Column::required("text").aliases(&["texts", "body", "content", "message", "title"]).or_lines();
+pub const TEXT: Column = Column::required("text").aliases(learn::TEXT_HEADINGS).or_lines();
 
 const BATCH_ITEMS: usize = 8192;
 const BATCH_BYTES: usize = 2 << 20;

@@ -269,6 +269,7 @@ fn bad_training_input_names_its_cause_and_writes_no_model() {
         ("news.csv --data links.csv", "cannot read both URLs and text"),
         ("news.csv --head layer-4", "does not fit an encoder of 2 layers"),
         ("news.csv --positive nobody", "not one of a file's two labels"),
+        ("news.csv --learning-rate 5 --epochs 2", "training diverged"),
         ("news.csv --learning-rate 1e6 --warm-up 0", "training diverged"),
     ];
     for (flags, message) in cases {
@@ -344,4 +345,32 @@ fn going_on_from_a_task_with_few_rows_keeps_its_thresholds() {
         .map(|name| run(&sandbox, &format!("model show {name}")).results()[0]["tasks"][0].clone());
     assert!(before["thresholds"].is_object());
     assert_eq!(before, after);
+}
+
+#[test]
+fn a_feeds_defanged_links_and_stray_label_train_the_model_that_clean_rows_do() {
+    let sandbox = sandbox();
+    let clean = fs::read_to_string(sandbox.path("links.csv")).unwrap();
+    sandbox.write("feed/links.csv", clean.replace("https", "hxxps").replace('.', "[.]") + "Total,96\n");
+    run(&sandbox, &format!("train --data links.csv --out clean --epochs 1 {TINY}")).exits(0);
+    let outcome = run(&sandbox, &format!("train --data feed/links.csv --out fed --epochs 1 {TINY}")).exits(0);
+    assert!(outcome.stderr.contains("line 98: the label `96` is not one of: legit, phishing"));
+    assert!(weights(&sandbox, "clean") == weights(&sandbox, "fed"));
+}
+
+#[test]
+fn url_uses_the_phishing_class_of_a_model_with_three() {
+    let sandbox = Sandbox::new();
+    let classes = [("Benign", "recipes"), ("Malware", "setup"), ("Phishing", "picnic")];
+    let links: Vec<_> = rows(96, &classes)
+        .into_iter()
+        .map(|(text, label)| (text.replace(' ', "-") + ".com", label))
+        .collect();
+    sandbox.write("topic.csv", csv("url", &links));
+    run(&sandbox, &format!("train --data topic.csv --out model --epochs 5 {TINY}")).exits(0);
+    let scores = run(&sandbox, "url --model model the-picnic-7.com the-setup-7.com").results();
+    assert!(
+        scores[0]["phishing"].as_f64() > Some(0.5) && scores[1]["phishing"].as_f64() < Some(0.5),
+        "{scores:?}"
+    );
 }

@@ -34,7 +34,7 @@ mod train;
 mod twin;
 mod weights;
 
-pub use data::{Corpus, Dataset, Labels, Truth};
+pub use data::{Corpus, Dataset, Labels, TEXT_HEADINGS, Truth, URL_HEADINGS};
 pub use error::{Error, Result};
 pub use heads::Pooling;
 pub use kernels::Precision;

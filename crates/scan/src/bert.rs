@@ -52,7 +52,7 @@ impl Bert {
 
     /// True of the built-in model and those retrained from it. A user's own may know any language.
     pub fn reads_only_english(&self) -> bool {
-        self.model.task(SECURITY).is_some()
+        self.model.task(SECURITY).is_some() && self.finds_spans()
     }
 
     pub fn judge(&self, texts: &[&str], finds_spans: bool, threshold: f32) -> Vec<Tagged> {

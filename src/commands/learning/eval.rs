@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use learn::{Dataset, Kind, Stages};
+use learn::{Kind, Stages};
 
 use super::measure::{self, Measured};
 use super::models::{self, AnyModel, Scoring};
@@ -53,7 +53,7 @@ impl Eval {
         let mut all: Vec<(String, AnyModel)> =
             global.model.iter().chain(&self.compare).map(open).collect::<Result<_>>()?;
         let mut rows =
-            Dataset::read(&self.data, self.column.or(all.first().map(|(_, model)| model.kind())), skip)?;
+            models::read_rows(&self.data, self.column.or(all.first().map(|(_, model)| model.kind())), skip)?;
         if global.model.is_none() {
             all.insert(
                 0,

@@ -1,9 +1,11 @@
 //! The models that a flag can name.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::Result;
-use learn::{Kind, Model, Precision};
+use learn::{Dataset, Kind, Model, Precision};
+use rayon::prelude::*;
 
 /// The arithmetic of scoring.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,8 +61,30 @@ impl AnyModel {
     /// `None` where a Doc2Vec model knows no word of a text.
     pub fn embed(&self, inputs: &[String]) -> Vec<Option<Vec<f32>>> {
         match self {
-            Self::Neural(model) => model.embed(inputs).into_iter().map(Some).collect(),
+            Self::Neural(model) => {
+                model.embed(&as_judged(model.kind(), inputs)).into_iter().map(Some).collect()
+            }
             Self::Doc2Vec(filter) => filter.embed(inputs),
         }
     }
+}
+
+/// A model must learn from, and be measured on, what `url` will show it: links refanged and unwrapped.
+pub fn as_judged(kind: Kind, inputs: &[String]) -> Cow<'_, [String]> {
+    let canonical = |input: &String| {
+        links::Address::read(input).map_or_else(|_| input.clone(), |address| address.canonical())
+    };
+    if kind == Kind::Url {
+        inputs.par_iter().map(canonical).collect::<Vec<_>>().into()
+    } else {
+        inputs.into()
+    }
+}
+
+pub fn read_rows(path: &Path, kind: Option<Kind>, skip: &mut dyn FnMut(learn::Error)) -> Result<Dataset> {
+    let mut rows = Dataset::read(path, kind, skip)?;
+    if let Cow::Owned(inputs) = as_judged(rows.kind, &rows.inputs) {
+        rows.inputs = inputs;
+    }
+    Ok(rows)
 }

@@ -104,12 +104,19 @@ impl Train {
 
     fn read_task(&self, index: usize, teacher: Option<(&Model, f32)>) -> Result<(Dataset, Dataset)> {
         let seed = self.training.optimiser.seed;
-        let mut rows = Dataset::read(&self.data[index], self.column, &mut report_bad_row)?;
+        let mut rows = models::read_rows(&self.data[index], self.column, &mut report_bad_row)?;
         rows.name = self.task.get(index).cloned().unwrap_or(rows.name);
+        rows.drop_strays(&mut report_bad_row)?;
         self.positive.iter().for_each(|label| rows.make_positive(label));
+        if let Some([negative, positive]) = rows.labels().map(|labels| &labels.classes[..]) {
+            output::message(format_args!(
+                "{}: `{positive}` is the positive class and `{negative}` the negative; --positive changes that",
+                rows.name
+            ));
+        }
         let (mut train, mut valid) = match self.valid.get(index) {
             Some(path) => {
-                let valid = Dataset::read(path, Some(rows.kind), &mut report_bad_row)?;
+                let valid = models::read_rows(path, Some(rows.kind), &mut report_bad_row)?;
                 (rows, valid)
             }
             None => rows.split(seed)?,

@@ -9,9 +9,10 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::FixedState;
 
-use self::classes::class_of;
 pub(crate) use self::classes::order_classes;
+use self::classes::{class_of, classes_of};
 pub use self::corpus::Corpus;
+pub use self::read::{TEXT_HEADINGS, URL_HEADINGS};
 use crate::metrics::likeliest;
 use crate::{Error, Kind, Model, Result, Span};
 
@@ -182,6 +183,16 @@ impl Dataset {
             *self = self.subset(&kept);
         }
         Ok(())
+    }
+
+    /// A label on a single row is a slip, such as `#N/A` or a total, and could not be validated. Its row goes to `skip`.
+    pub fn drop_strays(&mut self, skip: &mut dyn FnMut(Error)) -> Result<()> {
+        let Some(labels) = self.labels() else { return Ok(()) };
+        let (hard, mut rows) = (labels.hard(), vec![0; labels.classes.len()]);
+        hard.iter().for_each(|&class| rows[class] += 1);
+        let classes =
+            classes_of(hard.iter().filter(|&&class| rows[class] > 1).map(|&class| &labels.classes[class]));
+        if (2..rows.len()).contains(&classes.len()) { self.conform(&classes, skip) } else { Ok(()) }
     }
 
     /// Makes `label` the positive one of two classes; does nothing if it is not one of two.

@@ -16,10 +16,16 @@ const URL_SHARE: f32 = 0.8;
 /// The rows that show which columns a file has. JSON Lines has no header to ask.
 const FIRST_ROWS: usize = 200;
 
+/// Other names of the `url` column, best first, in training and in scoring.
+pub const URL_HEADINGS: &[&str] = &["urls", "link", "links", "uri", "href", "domain", "host", "hostname"];
+/// Other names of the `text` column, likewise.
+pub const TEXT_HEADINGS: &[&str] =
+    &["texts", "sentence", "body", "content", "message", "description", "title"];
+
 const COLUMNS: [Column; 5] = [
-    Column::optional("url").aliases(&["urls", "link", "uri", "domain"]),
-    Column::optional("text").aliases(&["texts", "sentence"]),
-    Column::optional("body").aliases(&["content", "message", "description", "title"]),
+    Column::optional("url").aliases(URL_HEADINGS),
+    Column::optional("text"),
+    Column::optional(TEXT_HEADINGS[0]).aliases(TEXT_HEADINGS),
     Column::optional("label").aliases(&["labels", "class", "category", "target"]),
     Column::optional("spans"),
 ];

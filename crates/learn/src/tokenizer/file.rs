@@ -13,7 +13,8 @@ use crate::reading::MARKUP;
 use crate::{Error, Kind, Result};
 
 /// What [`Kind::prepare`] takes off an ordinary URL, so that `transformers` reads it as we do.
-const URL_ORNAMENTS: &str = r"(?i)\A(?:[a-z]+://)?(?:www\.(?=[^/]*\.))?|/+\z";
+/// It must never match nothing, on which `tokenizers` panics.
+const URL_ORNAMENTS: &str = r"(?i)\A(?:[a-z]+://)?www\.(?=[^/]*\.)|\A[a-z]+://|/+\z";
 
 #[derive(Deserialize)]
 struct File {

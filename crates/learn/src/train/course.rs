@@ -103,7 +103,11 @@ impl Course for FineTuning<'_> {
         let results: Vec<(f64, f64)> =
             self.lessons.iter().map(|lesson| validate(&trainer.model, lesson)).collect();
         let loss = results.iter().map(|(loss, _)| loss).sum::<f64>() / results.len() as f64;
-        if !loss.is_finite() {
+        // Far worse than guessing, for a whole epoch.
+        let classes = trainer.model.tasks().iter().map(|task| task.classes.len()).max().unwrap_or(5);
+        let has_collapsed =
+            trainer.state.loss_total > 5.0 * (classes as f32).ln() * trainer.state.loss_count as f32;
+        if has_collapsed || !loss.is_finite() {
             return Err(Error::Diverged { step: trainer.state.step, rate: self.plan.pace.rate });
         }
         let scores = self

@@ -23,6 +23,7 @@ impl Question {
     /// A user's task may have any name, and is then known by its classes.
     fn of(task: &Task) -> Self {
         match &*task.name.to_ascii_lowercase() {
+            _ if phishing_class(&task.classes).is_some() => Self::Phishing,
             "topic" => Self::Topic,
             _ if task.classes.len() <= 3 && task.classes.iter().any(|class| is_ad(class)) => Self::Ad,
             "ad" | "ads" if task.positive().is_some() => Self::Ad,
@@ -30,6 +31,10 @@ impl Question {
             _ => Self::Topic,
         }
     }
+}
+
+fn phishing_class(classes: &[String]) -> Option<usize> {
+    classes.iter().position(|class| class.eq_ignore_ascii_case("phishing"))
 }
 
 fn is_ad(class: &str) -> bool {
@@ -122,13 +127,18 @@ impl Models {
     }
 
     pub fn phishing(&self, urls: &[impl AsRef<str> + Sync]) -> Vec<f32> {
-        self.ask(Question::Phishing, urls, |_, probabilities| probabilities[1])
+        self.ask(Question::Phishing, urls, |classes, probabilities| {
+            probabilities[phishing_class(classes).unwrap_or(1)]
+        })
     }
 
     /// Exact even where the probability rounds to 1.
     pub fn phishing_log_odds(&self, urls: &[impl AsRef<str> + Sync]) -> Vec<f32> {
         let ln = |probability: f32| probability.max(f32::MIN_POSITIVE).ln();
-        self.ask(Question::Phishing, urls, |_, probabilities| ln(probabilities[1]) - ln(probabilities[0]))
+        self.ask(Question::Phishing, urls, |classes, probabilities| {
+            let (before, rest) = probabilities.split_at(phishing_class(classes).unwrap_or(1));
+            ln(rest[0]) - ln(before.iter().chain(&rest[1..]).sum())
+        })
     }
 
     pub fn ad(&self, urls: &[String]) -> Vec<f32> {
