@@ -1,5 +1,9 @@
 //! Reads a link as a browser would, after refanging and unwrapping it.
 
+use std::borrow::Cow;
+
+use learn::Kind;
+use rayon::prelude::*;
 use url::{Position, Url};
 
 use crate::{fang, host, wrappers};
@@ -109,6 +113,18 @@ impl Address {
             Some(port) => format!("http://{}:{port}{}", self.name(), self.tail()),
             None => ["http://", self.name(), self.tail()].concat(),
         }
+    }
+}
+
+/// A model must learn from, and be measured on, what a judge will show it: links refanged and unwrapped.
+/// Texts are unchanged.
+pub fn as_judged(kind: Kind, inputs: &[String]) -> Cow<'_, [String]> {
+    let canonical =
+        |input: &String| Address::read(input).map_or_else(|_| input.clone(), |address| address.canonical());
+    if kind == Kind::Url {
+        inputs.par_iter().map(canonical).collect::<Vec<_>>().into()
+    } else {
+        inputs.into()
     }
 }
 

@@ -27,7 +27,7 @@ mod sweep;
 mod words;
 mod wrappers;
 
-pub use address::{Address, Invalid};
+pub use address::{Address, Invalid, as_judged};
 pub use corpus::{WrittenFile, prepare_training_data};
 pub use error::{Error, Result};
 pub use fang::{defang, refang};

@@ -114,7 +114,10 @@ impl Lanes {
                 results
             })?,
             vectors: lane("embed", models, metrics, |models, Embed(kind), inputs| {
-                let vectors = models.built_in(kind).map(|model| model.embed(&inputs)).unwrap_or_default();
+                let vectors = models
+                    .built_in(kind)
+                    .map(|model| model.embed(&links::as_judged(kind, &inputs)))
+                    .unwrap_or_default();
                 inputs
                     .into_iter()
                     .zip(vectors)

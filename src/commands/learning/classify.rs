@@ -111,7 +111,7 @@ impl Classify {
         ensure!(is_trained, "{} is a bare encoder; fine-tune it with `train --base`", name.display());
         let mut printer = Printer::new(global.format);
         self.inputs.for_each_batch(model.kind(), |inputs| {
-            let predictions = model.predict(&models::as_judged(model.kind(), &inputs));
+            let predictions = model.predict(&links::as_judged(model.kind(), &inputs));
             let results = inputs
                 .iter()
                 .zip(&predictions)

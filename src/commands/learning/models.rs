@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use learn::{Dataset, Kind, Model, Precision};
-use rayon::prelude::*;
+use links::as_judged;
 
 /// The arithmetic of scoring.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -66,18 +66,6 @@ impl AnyModel {
             }
             Self::Doc2Vec(filter) => filter.embed(inputs),
         }
-    }
-}
-
-/// A model must learn from, and be measured on, what `url` will show it: links refanged and unwrapped.
-pub fn as_judged(kind: Kind, inputs: &[String]) -> Cow<'_, [String]> {
-    let canonical = |input: &String| {
-        links::Address::read(input).map_or_else(|_| input.clone(), |address| address.canonical())
-    };
-    if kind == Kind::Url {
-        inputs.par_iter().map(canonical).collect::<Vec<_>>().into()
-    } else {
-        inputs.into()
     }
 }
 
