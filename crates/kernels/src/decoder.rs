@@ -6,6 +6,9 @@ use crate::product::{Packed, Start, multiply_on_all_threads};
 use crate::vector::{add_scaled, exp, largest, sum, sum_pairs};
 use crate::{Isa, Matrix, Precision};
 
+/// The entries of the bias whose gradient one task sums.
+const BIAS_SHARE: usize = 2048;
+
 /// The word embeddings, packed for the products of one training step.
 pub struct Decoder {
     isa: Isa,
@@ -82,7 +85,11 @@ impl Decoder {
         if let Some((d_embeddings, d_bias)) = parameters {
             let states = Packed::of(Matrix::new(states, self.width), self.isa, self.precision);
             multiply_on_all_threads(slopes.t(), &states, Start::Output, d_embeddings);
-            loss.slopes.chunks_exact(vocabulary).for_each(|row| add_scaled(d_bias, row, 1.0));
+            d_bias.par_chunks_mut(BIAS_SHARE).enumerate().for_each(|(share, d_bias)| {
+                for row in loss.slopes.chunks_exact(vocabulary) {
+                    add_scaled(d_bias, &row[share * BIAS_SHARE..], 1.0);
+                }
+            });
         }
         let mut d_states = vec![0.0; states.len()];
         multiply_on_all_threads(slopes, &self.backward, Start::Zero, &mut d_states);
@@ -96,7 +103,7 @@ impl Distributions {
         let share = 1.0 / targets.len() as f32;
         let mut loss = Loss {
             value: 0.0,
-            slopes: self.probabilities.iter().map(|probability| probability * share).collect(),
+            slopes: self.probabilities.par_iter().map(|probability| probability * share).collect(),
         };
         for (row, &target) in targets.iter().enumerate() {
             let at = row * self.vocabulary + target as usize;

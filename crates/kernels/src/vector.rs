@@ -112,13 +112,18 @@ pub(crate) fn gelu_slope(x: f32) -> f32 {
     normal_cdf(x) + x * DENSITY_AT_ZERO * exp(-0.5 * x * x)
 }
 
-/// Replaces a row by the softmax of `scale` times its values.
+/// Replaces each row by the softmax of `scale` times its values. Three passes let short rows overlap in the processor.
 #[inline(always)]
-pub(crate) fn softmax(row: &mut [[f32; LANES]], scale: f32) {
-    let top = largest(row.as_flattened(), |value| value);
-    for_each_group(row, |value| exp((value - top) * scale));
-    let share = 1.0 / sum(row.as_flattened());
-    for_each_group(row, |value| value * share);
+pub(crate) fn softmax(rows: &mut [f32], width: usize, scale: f32) {
+    for row in rows.chunks_exact_mut(width) {
+        let top = largest(row, |value| value);
+        for_each_group(row.as_chunks_mut().0, |value| value - top);
+    }
+    rows.iter_mut().for_each(|value| *value = exp(*value * scale));
+    for row in rows.chunks_exact_mut(width) {
+        let share = 1.0 / sum(row);
+        for_each_group(row.as_chunks_mut().0, |value| value * share);
+    }
 }
 
 /// Rows of attention scores are too short for the compiler's own unrolled loops.

@@ -74,18 +74,38 @@ impl<'a> Attention<'a> {
         1.0 / ((self.shape.hidden / self.shape.heads) as f32).sqrt()
     }
 
-    fn weigh(&self, head: &Head, packed: &mut Packed, weights: &mut Vec<f32>) {
-        weights.clear();
-        weights.resize(head.rows.len() * head.stride, f32::NEG_INFINITY);
-        product(head.queries, head.keys.t(), packed, weights, head.stride);
-        let scale = self.scale();
+    /// Each row of `left` against each row of `right`, with `padding` after the last.
+    fn compare(
+        &self,
+        head: &Head,
+        [left, right]: [Matrix; 2],
+        padding: f32,
+        packed: &mut Packed,
+        scores: &mut Vec<f32>,
+    ) {
+        let stride = head.stride;
+        scores.resize(head.rows.len() * stride, 0.0);
+        packed.set(right.t());
+        packed.pad();
+        multiply(left, packed, Start::Zero, scores, stride);
+        let real = (head.length + LANES - stride) as u32;
         self.isa.run(
             #[inline(always)]
             || {
-                for row in weights.chunks_exact_mut(head.stride) {
-                    softmax(row.as_chunks_mut().0, scale);
+                for row in scores.chunks_exact_mut(stride) {
+                    let last = row.last_chunk_mut::<LANES>().expect("no sequence is empty");
+                    *last =
+                        std::array::from_fn(|lane| if (lane as u32) < real { last[lane] } else { padding });
                 }
             },
+        );
+    }
+
+    fn weigh(&self, head: &Head, packed: &mut Packed, weights: &mut Vec<f32>) {
+        self.compare(head, [head.queries, head.keys], f32::NEG_INFINITY, packed, weights);
+        self.isa.run(
+            #[inline(always)]
+            || softmax(weights, head.stride, self.scale()),
         );
     }
 
@@ -119,9 +139,7 @@ impl<'a> Attention<'a> {
             let d_context =
                 Matrix::new(d_context, hidden).rows(head.rows.clone()).columns(head.columns.clone());
             self.weigh(&head, packed, &mut weights);
-            d_scores.clear();
-            d_scores.resize(weights.len(), 0.0);
-            product(d_context, head.values.t(), packed, &mut d_scores, head.stride);
+            self.compare(&head, [d_context, head.values], 0.0, packed, &mut d_scores);
             self.drop_out(&head, &mut d_scores);
             self.isa.run(
                 #[inline(always)]

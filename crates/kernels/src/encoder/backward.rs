@@ -42,7 +42,7 @@ impl Encoder {
     ) -> Vec<f32> {
         let (dropout, chunks) = (tape.dropout, &mut tape.chunks[..tape.used]);
         // A few chunks at a time, so that their gradients are still in the cache when they are summed.
-        let wave_size = rayon::current_num_threads().pow(2);
+        let wave_size = 4 * rayon::current_num_threads();
         for index in (0..self.shape.layers).rev() {
             for wave in chunks.chunks_mut(wave_size) {
                 wave.par_iter_mut().with_max_len(1).for_each(|(chunk, gradients)| {

@@ -4,6 +4,7 @@ use super::encoding::{Encoding, Precision};
 use super::matrix::Matrix;
 use super::tile::Left;
 use crate::Isa;
+use crate::vector::LANES;
 
 const CACHE_LINE_WORDS: usize = 16;
 /// The side of the squares in which words are transposed.
@@ -42,6 +43,11 @@ impl Packed {
         let mut packed = Self::new(isa, precision);
         packed.set(matrix);
         packed
+    }
+
+    /// Widens the product to whole vectors, which are stored faster. The added columns hold no meaning.
+    pub fn pad(&mut self) {
+        self.columns = self.columns.next_multiple_of(LANES);
     }
 
     pub(super) fn steps(&self) -> usize {

@@ -6,13 +6,13 @@ use crate::Isa;
 pub(super) const TILE_ROWS: usize = 6;
 /// Rows of the left operand that meet every panel while they are still in the second-level cache.
 const BLOCK_ROWS: usize = 16 * TILE_ROWS;
-const WIDEST_VECTOR: usize = 16;
+const WIDEST_PANEL: usize = 64;
 
 /// The columns of a panel: as many as the registers hold beside six rows.
 pub(super) fn panel_width(isa: Isa) -> usize {
     match isa.0 {
         #[cfg(target_arch = "x86_64")]
-        crate::isa::Kind::Avx512 { .. } => 64,
+        crate::isa::Kind::Avx512 { .. } => WIDEST_PANEL,
         _ => 16,
     }
 }
@@ -118,17 +118,14 @@ impl Job<'_> {
         };
         // The copy lets the loop above keep its sums in registers.
         let stored = std::hint::black_box(sums);
+        let (whole, count) = (VECTORS * M::LANES, self.right.columns - column);
         for (row, sums) in (row..).zip(&stored) {
-            for (vector, sums) in sums.iter().enumerate() {
-                // SAFETY: a vector is `LANES` plain 32-bit lanes.
-                let sums =
-                    unsafe { std::slice::from_raw_parts(std::ptr::from_ref(sums).cast::<u32>(), M::LANES) };
-                let column = column + vector * M::LANES;
-                if column + M::LANES <= self.right.columns {
-                    self.store::<M>(sums, row, column);
-                } else {
-                    self.store_edge::<M>(&sums[..self.right.columns - column], row, column);
-                }
+            // SAFETY: a vector is `LANES` plain 32-bit lanes.
+            let sums = unsafe { std::slice::from_raw_parts(sums.as_ptr().cast::<u32>(), whole) };
+            if whole <= count {
+                self.store::<M>(sums, row, column);
+            } else {
+                self.store_edge::<M>(&sums[..count], row, column);
             }
         }
     }
@@ -141,7 +138,7 @@ impl Job<'_> {
     #[inline(always)]
     fn store<M: Multiplier>(&mut self, sums: &[u32], row: usize, column: usize) {
         let count = sums.len();
-        let mut values = [0.0; WIDEST_VECTOR];
+        let mut values = [0.0; WIDEST_PANEL];
         let values = &mut values[..count];
         if M::INTEGER {
             let row_scale = self.left.scales[row];
