@@ -86,7 +86,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def peer_training_speeds(case: Case, make: Callable[[], torch_peers.Peer], steps: int) -> dict[str, float]:
+def peer_training_speeds(case: Case, make: Callable[[], torch.nn.Module], steps: int) -> dict[str, float]:
     """PyTorch's faster precision, on shuffled batches as threatsift takes them, and on batches grouped by length."""
     speeds, own = {}, case.sequences[: steps * BATCH]
     for order, rows in [("PyTorch", own), ("PyTorch, grouped by length", sorted(own, key=len))]:

@@ -8,7 +8,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from transformers import AutoModelForMaskedLM, AutoModelForSequenceClassification
 
-Peer = nn.Module
 MASK, EPSILON = 4, 0.036
 
 
@@ -90,7 +89,7 @@ class BiLstm(nn.Module):
         return F.cross_entropy(self.classifier(F.dropout(final, 0.1)), any_labels(ids))
 
 
-def seconds_to_train(peer: Peer, batches: list[Tensor], bf16: bool) -> float:
+def seconds_to_train(peer: nn.Module, batches: list[Tensor], bf16: bool) -> float:
     """With fused AdamW and clipping, after one step that is not timed."""
     optimiser = torch.optim.AdamW(peer.parameters(), lr=1e-4, fused=True)
 
