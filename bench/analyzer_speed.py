@@ -38,7 +38,11 @@ def main() -> None:
 
     records = read(args.data / "products/cves.test-2025.jsonl.zst")
     texts = (records[at % len(records)]["description"] for at in range(args.documents))
-    products = random.Random(0).sample(read(args.data / "products/cpe-names.jsonl.zst"), 50_000)
+    # A few CPE names are only `*` or `-`, which `scan` reports as an error.
+    names = read(args.data / "products/cpe-names.jsonl.zst")
+    products = random.Random(0).sample(
+        [row for row in names if any(map(str.isalnum, row["product"]))], 50_000
+    )
     rows = [(product["vendor"], product["product"].replace("_", " "), "1.2.3") for product in products]
     with tempfile.TemporaryDirectory() as folder:
         documents = Path(folder, "documents.jsonl")

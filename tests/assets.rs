@@ -61,6 +61,36 @@ fn a_lost_row_is_named_and_the_others_still_count() {
 }
 
 #[test]
+fn a_forum_post_that_comes_in_a_feed_clears_nothing() {
+    let sandbox = Sandbox::new();
+    let items = [
+        "news.example/a",
+        "www.reddit.com/r/a/1",
+        "forum.example/t/1",
+        "social.example/@a/1",
+        "notreddit.com/a",
+    ]
+    .map(|link| {
+        format!("<item><title>A flaw in Widgetron before 2.0</title><link>https://{link}</link></item>")
+    });
+    sandbox.write("feed.xml", format!("<rss version=\"2.0\"><channel>{}</channel></rss>", items.concat()));
+    sandbox.write("ours.txt", "Widgetron 2.0\n");
+    let results = sandbox.run(&["scan", "feed.xml", "--inventory", "ours.txt"]).results();
+    let expected = ["not_affected", "unknown", "unknown", "unknown", "not_affected"];
+    assert_eq!(answers(&results), expected.map(|status| format!("Widgetron 2.0 {status}")));
+}
+
+#[test]
+fn a_table_on_a_web_page_is_read_by_its_headings() {
+    let sandbox = Sandbox::new();
+    let table = "<tr><th>Product<th>Affected version<th>Fixed version<tr><td>Widgetron<td>2.1.1<td>2.1.2";
+    sandbox.write("page.html", format!("<html><body><p>A flaw allows code execution.<table>{table}</table>"));
+    sandbox.write("ours.txt", "Widgetron 2.1.1\nWidgetron 2.1.2\n");
+    let results = sandbox.run(&["scan", "page.html", "--inventory", "ours.txt"]).results();
+    assert_eq!(answers(&results), ["Widgetron 2.1.1 affected", "Widgetron 2.1.2 not_affected"]);
+}
+
+#[test]
 fn span_data_marks_only_descriptions_that_agree_with_their_records() {
     let sandbox = Sandbox::new();
     let write = |name: &str, rows: &[Value]| {

@@ -1,7 +1,7 @@
 //! What stands between a range and an answer for one asset: its version's form, its build and its platform.
 
 use crate::finding::Verdict;
-use crate::names::{Purl, words};
+use crate::names::{Purl, key, words};
 use crate::version::{Build, Scheme, Version};
 use crate::{Asset, Status};
 
@@ -11,7 +11,8 @@ pub(crate) const BACKPORT: &str =
 /// An asset's version, read.
 pub(crate) struct Installed<'a> {
     asset: &'a Asset,
-    /// What the version may be: none if it is missing or unreadable, two if a workbook may have cut a zero.
+    /// What the version may be: none if it is missing or unreadable, two if a workbook may have cut a zero
+    /// or the name holds another.
     pub versions: Vec<Version>,
     pub scheme: Scheme,
     pub build: Option<Build>,
@@ -33,8 +34,11 @@ impl<'a> Installed<'a> {
         let ecosystem =
             build.as_ref().map(|build| &build.format).or(purl.as_ref().map(|purl| &purl.ecosystem));
         let scheme = ecosystem.map_or(Scheme::Generic, |ecosystem| Scheme::of_ecosystem(ecosystem));
+        // Python 3.11.4 is listed with the version 3.11.4150.0.
+        let in_name = asset.name_and_version().map(|(_, version)| version.to_owned());
+        let in_name = in_name.filter(|version| !format!("{text}.").starts_with(&format!("{version}.")));
         let spellings = match asset.version_was_number {
-            false => vec![text],
+            false => [text].into_iter().chain(in_name).collect(),
             true if text.parse::<f64>().is_ok() => vec![format!("{text}0"), text],
             // It became a date.
             true => Vec::new(),
@@ -54,9 +58,10 @@ impl<'a> Installed<'a> {
             return Verdict::unknown(evidence, why);
         };
         match verdicts.find(|other| other.status != first.status) {
-            Some(_) => {
+            Some(_) if self.asset.version_was_number => {
                 first.doubted("the workbook stored the version as a number, which may have lost a zero")
             }
+            Some(_) => first.doubted("the name on file holds another version"),
             None => first,
         }
     }
@@ -71,6 +76,12 @@ impl<'a> Installed<'a> {
         !ours.is_empty()
             && !platforms.is_empty()
             && platforms.iter().all(|platform| differs(platform.as_ref()))
+    }
+
+    /// Whether the platform on file is one of these, by name.
+    pub fn runs_on(&self, platforms: &[String]) -> bool {
+        let ours = self.asset.platform.as_deref().map(key).filter(|ours| !ours.is_empty());
+        ours.is_some_and(|ours| platforms.iter().any(|theirs| ours.contains(&key(theirs))))
     }
 
     /// Narrows a verdict that holds only on some platforms. `only_there` says that the source rules out the rest.

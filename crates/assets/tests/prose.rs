@@ -3,11 +3,14 @@
 use assets::{Analysis, Analyzer, Asset, Consensus, Inventory, Kind, Level, Mention, Source, Status};
 use proptest::prelude::*;
 
+const CASES: [&str; 3] =
+    [include_str!("cases.txt"), include_str!("caveats.txt"), include_str!("layouts.txt")];
+
 fn analyze(assets: Vec<Asset>, source: &Source<'_>) -> Analysis {
     Analyzer::new(Inventory::new(assets)).analyze(source)
 }
 
-/// An asset's line in cases.txt: the asset, and the answers allowed.
+/// An asset's line in a file of cases: the asset, and the answers allowed.
 fn read_case(line: &str) -> (Asset, Vec<&str>) {
     let cells: Vec<&str> = line.split('|').map(str::trim).collect();
     let cell = |at: usize| cells.get(at).filter(|cell| !cell.is_empty()).map(|&cell| cell.to_owned());
@@ -20,10 +23,12 @@ fn read_case(line: &str) -> (Asset, Vec<&str>) {
 fn each_case_holds_alone_and_among_all_the_other_assets() {
     let mut cases = Vec::new();
     let mut text = String::new();
-    for line in include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in
+        CASES.iter().flat_map(|file| file.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         match line.strip_prefix("  ") {
             Some(asset) => cases.push((text.clone(), line, read_case(asset))),
-            None => text = line.replace("\\n", "\n"),
+            None => text = line.replace("\\n", "\n").replace("\\t", "\t"),
         }
     }
     let everything =
@@ -115,7 +120,7 @@ fn mentions_count_code_points_and_pair_versions_with_products() {
 
 const PIECES: &str = "Widgetron Teams Microsoft windows for on in of the and , . : ( ) - / \n é 漢 before through from to up \
     fixed not affected flaw version all versions 1 1.2 2.x v3.0-rc1 1:2.0-1+deb12u1 15.2(7)E3 < = update plugin is a ® \
-    https://a.example earlier later only";
+    https://a.example earlier later only | \t Affected Fixed Version neither nor yet updated no patch ?";
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(6), cases: 1500, failure_persistence: None, ..ProptestConfig::default() })]

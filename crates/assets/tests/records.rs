@@ -171,6 +171,32 @@ fn csaf_clears_an_asset_only_of_every_flaw() {
 }
 
 #[test]
+fn a_denial_for_one_platform_clears_no_other() {
+    let denial = json!([{"version": "all", "status": "unaffected"}]);
+    let record = cve5(json!([{"product": "Widgetron", "platforms": ["Linux"], "versions": denial}]));
+    let on = |platform: Option<&str>| Asset {
+        platform: platform.map(str::to_owned),
+        ..Asset::new("Widgetron", "2.0")
+    };
+    check(
+        &record,
+        "",
+        &[(on(Some("Linux")), "not_affected"), (on(Some("Windows")), "unknown"), (on(None), "unknown")],
+    );
+}
+
+#[test]
+fn assets_that_differ_only_in_their_cpe_versions_keep_their_own_answers() {
+    let named = |version| Asset {
+        cpe: Some(format!("cpe:2.3:a:acme:widgetron:{version}")),
+        ..Asset::new("Relay", "")
+    };
+    let rows =
+        [(named("1.0"), "affected:2.0"), (named("2.0"), "not_affected"), (named("1.0"), "affected:2.0")];
+    check(&Value::Null, "A flaw in Widgetron before 2.0.", &rows);
+}
+
+#[test]
 fn kev_names_a_product_without_settling_its_version() {
     let record = json!({"cveID": "CVE-2030-1000", "vendorProject": "Ivanti", "product": "Connect Secure and Policy Secure"});
     let found = analyze(&record, "", vec![by("Pulse Secure", "Pulse Connect Secure", "9.1R14")]);
@@ -260,4 +286,19 @@ fn a_version_that_a_workbook_made_a_number_decides_only_where_both_readings_agre
     let asset = Asset { version_was_number: true, ..Asset::new("Widgetron", "9.1") };
     check(&Value::Null, "A flaw in Widgetron 9.5 through 9.12.", &[(asset.clone(), "unknown")]);
     check(&Value::Null, "A flaw in Widgetron before 9.12.", &[(asset, "affected:9.12")]);
+}
+
+#[test]
+fn a_workbook_is_read_as_people_keep_it() {
+    let Import { assets, problems } =
+        Import::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inventory.xlsx")).unwrap();
+    let rows: Vec<_> = assets.into_iter().zip(["affected", "unknown", "unknown", "unknown"]).collect();
+    assert_eq!(rows.len(), 4);
+    check(&Value::Null, "A flaw in Widgetron 9.5 through 9.12.", &rows);
+    let has =
+        |line, lost| problems.iter().any(|problem| problem.message.contains(line) && problem.lost == lost);
+    assert!(
+        problems.len() == 3 && has("line 5", false) && has("line 6", false) && has("line 7", true),
+        "{problems:?}"
+    );
 }

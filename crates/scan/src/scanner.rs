@@ -13,6 +13,21 @@ use crate::{Filter, Result, Scan};
 const KEPT_FOR_AN_ASSET: &str = "kept because it names one of your assets in a vulnerability";
 const KEPT_AS_AN_ADVISORY: &str = "kept because it is a structured advisory";
 
+/// Sites whose pages anyone may write.
+const FORUMS: [&str; 11] = [
+    "reddit.com",
+    "news.ycombinator.com",
+    "lobste.rs",
+    "stackexchange.com",
+    "stackoverflow.com",
+    "serverfault.com",
+    "superuser.com",
+    "twitter.com",
+    "x.com",
+    "bsky.app",
+    "t.me",
+];
+
 /// Scans documents. It keeps no state, and can be shared between threads.
 pub struct Scanner {
     filter: Filter,
@@ -99,7 +114,7 @@ impl Scanner {
             text: &document.text,
             mentions: &result.mentions,
             record,
-            informal: document.kind == Kind::Post,
+            informal: record.is_none() && is_post(document),
         };
         let Analysis { cves, mentions, assets, exploited, severity, priority } =
             self.analyzer.analyze(&source);
@@ -110,4 +125,15 @@ impl Scanner {
         }
         Scan { cves, mentions, assets, exploited, severity, priority, ..result }
     }
+}
+
+/// Whether a document is a forum or social post. One that came in a feed or a table shows it by its address.
+fn is_post(document: &Document) -> bool {
+    let address = document.url.as_deref().and_then(|url| url.split_once("://")).map_or("", |(_, rest)| rest);
+    let (host, path) = address.split_once('/').unwrap_or((address, ""));
+    let host = format!(".{}", host.to_ascii_lowercase());
+    document.kind == Kind::Post
+        || FORUMS.iter().any(|site| host.strip_suffix(site).is_some_and(|rest| rest.ends_with('.')))
+        || [".forum.", ".forums.", ".community.", ".discuss."].iter().any(|label| host.starts_with(label))
+        || ["@", "forum/", "forums/"].iter().any(|start| path.starts_with(start))
 }

@@ -23,6 +23,7 @@ enum Likeness {
 }
 
 /// An advisory's answer for one asset.
+#[derive(Clone)]
 pub(crate) enum Answer {
     /// Its ranges decide, whatever its prose says.
     Ruled(Verdict),
@@ -45,10 +46,8 @@ impl Advisory {
         for (place, mut entries) in matches {
             let best = entries.iter().map(|&(_, likeness)| likeness).max();
             entries.retain(|&(_, likeness)| likeness > Likeness::Possible || Some(likeness) == best);
-            for &asset in inventory.assets_of(place) {
-                let installed = Installed::of(&inventory.assets()[asset]);
-                answers.extend(answer(&entries, &installed).map(|answer| (asset, answer)));
-            }
+            let found = inventory.answers(place, |installed| answer(&entries, installed));
+            answers.extend(found.filter_map(|(asset, answer)| Some((asset, answer?))));
         }
         answers
     }
@@ -123,6 +122,16 @@ impl Entry {
             self.otherwise == Some(Status::Affected) || self.release.is_some() && self.otherwise.is_some();
         if self.rules.is_empty() && !is_settled {
             return open("the advisory gives no versions");
+        }
+        // That a product is safe as a part of one system says nothing of it elsewhere.
+        let only_denies = self.otherwise != Some(Status::Affected)
+            && self.rules.iter().all(|rule| rule.status == Status::NotAffected);
+        if only_denies
+            && self.release.is_none()
+            && !self.platforms.is_empty()
+            && !installed.runs_on(&self.platforms)
+        {
+            return open("the advisory clears it only on some platforms");
         }
         let scheme = self.ecosystem.as_deref().map_or(installed.scheme, Scheme::of_ecosystem);
         let verdict = installed.decide(&self.summary(&name), |version| {
@@ -236,7 +245,7 @@ impl Versions {
             return vec![Span::ALL];
         }
         let text = Text::new(&prose);
-        let found: Vec<Span> = phrases(&text, &|_| false)
+        let found: Vec<Span> = phrases(&text, &|_| false, &|_| false)
             .into_iter()
             .flat_map(|phrase| phrase.spans)
             .map(|(span, _)| span)

@@ -28,7 +28,7 @@ pub(super) fn label(description: &str, affected: &Value) -> Option<Vec<(Kind, Ra
     let ends_name = |at: usize| names.iter().any(|name| name.end == at);
 
     let mut versions = Vec::new();
-    for phrase in phrases(&text, &named) {
+    for phrase in phrases(&text, &named, &|_| false) {
         let lead = lead_start(&text, phrase.anchor);
         let follows_name = (lead..=phrase.anchor).any(ends_name);
         let follows_stranger =

@@ -10,6 +10,7 @@ pub use import::{Import, Problem};
 
 use crate::Asset;
 use crate::asset::filled;
+use crate::exposure::Installed;
 use crate::names::{Cpe, Form, Product, Purl};
 
 /// Assets, ready to be looked for. Looking costs the same however many there are.
@@ -32,7 +33,11 @@ impl Inventory {
             let unversioned_purl = asset.purl.as_deref().map(|purl| {
                 purl.rsplit_once('@').filter(|(_, rest)| !rest.contains('/')).map_or(purl, |(name, _)| name)
             });
-            let identity = (&asset.product, &asset.vendor, &asset.cpe, unversioned_purl);
+            let unversioned_cpe = asset.cpe.as_deref().map(|cpe| {
+                let fields = if cpe.starts_with("cpe:/") { 4 } else { 5 };
+                cpe.match_indices(':').nth(fields - 1).map_or(cpe, |(end, _)| &cpe[..end])
+            });
+            let identity = (&asset.product, &asset.vendor, unversioned_cpe, unversioned_purl);
             match *places.entry(identity).or_insert(groups.len()) {
                 place if place == groups.len() => groups.push(vec![index]),
                 place => groups[place].push(index),
@@ -74,8 +79,19 @@ impl Inventory {
         &self.products[place].0
     }
 
-    pub(crate) fn assets_of(&self, place: usize) -> &[usize] {
-        &self.products[place].1
+    /// The answer for each asset of a product, by the asset's index. A fleet has many assets and few versions,
+    /// so `answer` is asked once for all that are alike.
+    pub(crate) fn answers<T: Clone>(
+        &self,
+        place: usize,
+        answer: impl Fn(&Installed<'_>) -> T,
+    ) -> impl Iterator<Item = (usize, T)> {
+        let mut known = HashMap::new();
+        self.products[place].1.iter().map(move |&index| {
+            let asset = &self.assets[index];
+            let build = (&asset.version, asset.version_was_number, &asset.purl, &asset.cpe, &asset.platform);
+            (index, known.entry(build).or_insert_with(|| answer(&Installed::of(asset))).clone())
+        })
     }
 }
 
@@ -85,7 +101,8 @@ fn product_of(asset: &Asset) -> Product {
     let package = purl.as_ref().map(Purl::full_name);
     // An SBOM gives `core` as the name of `@angular/core`, which alone names nothing.
     let own = Some(asset.product.as_str()).filter(|&own| purl.as_ref().is_none_or(|purl| purl.name != own));
-    let names = [own, package.as_deref(), cpe.as_ref().map(|cpe| cpe.product.as_str())];
+    let unversioned = own.and(asset.name_and_version()).map(|(name, _)| name);
+    let names = [own, unversioned, package.as_deref(), cpe.as_ref().map(|cpe| cpe.product.as_str())];
     let vendors =
         [asset.vendor.as_deref().and_then(filled), cpe.as_ref().and_then(|cpe| cpe.vendor.as_deref())];
     Product::new(

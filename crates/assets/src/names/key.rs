@@ -15,7 +15,7 @@ pub(crate) static KINDS: Words = Words::new(
 pub(crate) static EDITIONS: Words = Words::new(
     "server servers data center community enterprise edition editions ce ee oss open source core lts os framework cms lms tcms crm erp gui \
      suite platform appliance appliances system service browser desktop standard database db kernel monterey ventura \
-     sonoma sequoia tahoe catalina big sur",
+     sonoma sequoia tahoe catalina big sur on-premises on-premise on-prem self-hosted self-managed",
 );
 static COMPANY_FORMS: Words = Words::new(
     "inc incorporated corp corporation co company ltd limited llc gmbh ag se sa bv ab plc pty srl foundation software \

@@ -29,6 +29,7 @@ pub(super) fn is_bystander(
     let key = key_of(text, name.clone());
     let (is_host, is_system) = (HOSTS.has(&key), system(&key).is_some());
     let mut lead_in = whole.start - usize::from(text.back(whole.start, 1) == "the");
+    lead_in -= usize::from(text.after(lead_in.saturating_sub(3), "tested on :") == Some(lead_in));
     // In "on Windows and Linux" the second name shares the first one's word.
     while is_system && matches!(text.back(lead_in, 1), "and" | "or" | "," | "/") && whole.start - lead_in < 12
     {

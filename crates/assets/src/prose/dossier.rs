@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Reading;
+use super::caveat::{self, Caveats};
 use super::vocabulary::Tone;
 use crate::Status;
 use crate::exposure::{BACKPORT, Installed};
@@ -55,7 +57,18 @@ impl Dossier<'_> {
             || self.statements.iter().filter_map(needs).any(|needed| tone >= needed)
     }
 
-    pub fn verdict(&self, text: &Text<'_>, installed: &Installed<'_>, has_several_flaws: bool) -> Verdict {
+    pub fn verdict(&self, reading: &Reading<'_>, installed: &Installed<'_>) -> Verdict {
+        let verdict = self.by_statements(reading, installed);
+        let last = self.statements.iter().map(|statement| statement.tokens.end).max();
+        let is_open = |last| reading.caveats.leaves_flaw_open(reading.text, last, &self.names);
+        match verdict.status == Status::NotAffected && last.is_some_and(is_open) {
+            true => verdict.doubted("the source goes on to another flaw, and gives no versions for it"),
+            false => verdict,
+        }
+    }
+
+    fn by_statements(&self, reading: &Reading<'_>, installed: &Installed<'_>) -> Verdict {
+        let Reading { text, has_several_flaws, ref caveats, .. } = *reading;
         let first = self.statements.first().map(|statement| &statement.tokens);
         let quote = first.or(self.accused.as_ref()).map_or("", |tokens| text.quote(tokens));
         let is_denial = |statement: &Statement<'_>| {
@@ -69,7 +82,13 @@ impl Dossier<'_> {
             return match self.accused.is_none()
                 && self.statements.iter().any(|statement| statement.is_about_it)
             {
-                true => Verdict::new(Status::NotAffected, quote),
+                true => {
+                    let mut tokens = self.statements.iter().map(|statement| &statement.tokens);
+                    match tokens.find_map(|tokens| caveat::in_sentence(text, tokens, Role::Unaffected)) {
+                        Some(why) => Verdict::unknown(quote, why),
+                        None => Verdict::new(Status::NotAffected, quote),
+                    }
+                }
                 false => Verdict::unknown(quote, "the denial may not cover this product as a whole"),
             };
         }
@@ -91,7 +110,7 @@ impl Dossier<'_> {
             return Verdict::unknown(quote, BACKPORT);
         }
         installed.decide(quote, |version| {
-            let case = Case { text, installed, version, has_several_flaws };
+            let case = Case { text, installed, version, has_several_flaws, caveats };
             case.verdict(&usable).unwrap_or_else(|| Verdict::unknown(quote, SILENT))
         })
     }
@@ -102,6 +121,7 @@ struct Case<'a> {
     installed: &'a Installed<'a>,
     version: &'a Version,
     has_several_flaws: bool,
+    caveats: &'a Caveats,
 }
 
 impl Case<'_> {
@@ -142,8 +162,11 @@ impl Case<'_> {
 
     fn worst(&self, statements: &[&Statement<'_>]) -> Option<Verdict> {
         let sentence = |statement: &Statement<'_>| self.text.sentence_number(statement.tokens.start);
-        let flaws =
-            statements.chunk_by(|left, right| !self.has_several_flaws || sentence(left) == sentence(right));
+        let flaws = statements.chunk_by(|left, right| {
+            let has_id =
+                || (left.tokens.end..right.tokens.start).any(|at| self.text.word(at).starts_with("cve-"));
+            !self.has_several_flaws || sentence(left) == sentence(right) && !has_id()
+        });
         let verdicts: Vec<Verdict> =
             flaws.flat_map(|flaw| flaw.chunks(MAX_STATEMENTS)).filter_map(|flaw| self.judged(flaw)).collect();
         let denial = verdicts.iter().find(|verdict| verdict.status == Status::NotAffected).cloned();
@@ -173,15 +196,42 @@ impl Case<'_> {
         let decider = used[ruling.claim()?];
         let is_clear = matches!(ruling, Ruling::Clear { .. });
         let verdict = Verdict::of(ruling, |_| self.text.quote(&decider.tokens).to_owned())?;
+        // Versions that the text gives without a reason may be flawed too, if they are ahead of the asset's,
+        // or nearer to it than those that clear it.
+        let nearness = self.kin(decider, 1).map(|end| end.shared(self.version)).max().unwrap_or(0);
         let is_unexplained = |statement: &&Statement<'_>| {
-            !is_usable(&statement) && self.kin(statement, 2).any(|version| version > *self.version)
+            let is_nearer =
+                |version: &Version| statement.role.is_none() && version.shared(self.version) > nearness;
+            !is_usable(&statement)
+                && self.kin(statement, 2).any(|version| version > *self.version || is_nearer(&version))
         };
         if is_clear && (!decider.can_clear || statements.iter().any(is_unexplained)) {
             return Some(
                 verdict.doubted("the source may not give every version of this product that has the flaw"),
             );
         }
+        if is_clear && let Some(why) = self.caveat(decider) {
+            return Some(verdict.doubted(why));
+        }
         Some(self.installed.on_platforms(verdict, &decider.platforms, decider.only_there))
+    }
+
+    /// Why a statement that leaves out the asset's version is still no proof.
+    fn caveat(&self, statement: &Statement<'_>) -> Option<&'static str> {
+        let (role, caveats) = (statement.role?, self.caveats);
+        let is_below = self.kin(statement, 0).all(|end| end > *self.version);
+        let ends_in_flaw = matches!(&statement.span, Span::Between(_, Some(high)) if high.included);
+        let is_unfixed = caveats.unfixed.is_some_and(|at| at > statement.tokens.start)
+            || ends_in_flaw && caveats.lacks_fix;
+        let is_suspect = if is_below { caveats.older } else { ends_in_flaw && caveats.later };
+        caveat::in_sentence(self.text, &statement.tokens, role).or(match role {
+            Role::Unaffected => None,
+            Role::Fixed if self.installed.runs_elsewhere(&statement.platforms) => {
+                Some("the fix is for another platform")
+            }
+            _ if is_suspect => Some("the source suspects more versions than it lists"),
+            _ => (is_unfixed && !is_below).then_some("the source says that a fix is missing or has failed"),
+        })
     }
 
     /// A sentence lists branches, unless it lists platforms or flaws: then each phrase stands alone.

@@ -1,22 +1,27 @@
 //! Reads what prose says about an inventory: which products it names, and what it claims of their versions.
 
 mod bystander;
+mod caveat;
 mod cues;
 mod dossier;
 mod owner;
+mod platform;
 mod sighting;
 mod spot;
+mod table;
 mod vocabulary;
+mod whole;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use caveat::{Caveats, turns_to_another_flaw};
 use dossier::{Dossier, Statement};
 use owner::{Leads, Owners, Pairing};
 use sighting::{Scene, Sighting};
-use vocabulary::{FLAWS, Tone, is_flaw_talk};
+use table::{Cell, Tables};
+use vocabulary::{Tone, is_accusing, is_flaw_talk};
 
-use crate::exposure::Installed;
 use crate::finding::Verdict;
 use crate::range::{Phrase, Span, phrases};
 use crate::text::Text;
@@ -29,6 +34,7 @@ pub(crate) struct Reading<'a> {
     dossiers: BTreeMap<usize, Dossier<'a>>,
     /// Whether it covers several flaws, so that the fix for one says nothing of the others.
     has_several_flaws: bool,
+    caveats: Caveats,
 }
 
 impl<'a> Reading<'a> {
@@ -39,7 +45,13 @@ impl<'a> Reading<'a> {
         spans: &[(Kind, Range<usize>)],
         cves: usize,
     ) -> Self {
-        let mut reading = Self { text, inventory, dossiers: BTreeMap::new(), has_several_flaws: false };
+        let mut reading = Self {
+            text,
+            inventory,
+            dossiers: BTreeMap::new(),
+            has_several_flaws: false,
+            caveats: Caveats::default(),
+        };
         let candidates = sighting::candidates(text, inventory);
         if candidates.is_empty() {
             return reading;
@@ -50,7 +62,8 @@ impl<'a> Reading<'a> {
         let marked = mask(text, products.map(|(_, bytes)| text.tokens_of(bytes)));
         let is_marked = |at: usize| marked.get(at) == Some(&true);
 
-        let phrases = phrases(text, &|at| named.get(at) == Some(&true));
+        let tables = Tables::new(text);
+        let phrases = phrases(text, &|at| named.get(at) == Some(&true), &|at| tables.row(at).is_some());
         let leads = Leads::new(text, &phrases);
         let has_versions = |end: usize| {
             leads.phrase_after(end).is_some_and(|at| phrases[at].is_plain || phrases[at].dots() > 0)
@@ -70,26 +83,41 @@ impl<'a> Reading<'a> {
             return reading;
         }
 
-        let pairing =
-            Pairing { text, phrases: &phrases, sightings: &sightings, leads: &leads, is_marked: &is_marked };
-        for (phrase, owners) in phrases.iter().zip(pairing.owners()) {
+        let pairing = Pairing {
+            text,
+            phrases: &phrases,
+            sightings: &sightings,
+            leads: &leads,
+            tables: &tables,
+            is_marked: &is_marked,
+        };
+        for (index, owners) in pairing.owners().into_iter().enumerate() {
             if let Some(owners) = owners.filter(|owners| !owners.is_empty()) {
-                reading.add_phrase(phrase, owners, &sightings);
+                reading.add_phrase(&phrases[index], tables.cell(text, &phrases, index), owners, &sightings);
             }
         }
         reading.add_sightings(&sightings, &leads);
         let tone = Tone::of(text);
         reading.dossiers.retain(|_, dossier| dossier.is_about_flaw(tone));
         reading.has_several_flaws = cves > 1 || (0..text.len()).any(|at| turns_to_another_flaw(text, at));
+        if reading.dossiers.values().any(|dossier| !dossier.statements.is_empty()) {
+            reading.caveats = Caveats::of(text);
+        }
         reading
     }
 
-    fn add_phrase(&mut self, phrase: &Phrase, mut owners: Owners, sightings: &[Sighting]) {
+    fn add_phrase(
+        &mut self,
+        phrase: &Phrase,
+        cell: Option<Cell>,
+        mut owners: Owners,
+        sightings: &[Sighting],
+    ) {
         owners.sort_by_key(|&(at, is_certain)| (sightings[at].product, !sightings[at].is_sure, !is_certain));
         owners.dedup_by_key(|(at, _)| sightings[*at].product);
-        let (platforms, only_there) = cues::platforms(self.text, &phrase.tokens);
+        let (platforms, only_there) = platform::platforms(self.text, &phrase.tokens);
         let is_hedged = cues::is_hedged(self.text, &phrase.tokens);
-        for ((span, _), role) in phrase.spans.iter().zip(cues::roles(self.text, phrase)) {
+        for ((span, _), role) in phrase.spans.iter().zip(cues::roles(self.text, phrase, cell)) {
             for &(sighting, is_certain) in &owners {
                 let Sighting { product, is_sure, .. } = sightings[sighting];
                 self.dossiers.entry(product).or_default().statements.push(Statement {
@@ -108,7 +136,9 @@ impl<'a> Reading<'a> {
     /// Files where each product is named, and what is said of it as a whole.
     fn add_sightings(&mut self, sightings: &[Sighting], leads: &Leads) {
         let text = self.text;
-        let has_talk = |tokens: &Range<usize>| tokens.clone().any(|at| is_flaw_talk(text.word(at)));
+        let has_talk = |tokens: &Range<usize>| {
+            tokens.clone().any(|at| is_flaw_talk(text.word(at)) || is_accusing(text, at))
+        };
         let talk: Vec<bool> = text.sentences().iter().map(has_talk).collect();
         for sighting in sightings {
             let dossier = self.dossiers.entry(sighting.product).or_default();
@@ -117,7 +147,8 @@ impl<'a> Reading<'a> {
             let list_end = owner::list_end(text, sighting.end).unwrap_or(sighting.end);
             let has_versions =
                 [list_end, sighting.tokens.end].iter().any(|&end| leads.phrase_after(end).is_some());
-            if let Some(role) = cues::role_of_every_version(text, &name, list_end).filter(|_| !has_versions) {
+            if let Some(role) = whole::role_of_every_version(text, &name, list_end).filter(|_| !has_versions)
+            {
                 dossier.statements.push(Statement {
                     role: Some(role),
                     span: Span::ALL,
@@ -133,7 +164,10 @@ impl<'a> Reading<'a> {
             let sentence = text.sentence_number(name.start);
             let reach = if name.start == 0 { 12 } else { 3 };
             let near = &talk[sentence.saturating_sub(1)..talk.len().min(sentence + reach)];
-            if talk[sentence] || sighting.is_subject && near.contains(&true) {
+            if talk[sentence]
+                || sighting.is_subject && near.contains(&true)
+                || whole::is_listed_as_affected(text, name.start)
+            {
                 dossier.accused.get_or_insert(name);
             }
         }
@@ -143,10 +177,7 @@ impl<'a> Reading<'a> {
     pub fn verdicts(&self) -> BTreeMap<usize, Verdict> {
         let mut verdicts = BTreeMap::new();
         for (&product, dossier) in &self.dossiers {
-            for &asset in self.inventory.assets_of(product) {
-                let installed = Installed::of(&self.inventory.assets()[asset]);
-                verdicts.insert(asset, dossier.verdict(self.text, &installed, self.has_several_flaws));
-            }
+            verdicts.extend(self.inventory.answers(product, |installed| dossier.verdict(self, installed)));
         }
         verdicts
     }
@@ -167,9 +198,4 @@ fn mask(text: &Text<'_>, runs: impl Iterator<Item = Range<usize>>) -> Vec<bool> 
     let mut mask = vec![false; text.len()];
     runs.flatten().for_each(|at| mask[at] = true);
     mask
-}
-
-fn turns_to_another_flaw(text: &Text<'_>, at: usize) -> bool {
-    matches!(text.word(at), "another" | "second" | "separate" | "unrelated")
-        && (at + 1..at + 4).any(|at| FLAWS.has(text.word(at)) || text.word(at) == "issue")
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::sighting::Sighting;
+use super::table::Tables;
 use super::vocabulary::{FLAWS, HOSTS, before, is_harm, is_lead, is_name_like, is_proper};
 use crate::exposure::system;
 use crate::names::{KINDS, key_of, known};
@@ -77,7 +78,7 @@ pub(super) fn list_end(text: &Text<'_>, end: usize) -> Option<usize> {
     let mut last = None;
     for at in end..end + 14 {
         match text.word(at) {
-            "and" | "or" | "/" | "&" => joined = true,
+            "and" | "or" | "nor" | "/" | "&" => joined = true,
             "," => {}
             _ if is_proper(text, at) && at > end && !text.starts_line(at) => {
                 last = Some(at + 1).filter(|_| joined)
@@ -93,6 +94,7 @@ pub(super) struct Pairing<'a> {
     pub phrases: &'a [Phrase],
     pub sightings: &'a [Sighting],
     pub leads: &'a Leads,
+    pub tables: &'a Tables,
     pub is_marked: &'a dyn Fn(usize) -> bool,
 }
 
@@ -168,25 +170,41 @@ impl Pairing<'_> {
                     .phrase_after(list_end(text, sighting.end).or(has_part.then_some(sighting.end + 1))?)
             };
             let pairs = [
-                own.map(|at| (at, true)).or_else(|| Some((shared()?, false))),
+                own.map(|at| (at, true))
+                    .or_else(|| Some((shared().or_else(|| self.first_of_row(sighting))?, false))),
                 followed.get(&sighting.tokens.start).map(|&at| (at, true)),
             ];
             for (at, is_certain) in pairs.into_iter().flatten() {
                 owners[at].get_or_insert_default().push((index, is_certain));
             }
         }
-        for (phrase, owner) in self.phrases.iter().zip(&mut owners) {
+        for (index, (phrase, owner)) in self.phrases.iter().zip(&mut owners).enumerate() {
+            // In a table, only a row's first versions can follow its product.
+            let row = self.tables.row(phrase.tokens.start);
+            let may_follow = row.is_none_or(|row| {
+                (row.start..phrase.anchor).any(|at| text.is_word(at) && !LABELS.has(text.word(at)))
+                    && self.phrases[..index].last().is_none_or(|last| last.tokens.start < row.start)
+            });
             let has_name_after = self.name_after(phrase).is_some_and(|at| is_name_like(text, at));
-            if owner.is_none() && (has_name_after || self.follows_stranger(phrase)) {
+            if owner.is_none() && (has_name_after || may_follow && self.follows_stranger(phrase)) {
                 *owner = Some(Vec::new());
             }
         }
         owners
     }
 
+    /// The first phrase of the row that a name opens, with other cells between them.
+    fn first_of_row(&self, sighting: &Sighting) -> Option<usize> {
+        let row =
+            self.tables.row(sighting.tokens.start).filter(|row| sighting.tokens.start - row.start < 2)?;
+        let first = self.phrases.partition_point(|phrase| phrase.tokens.start < sighting.end);
+        let is_parted = (sighting.end..sighting.end + 2).any(|at| self.text.starts_cell(at));
+        self.phrases.get(first).filter(|phrase| is_parted && phrase.tokens.start < row.end).map(|_| first)
+    }
+
     /// Where the name starts in "versions before 1.2 of the Foo library".
     fn name_after(&self, phrase: &Phrase) -> Option<usize> {
-        let at = self.text.after(phrase.tokens.end, "of")?;
+        let at = self.text.after_any(phrase.tokens.end, &["of", "versions of", "releases of"])?;
         (at..at + 3).find(|&at| !matches!(self.text.word(at), "the" | "`" | "\"" | "its"))
     }
 

@@ -44,7 +44,7 @@ static LEAD_MARKS: Words = Words::new(", : ( ) [ ] - – — | ` \" ' ’ s * @ 
 static SECURITY_ONLY: Words = Words::new(
     "vulnerability vulnerabilities vuln vulns vulnerable flaw flaws zero-day zero-days 0day 0-day zeroday rce xss csrf ssrf \
      sqli xxe lfi redos use-after-free out-of-bounds cross-site backdoor backdoored cve cves exploit exploits exploited \
-     exploitable exploitation attacker unauthenticated denial-of-service",
+     exploitable exploitation attacker unauthenticated denial-of-service unpatched",
 );
 /// Words of harm that reviews and release notes use too.
 static MILD: Words = Words::new(
@@ -55,6 +55,16 @@ pub(super) static ADD_ONS: Words = Words::new(
     "plugin plugins plug-in theme themes extension extensions add-on addon add-ons addons module modules package packages \
      library libraries gem crate binding bindings client wrapper connector integration driver sdk cli",
 );
+
+pub(super) static MENDED: Words =
+    Words::new("fixed patched resolved addressed corrected remediated mitigated solved remedied repaired");
+pub(super) static MENDS: Words = Words::new(
+    "fix fixes patch patches resolve resolves address addresses correct corrects remediate remediates mitigate \
+     mitigates solve solves fixing addressing patching resolving",
+);
+pub(super) static HURT: Words = Words::new("affected vulnerable impacted susceptible exploitable");
+pub(super) static HURTS: Words = Words::new("affect affects affecting impact impacts impacting");
+pub(super) static NEGATIONS: Words = Words::new("not t never no neither nor without");
 
 /// How plainly a text is about a flaw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,6 +105,22 @@ pub(super) fn is_flaw_talk(word: &str) -> bool {
 
 pub(super) fn is_harm(word: &str) -> bool {
     is_flaw_talk(word) || HARMS.has(word)
+}
+
+/// Whether "not", or the like, governs the word at `at`. "Not only" denies nothing.
+pub(super) fn is_negated(text: &Text<'_>, at: usize) -> bool {
+    let mut reach = (at.saturating_sub(3)..at)
+        .rev()
+        .take_while(|&at| !matches!(text.word(at), "." | "," | ";" | "and" | "but"));
+    reach.any(|at| {
+        NEGATIONS.has(text.word(at)) && !matches!(text.word(at + 1), "only" | "just")
+            || text.after(at, "yet to").is_some()
+    })
+}
+
+/// Whether a word says that something is affected.
+pub(super) fn is_accusing(text: &Text<'_>, at: usize) -> bool {
+    (HURT.has(text.word(at)) || HURTS.has(text.word(at))) && !is_negated(text, at)
 }
 
 /// Whether a word may stand between a name and its versions.

@@ -2,120 +2,16 @@
 
 use std::ops::Range;
 
+use super::wording::{
+    AFTER, BEFORE, CHANNELS, EARLIER, EXCLUDED, FILLERS, FROM, INCLUDED, LABELS, LATER, LEADS_TO_SIDE, MOVED,
+    NOT_YET, SEPARATORS, STAGES, STILL, TO, TO_LATEST, UNITS, UP_TO, WITHIN_RANGE,
+};
 use super::{End, Span};
 use crate::text::{Text, Words, starts_numeric};
 use crate::version::{Scheme, Version};
 
 /// A longer list is read as several phrases, which bounds the work on each.
 const MAX_SPANS: usize = 100;
-/// Longer wordings come before the shorter ones that they start with.
-const UP_TO: &[&str] = &[
-    "up to , and including ,",
-    "up to , and including",
-    "up to and including",
-    "up to ( and including )",
-    "up to ( including )",
-    "up to including",
-    "up to and include",
-    "up until and including",
-    "prior to and including",
-    "prior to , and including ,",
-    "prior to or equal to",
-    "before and including",
-    "before or equal to",
-    "less than or equal to",
-    "lower than or equal to",
-    "equal to or less than",
-    "equal to or prior to",
-    "on or before",
-    "at or before",
-    "at or below",
-    "at or prior to",
-    "through and including",
-    "up through",
-    "through to",
-    "through",
-    "thru",
-    "up to",
-    "upto",
-    "up until",
-    "until",
-    "till",
-    "< =",
-    "= <",
-    "≤",
-    "& lt ; =",
-];
-const BEFORE: &[&str] = &[
-    "up to , but not including ,",
-    "up to but not including",
-    "up to ( but not including )",
-    "up to ( excluding )",
-    "up to but excluding",
-    "up to , but excluding ,",
-    "up to and excluding",
-    "up to excluding",
-    "before",
-    "prior to",
-    "prior than",
-    "prior",
-    "earlier than",
-    "older than",
-    "lower than",
-    "less than",
-    "previous to",
-    "preceding",
-    "below",
-    "under",
-    "& lt ;",
-    "<",
-];
-const FROM: &[&str] = &[
-    "starting from",
-    "starting with",
-    "starting in",
-    "starting at",
-    "starting",
-    "beginning with",
-    "beginning in",
-    "introduced in",
-    "introduced with",
-    "as of",
-    "from",
-    "since",
-    "between",
-    "greater than or equal to",
-    "> =",
-    "= >",
-    "≥",
-];
-const AFTER: &[&str] = &["after", "later than", "newer than", "greater than", "higher than", "above", ">"];
-const EXCLUDED: &[&str] =
-    &["( excluding )", "( exclusive )", "( excluded )", "( not included )", "exclusive"];
-const INCLUDED: &[&str] = &["( including )", "( inclusive )", "( included )", "inclusive", "included"];
-
-static TO: Words = Words::new("to - – — ~ −");
-static EARLIER: Words = Words::new("earlier prior before below older lower previous under less preceding");
-static LATER: Words =
-    Words::new("later above newer higher up on after greater onward onwards beyond subsequent");
-static LEADS_TO_SIDE: Words =
-    Words::new(", ( and or & / all any possibly probably likely its the version versions");
-/// Words that say that a number is a version.
-pub(crate) static LABELS: Words =
-    Words::new("version versions v ver release releases build builds firmware revision rev branch branches");
-static FILLERS: Words = Words::new(
-    "version versions v ver release releases build builds firmware revision rev the : ` \" ' = software",
-);
-static CHANNELS: Words = Words::new("lts elts ga cd esr stable final series branch branches ` \" ' *");
-static WITHIN_RANGE: Words = Words::new(", ( : version versions release releases all but and are is that");
-static SEPARATORS: Words = Words::new(", ; and or & / | ( ) * - • as well also plus all in");
-/// Words that extend a version when a number follows: "7.3 update 34".
-static STAGES: Words =
-    Words::new("update patch sp q build hotfix hf beta alpha rc u p r cu fp sr mr pl rev preview");
-static UNITS: Words = Words::new(
-    "% percent million billion thousand bytes byte bits bit kb mb gb tb ghz mhz seconds minutes hours days weeks \
-     months years times users characters chars vulnerabilities flaws bugs cves devices people customers out",
-);
 
 /// A run of version spans, such as "before 1.2, and 2.x before 2.1".
 #[derive(Debug)]
@@ -131,15 +27,25 @@ pub(crate) struct Phrase {
 
 impl Phrase {
     /// The most dots in one of its versions. A count or a year has none, and a measure has one.
+    /// The letter of `8u401` counts as one.
     pub fn dots(&self) -> usize {
         let versions = self.spans.iter().flat_map(|(span, _)| span.ends());
-        versions.map(|version| version.matches('.').count()).max().unwrap_or(0)
+        let is_joint = |part: &[u8]| matches!(part, [b'0'..=b'9', b'u', b'0'..=b'9']);
+        let dots = |version: &str| {
+            version.matches('.').count().max(version.as_bytes().windows(3).any(is_joint).into())
+        };
+        versions.map(dots).max().unwrap_or(0)
     }
 }
 
-/// Finds the phrases of a text. `named` tells the tokens that belong to a product's name.
-pub(crate) fn phrases(text: &Text<'_>, named: &dyn Fn(usize) -> bool) -> Vec<Phrase> {
-    let grammar = Grammar { text, named };
+/// Finds the phrases of a text. `named` tells the tokens that belong to a product's name, and `tabled`
+/// those in a table, where a phrase keeps to its cell.
+pub(crate) fn phrases(
+    text: &Text<'_>,
+    named: &dyn Fn(usize) -> bool,
+    tabled: &dyn Fn(usize) -> bool,
+) -> Vec<Phrase> {
+    let grammar = Grammar { text, named, tabled };
     let (mut phrases, mut at) = (Vec::new(), 0);
     while at < text.len() {
         let phrase = grammar.phrase(at);
@@ -152,6 +58,7 @@ pub(crate) fn phrases(text: &Text<'_>, named: &dyn Fn(usize) -> bool) -> Vec<Phr
 struct Grammar<'a> {
     text: &'a Text<'a>,
     named: &'a dyn Fn(usize) -> bool,
+    tabled: &'a dyn Fn(usize) -> bool,
 }
 
 /// A version that was read, and where it stands.
@@ -179,6 +86,8 @@ impl Grammar<'_> {
             let is_remark = (end..separated).any(|at| text.word(at) == "(") && text.word(next_end) != ")";
             if is_count
                 || is_remark
+                || self.leaves_cell(end, next)
+                || separated == end && (self.tabled)(end)
                 || (separated == end && !text.starts_line(next) && !spans[spans.len() - 1].0.is_single())
             {
                 break;
@@ -196,6 +105,11 @@ impl Grammar<'_> {
         Some(Phrase { tokens: start..end, spans, anchor: name_end.unwrap_or(start), is_plain })
     }
 
+    /// Whether a cell of a table ends between two tokens, or just before the first.
+    fn leaves_cell(&self, first: usize, last: usize) -> bool {
+        (self.tabled)(first - 1) && (first..=last).any(|at| self.text.starts_cell(at))
+    }
+
     /// The span at `at`, the index after it, and the end of a name inside it.
     fn span(&self, at: usize) -> Option<(Span, usize, Option<usize>)> {
         let text = self.text;
@@ -204,10 +118,18 @@ impl Grammar<'_> {
                 .ceiling(end, None)
                 .map(|(high, found)| (Span::Between(None, Some(high)), found.end, None));
         }
+        if let Some(found) = self.not_yet_at(at) {
+            return Some((
+                Span::Between(None, Some(End::new(&found.version, false))),
+                found.end,
+                found.name_end,
+            ));
+        }
         if let Some((high, found)) = self.ceiling(at, None) {
             // "before 2.0 and after 1.2" gives the ends in the other order.
             let floor = self.floor(text.skip(found.end, &WITHIN_RANGE)).filter(|(low, floor)| {
                 is_lower(&low.version, &high.version)
+                    && !self.leaves_cell(found.end, floor.end - 1)
                     && self.ceiling(text.skip(floor.end, &WITHIN_RANGE), None).is_none()
                     && !TO.has(text.word(floor.end))
             });
@@ -219,12 +141,29 @@ impl Grammar<'_> {
             None => self.version(at).map(|found| (End::new(&found.version, true), found, false))?,
         };
         let mut end = text.after_any(found.end, INCLUDED).unwrap_or(found.end);
-        if let Some(after) = self.side(end, &LATER).or(text.after(end, "+").filter(|_| text.is_glued(end))) {
+        // Maven's "[1.0, 2.0)".
+        if text.back(at, 1) == "["
+            && text.word(end) == ","
+            && let Some(high) = self.version(end + 1).filter(|high| text.word(high.end) == ")")
+        {
+            return Some((Span::Between(Some(low), Some(End::new(&high.version, false))), high.end, None));
+        }
+        let to_latest = text.after_any(end, TO_LATEST);
+        if let Some(after) =
+            self.side(end, &LATER).or(to_latest).or(text.after(end, "+").filter(|_| text.is_glued(end)))
+        {
             (end, is_open) = (after, true);
         } else if let Some(after) = self.side(end, &EARLIER) {
             return Some((Span::Between(None, Some(low)), after, found.name_end));
         }
         if let Some((high, last)) = self.far_end(end, &low.version, is_open, text.word(at) == "between") {
+            if text.word(end) == "to" && self.advises_move_from(at) {
+                return Some((
+                    Span::Between(None, Some(End::new(&high.version, false))),
+                    last.end,
+                    found.name_end,
+                ));
+            }
             // A floor above its ceiling is a slip, or the end of a name: "Contact Form 7 before 5.3".
             let (low, high) = match is_lower(&high.version, &low.version) {
                 true if high.included && low.version.contains('.') => (Some(high), low),
@@ -242,14 +181,45 @@ impl Grammar<'_> {
         {
             return Some((Span::One(format!("{}.x", low.version)), after, found.name_end));
         }
-        let span = if is_open { Span::Between(Some(low), None) } else { Span::One(low.version) };
+        // "all 4.0 releases" is a branch.
+        let is_branch =
+            text.back(at, 1) == "all" && LABELS.has(text.word(end)) && !low.version.ends_with(['x', '*']);
+        let span = match (is_open, is_branch) {
+            (true, _) => Span::Between(Some(low), None),
+            (false, true) => Span::One(format!("{}.x", low.version)),
+            (false, false) => Span::One(low.version),
+        };
         Some((span, end, found.name_end))
+    }
+
+    /// The version in "not yet updated to 3.4", unless a clause goes on to say something of that version itself.
+    fn not_yet_at(&self, at: usize) -> Option<Found> {
+        let text = self.text;
+        let verb = text.skip(text.after_any(at, NOT_YET)?, &STILL);
+        let found = self.bound(text.after(verb + 1, "to").filter(|_| MOVED.has(text.word(verb)))?, None)?;
+        let is_described = text.after_any(found.end, &[", which", "which", ", the", "because"]).is_some();
+        let end = self.side(found.end, &LATER).unwrap_or(found.end);
+        (!is_described).then_some(Found { end, ..found })
+    }
+
+    /// Whether `at` is the "from" of "users should upgrade from 1.0 to 1.1".
+    fn advises_move_from(&self, at: usize) -> bool {
+        let text = self.text;
+        let advises = |verb: usize| {
+            matches!(text.word(verb), "upgrade" | "update" | "migrate")
+                && (text.sentence(verb).start == verb
+                    || matches!(text.back(verb, 1), "should" | "must" | "to" | "please"))
+        };
+        text.word(at) == "from" && (at.saturating_sub(4)..at).any(advises)
     }
 
     /// The ceiling that goes with a floor which ends at `at`.
     fn far_end(&self, at: usize, floor: &str, is_open: bool, is_between: bool) -> Option<(End, Found)> {
         let text = self.text;
         let next = text.skip(at, &WITHIN_RANGE);
+        if self.leaves_cell(at, next) {
+            return None;
+        }
         // "1.2, before 2.0" is two spans, but "from 1.2, before 2.0" and "1.2, before 1.2.5" are one.
         let is_parted = (at..next).any(|at| matches!(text.word(at), "," | "and"));
         let is_one = |high: &End| {
@@ -299,7 +269,9 @@ impl Grammar<'_> {
                 text.word(word + 1),
                 "are" | "is" | "have" | "has" | "contain" | "allows" | "versions"
             );
-        let starts_range = self.ceiling(word, None).is_some() || self.floor(word).is_some();
+        // In a list, the line after "or above" is another item.
+        let ends_item = text.starts_line(word + 1) && !matches!(text.word(word), "before" | "after" | "up");
+        let starts_range = !ends_item && (self.ceiling(word, None).is_some() || self.floor(word).is_some());
         if !words.has(text.word(word)) || is_preposition || starts_range {
             return None;
         }
@@ -312,6 +284,9 @@ impl Grammar<'_> {
     fn bound(&self, at: usize, floor: Option<&str>) -> Option<Found> {
         let text = self.text;
         let mut start = text.skip(at, &FILLERS);
+        if self.leaves_cell(at, start) {
+            return None;
+        }
         start += usize::from(text.word(start) == "." && matches!(text.back(start, 1), "v" | "ver" | "rev"));
         if let Some((floor, end)) = floor.zip(self.stage(start)) {
             // "7.3 before update 34".
@@ -361,7 +336,7 @@ impl Grammar<'_> {
             return None;
         }
         let mut end = at + 1;
-        while let Some(after) = self.stage(end).filter(|_| !text.starts_line(end) && end < at + 8) {
+        while let Some(after) = self.stage(end).filter(|_| !text.starts_cell(end) && end < at + 8) {
             end = after;
         }
         // In "2024 Q3 (2024.3.924)" the bracket gives the real number.

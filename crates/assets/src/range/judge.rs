@@ -82,8 +82,10 @@ pub(crate) fn judge(version: &Version, scheme: Scheme, claims: &[Claim]) -> Ruli
     let (mut reads, mut unreadable, mut is_other_numbering) = (Vec::new(), None, true);
     for (claim, Claim { role, span, list }) in claims.iter().enumerate() {
         let Some(mut interval) = Interval::read(span, scheme, version) else {
-            unreadable =
-                unreadable.or(Some(claim).filter(|_| !span.is_single() && *role != Role::Unaffected));
+            // One version matters only if it may be of this version's branch, as 7.0 U3 is for 7.0.2.
+            let is_kin = |end| Version::parse(end, scheme).is_some_and(|end| end.shared(version) > 0);
+            let matters = *role != Role::Unaffected && (!span.is_single() || span.ends().any(is_kin));
+            unreadable = unreadable.or(matters.then_some(claim));
             is_other_numbering &=
                 span.is_single() || span.ends().all(|end| Version::parse(end, scheme).is_some());
             continue;
@@ -146,7 +148,7 @@ impl Case<'_> {
             other.role == Role::Unaffected
                 && !read.is_single
                 && is_narrower
-                && other.interval.contains(self.version)
+                && (other.interval.contains(self.version) || read.interval.low.is_none() && self.is_on(other))
         });
         let Some(high) = &read.interval.high else {
             // "Introduced in 2.0" lasts until some limit, whereas "all versions" is not bounded by a ceiling.
@@ -212,11 +214,14 @@ impl Case<'_> {
 
     fn denial(&self) -> Option<&Read> {
         self.reads.iter().find(|read| {
-            // "7.6 is not affected" names a branch.
-            let branch = read.interval.low.as_ref().filter(|low| read.is_single && low.version.depth() < 3);
-            let on_branch = branch.is_some_and(|branch| self.version.extends(&branch.version));
-            read.role == Role::Unaffected && (on_branch || read.interval.contains(self.version))
+            read.role == Role::Unaffected && (self.is_on(read) || read.interval.contains(self.version))
         })
+    }
+
+    /// Whether a claim names the version's branch, as "7.6 is not affected" does.
+    fn is_on(&self, read: &Read) -> bool {
+        let branch = read.interval.low.as_ref().filter(|low| read.is_single && low.version.depth() < 3);
+        branch.is_some_and(|branch| self.version.extends(&branch.version))
     }
 
     /// The ruling for a version that no claim exposes.
@@ -242,7 +247,13 @@ impl Case<'_> {
                 Some(_) => *victim > version && version.shared(victim) + 1 >= version.depth().clamp(2, 3),
                 None => *victim > version || version.extends(victim),
             };
-            is_near && !in_range
+            // A flaw that came back after its fix may last.
+            let is_relapse = *victim <= version
+                && self.limits().next().is_some()
+                && self
+                    .limits()
+                    .all(|(_, limit)| limit.version < **victim && !victim.extends(&limit.version));
+            is_near && !in_range || is_relapse
         });
         if let Some((victim, _)) = near_victim {
             return doubt(
@@ -253,7 +264,10 @@ impl Case<'_> {
         match own {
             // "before 1.5 and 2.0" may mean that 2.0 has the flaw too.
             Some((read, limit))
-                if !has_fix && limit.implied && limit.version == *version && version.opens_branch() =>
+                if !has_fix
+                    && limit.implied
+                    && (limit.version == *version && version.opens_branch()
+                        || version.extends(&limit.version)) =>
             {
                 doubt(read, "the range can be read in two ways")
             }

@@ -3,12 +3,14 @@
 mod grammar;
 mod interval;
 mod judge;
+mod wording;
 
 use std::fmt;
 
-pub(crate) use grammar::{LABELS, Phrase, phrases};
+pub(crate) use grammar::{Phrase, phrases};
 pub(crate) use interval::Interval;
 pub(crate) use judge::{Claim, Role, Ruling, judge};
+pub(crate) use wording::LABELS;
 
 /// Some versions, as written. They are parsed only under the scheme of the asset being judged.
 #[derive(Clone, Debug, PartialEq, Eq)]

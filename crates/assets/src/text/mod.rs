@@ -54,7 +54,7 @@ impl<'a> Text<'a> {
                 !ABBREVIATIONS.has(self.back(at, 2)) && (is_capital || !gap.is_empty())
             }
             ":" | "," | "and" | "or" | "in" | "of" | "the" | "to" | "before" | "through" => false,
-            _ => gap.contains('\n') && is_capital,
+            _ => gap.contains('\n') && (is_capital || next == "|"),
         }
     }
 
@@ -87,6 +87,25 @@ impl<'a> Text<'a> {
 
     pub fn starts_line(&self, at: usize) -> bool {
         self.tokens.get(at).is_none_or(|token| token.starts_line)
+    }
+
+    /// The tokens of each line that has any.
+    pub fn lines(&self) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..self.len()).filter(|&at| self.starts_line(at));
+        starts.map(|start| start..(start + 1..).find(|&at| self.starts_line(at)).unwrap_or(start))
+    }
+
+    /// What stands before a token on its line, as written.
+    pub fn line_before(&self, at: usize) -> &'a str {
+        let before = &self.source[..self.tokens[at].bytes.start];
+        before.rsplit('\n').next().unwrap_or(before)
+    }
+
+    /// Whether a line break, a tab or `|` stands before a token.
+    pub fn starts_cell(&self, at: usize) -> bool {
+        self.starts_line(at)
+            || self.back(at, 1) == "|"
+            || self.source[self.tokens[at - 1].bytes.end..self.tokens[at].bytes.start].contains('\t')
     }
 
     /// Whether no space stands between this token and the one before.

@@ -6,7 +6,7 @@ use super::Words;
 
 /// Advisories often lack the space in "…in Foo.This issue affects".
 static GLUED_OPENERS: Words = Words::new("This These The Users It An All Versions Affected Fixed Upgrade");
-const IGNORED: [&str; 8] = ["(s)", "(R)", "(r)", "(TM)", "(tm)", "®", "™", "\u{200b}"];
+const IGNORED: [&str; 9] = ["**", "(s)", "(R)", "(r)", "(TM)", "(tm)", "®", "™", "\u{200b}"];
 
 /// The byte range of each token.
 pub(crate) fn split(text: &str) -> impl Iterator<Item = Range<usize>> {

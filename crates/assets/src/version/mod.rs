@@ -9,6 +9,9 @@ use std::fmt;
 pub(crate) use build::Build;
 use keys::{Part, runs};
 
+/// Words before a number that a program may report as just another part of its version.
+const COUNTERS: [&str; 7] = ["u", "update", "build", "r", "sp", "cu", "mr"];
+
 /// A way of ordering versions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Scheme {
@@ -80,7 +83,7 @@ impl Version {
         let is_hash = lower.len() >= 7
             && lower.bytes().all(|byte| byte.is_ascii_hexdigit())
             && lower.bytes().any(|byte| byte.is_ascii_alphabetic());
-        if !is_prefix || is_hash || lower.len() > 100 || !is_single(body) {
+        if !is_prefix || is_hash || is_date(body) || lower.len() > 100 || !is_single(body) {
             return None;
         }
         let whole = body.len();
@@ -130,11 +133,26 @@ impl Version {
         self.wildcard
     }
 
-    /// Whether the two can be of one numbering. Exchange is both "2019" and "15.2.1118".
+    /// Whether the two can be of one numbering. Exchange is both "2019" and "15.2.1118", and vCenter both
+    /// "7.0 U3" and "7.0.3".
     pub(crate) fn is_comparable(&self, other: &Self) -> bool {
         let size = |version: &Self| version.parts[0].len().clamp(3, 5);
-        size(self) == size(other)
+        let at = self.shared(other);
+        let clashes = |worded: &Self, numbered: &Self| {
+            let is_word = worded.parts.get(at).is_some_and(|part| COUNTERS.contains(&part.as_str()));
+            let mut numbers =
+                numbered.parts[at..].iter().take_while(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
+            is_word && worded.depth() > at + 1 && numbers.any(|number| !number.is_empty())
+        };
+        size(self) == size(other) && !clashes(self, other) && !clashes(other, self)
     }
+}
+
+/// Whether a spreadsheet has made "4-Mar" of 4.3.
+fn is_date(body: &str) -> bool {
+    const MONTHS: [&str; 12] =
+        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    body.split(['-', '.', ' ']).nth(1).is_some_and(|part| MONTHS.contains(&part))
 }
 
 /// Whether the text is one version, as against "1.2, 1.3", "1.2 or later" or "1.2 - 1.4".
