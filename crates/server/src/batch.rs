@@ -1,5 +1,5 @@
 //! Batches by token budget. Small requests that wait at the same time share one pass of the model, and a large
-//! one is cut into parts that take turns with them. Nothing waits for a batch to fill.
+//! one is cut into parts that take turns with them, on every worker. Nothing waits for a batch to fill.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,6 +13,8 @@ use crate::error::{Answer, Failure};
 
 /// Enough to spread the cost of a pass, and little enough that the next request hardly waits.
 const TOKEN_BUDGET: usize = 4096;
+/// A request is cut this fine, so that its workers end together.
+const PART_TOKENS: usize = 256;
 /// Tokenising is the workers' job, so the queue goes by length.
 const BYTES_PER_TOKEN: usize = 4;
 /// `[CLS]` and `[SEP]`.
@@ -29,13 +31,13 @@ pub(crate) trait Work: Copy + PartialEq + Send + 'static {
 /// A queue and its workers.
 pub(crate) struct Lane<W: Work> {
     queue: Arc<Queue<W>>,
-    workers: usize,
 }
 
 struct Queue<W: Work> {
     /// `None` once the lane is gone.
     jobs: Mutex<Option<VecDeque<Job<W>>>>,
     changed: Condvar,
+    workers: usize,
 }
 
 struct Job<W: Work> {
@@ -51,7 +53,7 @@ impl<W: Work> Lane<W> {
         workers: usize,
         run: impl Fn(W, Vec<W::Input>) -> Vec<W::Output> + Clone + Send + 'static,
     ) -> io::Result<Self> {
-        let queue = Arc::new(Queue { jobs: Mutex::new(Some(VecDeque::new())), changed: Condvar::new() });
+        let queue = Arc::new(Queue::new(workers));
         for _ in 0..workers {
             let (queue, run) = (queue.clone(), run.clone());
             // In a pool of its own, a worker does not queue behind a collection or a retraining.
@@ -64,27 +66,30 @@ impl<W: Work> Lane<W> {
                 },
             );
         }
-        Ok(Self { queue, workers })
+        Ok(Self { queue })
     }
 
     /// One output for each input, in order.
     pub async fn ask(&self, work: W, inputs: Vec<W::Input>) -> Answer<Vec<W::Output>> {
         let mut outputs = Vec::with_capacity(inputs.len());
         let (mut inputs, mut replies) = (inputs.into_iter().peekable(), VecDeque::new());
+        let (ahead, mut waiting) = (2 * self.queue.workers, 0);
         loop {
             // Enough parts to keep every worker busy, and no more: the rest would stand in others' way.
-            while replies.len() < 2 * self.workers && inputs.peek().is_some() {
+            while (replies.len() < ahead || waiting < ahead * TOKEN_BUDGET) && inputs.peek().is_some() {
                 let mut tokens = 0;
                 let part = std::iter::from_fn(|| {
-                    let input = inputs.next_if(|_| tokens < TOKEN_BUDGET)?;
+                    let input = inputs.next_if(|_| tokens < PART_TOKENS)?;
                     tokens += W::bytes(&input) / BYTES_PER_TOKEN + TOKENS_PER_INPUT;
                     Some(input)
                 });
                 let (inputs, (reply, replied)) = (part.collect(), oneshot::channel());
                 self.queue.push(Job { work, inputs, tokens, reply });
-                replies.push_back(replied);
+                replies.push_back((replied, tokens));
+                waiting += tokens;
             }
-            let Some(replied) = replies.pop_front() else { return Ok(outputs) };
+            let Some((replied, tokens)) = replies.pop_front() else { return Ok(outputs) };
+            waiting -= tokens;
             outputs.extend(replied.await.map_err(|_| Failure::internal("the model failed on this batch"))?);
         }
     }
@@ -98,6 +103,10 @@ impl<W: Work> Drop for Lane<W> {
 }
 
 impl<W: Work> Queue<W> {
+    fn new(workers: usize) -> Self {
+        Self { jobs: Mutex::new(Some(VecDeque::new())), changed: Condvar::new(), workers }
+    }
+
     fn push(&self, job: Job<W>) {
         if let Some(jobs) = lock(&self.jobs).as_mut() {
             jobs.push_back(job);
@@ -105,16 +114,17 @@ impl<W: Work> Queue<W> {
         self.changed.notify_one();
     }
 
-    /// The first job, and those behind it that fit the budget.
+    /// The first job, and those behind it that fit the budget and leave the other workers their share.
     fn next_batch(&self) -> Option<Vec<Job<W>>> {
         let is_idle = |jobs: &mut Option<VecDeque<_>>| jobs.as_ref().is_some_and(VecDeque::is_empty);
         let mut jobs =
             self.changed.wait_while(lock(&self.jobs), is_idle).unwrap_or_else(PoisonError::into_inner);
         let jobs = jobs.as_mut()?;
+        let waiting: usize = jobs.iter().map(|job| job.tokens).sum();
+        let budget = (waiting / self.workers).clamp(PART_TOKENS, TOKEN_BUDGET);
         let first = jobs.pop_front()?;
         let (work, mut tokens, mut batch) = (first.work, first.tokens, vec![first]);
-        while let Some(job) = jobs.pop_front_if(|job| job.work == work && tokens + job.tokens <= TOKEN_BUDGET)
-        {
+        while let Some(job) = jobs.pop_front_if(|job| job.work == work && tokens + job.tokens <= budget) {
             tokens += job.tokens;
             batch.push(job);
         }
@@ -176,13 +186,25 @@ mod tests {
         }
     }
 
+    /// The number of jobs in each batch, for jobs of these terms and tokens.
+    fn batches(workers: usize, jobs: &[(usize, usize)]) -> Vec<usize> {
+        let queue = Queue::new(workers);
+        for &(term, tokens) in jobs {
+            queue.push(Job { work: Add(term), inputs: vec![1], tokens, reply: oneshot::channel().0 });
+        }
+        let is_left = || lock(&queue.jobs).as_ref().is_some_and(|jobs| !jobs.is_empty());
+        std::iter::from_fn(|| is_left().then(|| queue.next_batch().unwrap().len())).collect()
+    }
+
     #[test]
     fn waiting_jobs_share_a_batch_up_to_the_budget() {
-        let lane = Lane::start(0, add).unwrap();
-        for (term, tokens) in [(0, 1000), (0, 3000), (0, 1000), (1, 1), (1, 1)] {
-            lane.queue.push(Job { work: Add(term), inputs: vec![1], tokens, reply: oneshot::channel().0 });
-        }
-        assert_eq!([(); 3].map(|()| lane.queue.next_batch().unwrap().len()), [2, 1, 2]);
+        assert_eq!(batches(1, &[(0, 1000), (0, 3000), (0, 1000), (1, 1), (1, 1)]), [2, 1, 2]);
+        assert_eq!(batches(2, &[(0, 16); 16]), [16]);
+    }
+
+    #[test]
+    fn work_under_the_budget_is_still_shared_among_the_workers() {
+        assert_eq!(batches(2, &[(0, PART_TOKENS); 8]), [4, 2, 1, 1]);
     }
 
     #[tokio::test]
