@@ -85,7 +85,7 @@ fn a_bad_request_is_told_why_in_json() {
         ("POST /v1/url", "urls=a", 400, "JSON object"),
         ("POST /v1/url", r#"{"urls": ["#, 400, "line 1"),
         ("POST /v1/url", r#"{"url": "a"}"#, 422, "unknown field `url`"),
-        ("POST /v1/url", r#"{"urls": ["a", 7]}"#, 422, "urls[1]"),
+        ("POST /v1/url", r#"{"urls": ["a", 7]}"#, 422, "in the body: urls[1]"),
         ("POST /v1/url", &too_many, 413, "10000 inputs"),
         ("POST /v1/scan", r#"{"documents": [7]}"#, 422, "documents[0]"),
         (
@@ -95,7 +95,11 @@ fn a_bad_request_is_told_why_in_json() {
             "no link",
         ),
         ("POST /v1/marks", r#"{"marks": [{"kind": "handled", "id": 9.0}]}"#, 404, "no story"),
+        ("POST /v1/marks", r#"{"marks": [{"kind": "duplicate", "id": 9, "off": 8}]}"#, 422, "field `off`"),
         ("POST /v1/assets", r#"{"assets": [{"version": "1"}]}"#, 422, "product"),
+        ("POST /v1/assets", r#"{"assets": [{"product": "a", "verison": "1"}]}"#, 422, "field `verison`"),
+        ("POST /v1/embed", "{}", 422, "either `texts` or `urls`"),
+        ("POST /v1/embed", r#"{"texts": [], "urls": []}"#, 422, "either `texts` or `urls`"),
         ("GET /v1/stories?tier=mine", "", 400, "possibly_ours"),
         ("GET /v1/stories?limit=501", "", 422, "500"),
         ("GET /v1/stories/x", "", 400, "x"),
@@ -133,12 +137,11 @@ fn marks_and_assets_take_effect_at_once_and_can_be_taken_back() {
         "phishing"
     );
 
-    let nginx =
+    let mut nginx =
         server.get("/v1/assets").list().into_iter().find(|asset| asset["product"] == "nginx").unwrap();
     assert_eq!(nginx["affected"], 1);
-    server
-        .call(&format!("PUT /v1/assets/{}", nginx["id"]), json!({"product": "nginx", "version": "1.26.0"}))
-        .json();
+    nginx["version"] = "1.26.0".into();
+    server.call(&format!("PUT /v1/assets/{}", nginx["id"]), nginx).json();
     assert_eq!(server.get("/v1/affected/CVE-2021-23017").json()["assets"][0]["status"], "not_affected");
     assert_eq!(
         server.call("POST /v1/scan", json!({"texts": [FLAW]})).json()[0]["assets"][0]["version"],

@@ -85,6 +85,8 @@ fn foreign_hosts_and_other_sites_are_refused_even_with_the_token() {
         let reply = server.send("POST /v1/marks", &[headers, &[BEARER]].concat(), r#"{"marks": []}"#);
         assert_eq!((reply.status, reply.header("access-control-allow-origin")), (status, ""), "{headers:?}");
     }
+    let by_link = [BEARER, ("Sec-Fetch-Site", "same-site"), ("Sec-Fetch-Dest", "document")];
+    assert_eq!(["GET /", "GET /v1/stories"].map(|route| server.send(route, &by_link, "").status), [200, 403]);
 }
 
 #[test]

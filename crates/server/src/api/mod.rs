@@ -5,6 +5,7 @@ mod records;
 mod schemas;
 mod scores;
 
+use std::error::Error;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -43,6 +44,11 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .route("/v1/sources", get(records::sources))
 }
 
+/// Whether a path is for programs, and not part of the page.
+pub(crate) fn serves(path: &str) -> bool {
+    path.starts_with("/v1/") || matches!(path, "/health" | "/metrics" | "/openapi.json")
+}
+
 /// A JSON object, whatever the request's `Content-Type`: `curl -d` sends a wrong one, and the guard does not
 /// rely on it.
 pub(crate) struct Body<T>(T);
@@ -60,7 +66,10 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
         match Json::from_bytes(json) {
             Ok(Json(value)) => Ok(Self(value)),
             Err(error) if error.body_text().contains(OVER_THE_LIMIT) => Err(too_many_inputs()),
-            Err(error) => Err(Failure::new(error.status(), error.body_text())),
+            Err(error) => {
+                let cause = error.source().map_or_else(|| error.body_text(), ToString::to_string);
+                Err(Failure::new(error.status(), format!("in the body: {cause}")))
+            }
         }
     }
 }

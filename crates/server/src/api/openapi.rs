@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::records::{DEFAULT_LIMIT, MAX_LIMIT};
-use super::schemas::{self, boolean, id, list, named, object, one_of_words, or_null, string};
+use super::schemas::{self, boolean, exactly, id, list, named, object, one_of_words, or_null, string};
 use crate::guard::MAX_BODY_BYTES;
 use crate::metrics;
 use crate::scoring::MAX_INPUTS;
@@ -36,7 +36,8 @@ fn scoring() -> Vec<Operation> {
     };
     let tasks = list(one_of_words(&["phishing", "ad", "topic"]));
     let urls = exactly([("urls", inputs(string())), ("tasks?", tasks), ("explain?", boolean())]);
-    let texts = || exactly([("texts", inputs(string()))]);
+    let texts = exactly([("texts", inputs(string()))]);
+    let only = |given, other| exactly([(given, inputs(string())), (other, json!({"type": "null"}))]);
     let row = object([("text", string()), ("title?", or_null(string())), ("url?", or_null(string()))]);
     let documents = exactly([("documents", inputs(json!({"anyOf": [string(), row]})))]);
     let scanned_file = object([("results", list(named("Scan"))), ("problems", list(string()))]);
@@ -55,7 +56,7 @@ fn scoring() -> Vec<Operation> {
             "Tell which texts are about security",
             list(named("Text")),
         )
-        .body(example(texts(), json!({"texts": [text]}))),
+        .body(example(texts, json!({"texts": [text]}))),
         Operation::new("post /v1/scan", "scan", "Scan documents against the inventory", list(named("Scan")))
             .body(example(documents, json!({"documents": [text]}))),
         Operation::new(
@@ -67,7 +68,7 @@ fn scoring() -> Vec<Operation> {
         .query("name?", string(), "Its extension hints at the format")
         .content("application/octet-stream", json!({"type": "string", "format": "binary"})),
         Operation::new("post /v1/embed", "embed", "A built-in model's vectors", list(named("Embedding")))
-            .body(json!({"oneOf": [texts(), exactly([("urls", inputs(string()))])]})),
+            .body(json!({"oneOf": [only("texts", "urls?"), only("urls", "texts?")]})),
     ]
 }
 
@@ -76,7 +77,8 @@ fn desk() -> Vec<Operation> {
     let offset = json!({"type": "integer", "minimum": 0, "maximum": u32::MAX});
     let words = "Words that must all occur; double quotes make a phrase, and a final * a prefix";
     let cve = json!({"type": "string", "examples": ["CVE-2024-6387"]});
-    let (assets, change) = (|| exactly([("assets", inputs(named("Asset")))]), || named("InventoryChange"));
+    let (assets, change) =
+        (|| exactly([("assets", inputs(named("GivenAsset")))]), || named("InventoryChange"));
     vec![
         Operation::new(
             "get /v1/stories",
@@ -114,7 +116,7 @@ fn desk() -> Vec<Operation> {
             "Marks to return at most",
         ),
         Operation::new("post /v1/marks", "mark", "Record marks, all or none", list(named("MarkRecord")))
-            .body(exactly([("marks", inputs(named("Mark")))]))
+            .body(exactly([("marks", inputs(named("GivenMark")))]))
             .fails(404, "A story or document does not exist")
             .fails(409, "A mark does not fit what it names"),
         Operation::new("delete /v1/marks/{mark}", "undo", "Take a mark back", named("MarkRecord"))
@@ -136,7 +138,7 @@ fn desk() -> Vec<Operation> {
             change(),
         )
         .in_path("id", id())
-        .body(named("Asset")),
+        .body(named("GivenAsset")),
         Operation::new("delete /v1/assets/{id}", "remove_asset", "Remove an asset", change())
             .in_path("id", id()),
         Operation::new("get /v1/sources", "list_sources", "Sources and their health", list(named("Source"))),
@@ -154,13 +156,6 @@ fn operating() -> Vec<Operation> {
 
 fn inputs(items: Value) -> Value {
     json!({"type": "array", "items": items, "description": format!("Over {MAX_INPUTS} items get 413")})
-}
-
-/// An object with these fields and no others.
-fn exactly<const N: usize>(fields: [(&str, Value); N]) -> Value {
-    let mut schema = object(fields);
-    schema["additionalProperties"] = false.into();
-    schema
 }
 
 struct Operation {

@@ -8,7 +8,7 @@ use desk::{
     Affected, AssetEdit, AssetStatus, InventoryChange, Mark, MarkRecord, SourceStatus, State, StoredDocument,
     Story, StoryDetail, StoryFilter, Tier,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize, de};
 use serde_json::{Map, Value};
 
 use super::{Body, List};
@@ -101,8 +101,19 @@ impl TryFrom<Map<String, Value>> for GivenMark {
                 *value = (whole as i64).into();
             }
         }
-        serde_json::from_value(fields.into()).map(Self)
+        let fields = Value::from(fields);
+        let mark = Mark::deserialize(&fields)?;
+        refuse_unknown(&fields, &mark, &[])?;
+        Ok(Self(mark))
     }
+}
+
+/// A misspelt field must not pass for a missing one. The known ones are those that `read` writes back, and `others`.
+fn refuse_unknown(given: &Value, read: &impl Serialize, others: &[&str]) -> serde_json::Result<()> {
+    let known = serde_json::to_value(read)?;
+    let mut names = given.as_object().into_iter().flat_map(Map::keys);
+    let unknown = names.find(|name| known.get(name).is_none() && !others.contains(&name.as_str()));
+    unknown.map_or(Ok(()), |name| Err(de::Error::custom(format_args!("unknown field `{name}`"))))
 }
 
 pub(super) async fn mark(app: Shared, Body(body): Body<Marks>) -> Reply<Vec<MarkRecord>> {
@@ -121,23 +132,45 @@ pub(super) async fn assets(app: Shared) -> Reply<Vec<AssetStatus>> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Assets {
-    assets: List<Asset>,
+    assets: List<GivenAsset>,
+}
+
+impl Assets {
+    fn all(self) -> Vec<Asset> {
+        self.assets.0.into_iter().map(|given| given.0).collect()
+    }
+}
+
+/// An asset, which may still have the fields that `GET /v1/assets` added.
+#[derive(Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
+pub(super) struct GivenAsset(Asset);
+
+impl TryFrom<Map<String, Value>> for GivenAsset {
+    type Error = serde_json::Error;
+
+    fn try_from(fields: Map<String, Value>) -> serde_json::Result<Self> {
+        let fields = Value::from(fields);
+        let asset = Asset::deserialize(&fields)?;
+        refuse_unknown(&fields, &asset, &["version_was_number", "id", "affected", "unknown"])?;
+        Ok(Self(asset))
+    }
 }
 
 pub(super) async fn add_assets(app: Shared, Body(body): Body<Assets>) -> Reply<InventoryChange> {
-    reply(app, |app| app.edit_assets(AssetEdit::Add(body.assets.0))).await
+    reply(app, |app| app.edit_assets(AssetEdit::Add(body.all()))).await
 }
 
 pub(super) async fn replace_assets(app: Shared, Body(body): Body<Assets>) -> Reply<InventoryChange> {
-    reply(app, |app| app.edit_assets(AssetEdit::ReplaceAll(body.assets.0))).await
+    reply(app, |app| app.edit_assets(AssetEdit::ReplaceAll(body.all()))).await
 }
 
 pub(super) async fn replace_asset(
     app: Shared,
     Path(id): Path<i64>,
-    Body(asset): Body<Box<Asset>>,
+    Body(GivenAsset(asset)): Body<GivenAsset>,
 ) -> Reply<InventoryChange> {
-    reply(app, move |app| app.edit_assets(AssetEdit::Replace(id, asset))).await
+    reply(app, move |app| app.edit_assets(AssetEdit::Replace(id, asset.into()))).await
 }
 
 pub(super) async fn remove_asset(app: Shared, Path(id): Path<i64>) -> Reply<InventoryChange> {

@@ -137,11 +137,11 @@ fn stories() -> Vec<(&'static str, Value)> {
 
 fn records() -> Vec<(&'static str, Value)> {
     let kind = |words: &[&str]| ("kind", one_of_words(words));
-    let mark = json!({"oneOf": [
+    let marks = [
         object([kind(&["confirmed", "not_security", "not_ours", "handled"]), ("id", id())]),
         object([kind(&["duplicate"]), ("id", id()), ("of?", or_null(id()))]),
         object([kind(&["link"]), ("url", string()), ("verdict", one_of_words(&["phishing", "benign"]))]),
-    ]});
+    ];
     let detail = |name| (name, or_null(string()));
     let asset = object([
         ("product", json!({"type": "string", "pattern": r"[^\s\x85]"})),
@@ -153,6 +153,11 @@ fn records() -> Vec<(&'static str, Value)> {
         detail("owner?"),
         ("version_was_number?", about(boolean(), "A workbook may have cut a final zero from the version")),
     ]);
+    let mut given_asset = closed(asset.clone());
+    for name in ["id", "affected", "unknown"] {
+        given_asset["properties"][name] =
+            about(json!({}), "Passed over, so that a listed asset can be sent back");
+    }
     let exposure = [
         ("id", id()),
         ("affected", about(count(), "Open stories that affect it")),
@@ -174,9 +179,11 @@ fn records() -> Vec<(&'static str, Value)> {
     ]);
     let change = ["assets", "added", "removed", "documents_changed"].map(|name| (name, count()));
     vec![
-        ("Mark", mark),
+        ("Mark", json!({"oneOf": marks})),
+        ("GivenMark", json!({"oneOf": marks.map(closed)})),
         ("MarkRecord", extend("Mark", [("mark", id()), ("subject", string()), ("made", time())])),
         ("Asset", asset),
+        ("GivenAsset", given_asset),
         ("AssetStatus", extend("Asset", exposure)),
         ("InventoryChange", object(change)),
         ("Source", source),
@@ -190,6 +197,16 @@ pub(super) fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
     let properties: Map<_, _> =
         fields.into_iter().map(|(name, schema)| (name.trim_end_matches('?').to_owned(), schema)).collect();
     json!({"type": "object", "properties": properties, "required": required})
+}
+
+/// An object with these fields and no others.
+pub(super) fn exactly<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    closed(object(fields))
+}
+
+fn closed(mut object: Value) -> Value {
+    object["additionalProperties"] = false.into();
+    object
 }
 
 fn extend<const N: usize>(base: &str, fields: [(&str, Value); N]) -> Value {

@@ -118,11 +118,11 @@ pub(super) async fn scan_file(
     .map(Json)
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Embeddable {
-    Texts(List<String>),
-    Urls(List<String>),
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Embeddable {
+    texts: Option<List<String>>,
+    urls: Option<List<String>>,
 }
 
 pub(super) async fn embed(
@@ -130,9 +130,10 @@ pub(super) async fn embed(
     share: Extension<Share>,
     Body(body): Body<Embeddable>,
 ) -> Results<Embedded> {
-    let (kind, inputs) = match body {
-        Embeddable::Texts(texts) => (Kind::Text, texts),
-        Embeddable::Urls(urls) => (Kind::Url, urls),
+    let (kind, inputs) = match (body.texts, body.urls) {
+        (Some(texts), None) => (Kind::Text, texts),
+        (None, Some(urls)) => (Kind::Url, urls),
+        _ => return Err(Failure::refused("give either `texts` or `urls`")),
     };
     app.embed(&share, kind, inputs.0).await.map(Json)
 }

@@ -23,7 +23,7 @@ use self::site::Site;
 pub use self::token::Token;
 use crate::app::{App, Shared};
 use crate::error::{Answer, Failure};
-use crate::{Options, page};
+use crate::{Options, api, page};
 
 pub(crate) const MAX_BODY_BYTES: usize = 10 << 20;
 /// An error that quotes its request is cut here.
@@ -120,9 +120,7 @@ async fn explain(app: &App, uri: &axum::http::Uri, response: Response) -> Respon
         status if status.is_server_error() => app.log(format_args!("error: {}: {message}", uri.path())),
         _ => {}
     }
-    let path = uri.path();
-    let (kind, body) = if path.starts_with("/v1/") || matches!(path, "/health" | "/metrics" | "/openapi.json")
-    {
+    let (kind, body) = if api::serves(uri.path()) {
         ("application/json", json!({"error": message}).to_string())
     } else {
         ("text/html; charset=utf-8", page::failure(uri, parts.status, &message))

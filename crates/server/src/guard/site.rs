@@ -6,8 +6,8 @@ use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{Method, StatusCode};
 
-use crate::Options;
 use crate::error::{Answer, Failure};
+use crate::{Options, api};
 
 pub(super) struct Site {
     address: IpAddr,
@@ -34,7 +34,9 @@ impl Site {
         let is_same =
             |origin: &str| origin.split_once("://").is_some_and(|(_, at)| at.eq_ignore_ascii_case(host));
         // A link from elsewhere may open the page: that reads nothing for the other site, and changes nothing.
-        let follows_link = request.method == Method::GET && header("sec-fetch-dest") == Some("document");
+        let follows_link = request.method == Method::GET
+            && header("sec-fetch-dest") == Some("document")
+            && !api::serves(request.uri.path());
         let is_ours = header("sec-fetch-site")
             .is_none_or(|site| matches!(site, "same-origin" | "none") || follows_link);
         if is_ours && header("origin").is_none_or(is_same) {
