@@ -113,11 +113,15 @@ fn mind_sources_and_models(browser: &Browser, server: &Served) {
 
 fn fit_a_phone_by_day_and_night(browser: &Browser, server: &Served) {
     browser.resize(360);
+    let long_name = json!({"assets": [{"product": "org.example.payments.reconciliation.core"}]});
+    server.call("POST /v1/assets", long_name).json();
     let story = format!("/stories/{}", server.get("/v1/stories").json()[0]["id"]);
     for path in ["/", &story, "/documents", "/check", "/assets", "/sources", "/models", "/marks"] {
         browser.open(&server.url(path));
         let overflow = "return document.documentElement.scrollWidth - document.documentElement.clientWidth";
         assert_eq!(browser.run(overflow), 0, "{path} is wider than a phone");
+        let cut = "return [...document.querySelectorAll('button, .list')].some(it => it.scrollWidth > it.clientWidth)";
+        assert_eq!(browser.run(cut), false, "{path} cuts off a button or a list");
     }
     let background = || browser.run("return getComputedStyle(document.body).backgroundColor");
     let by_day = background();

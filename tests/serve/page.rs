@@ -61,6 +61,24 @@ fn what_a_stranger_wrote_stays_text_on_every_page() {
 }
 
 #[test]
+fn a_dangerous_link_is_the_first_thing_said_of_a_mail_or_a_story() {
+    let sandbox = Sandbox::new();
+    let cves = Vec::from_iter((1..10).map(|n| format!("CVE-2030-000{n}"))).join(", ");
+    let text = format!("Attackers exploit the vulnerabilities {cves} from http://xn--pypal-4ve.com/signin");
+    sandbox.write("row.jsonl", format!("{}\n", json!({"title": "A campaign", "text": text})));
+    sandbox.run(&["init", "--empty"]).exits(0);
+    sandbox.run(&["source", "add", "row.jsonl"]).exits(0);
+    sandbox.run(&["collect"]).exits(0);
+    let server = Served::start(&sandbox, &[]);
+    let story = server.submit("/marks", "kind=confirmed&id=1&back=/stories/1");
+    story.is(200, ">1 phishing link<").is(200, ">CVE-2030-0009<");
+
+    let mail = "From: a@b.example\nSubject: Lunch\n\nThe menu is at http://xn--pypal-4ve.com/signin";
+    let page = upload(&server, "/check", ("text", ""), "lunch.eml", mail).is(200, "1 phishing link").body;
+    assert!(page.find("1 phishing link") < page.find("The filter gives it"));
+}
+
+#[test]
 fn an_inventory_is_not_replaced_by_a_file_with_a_lost_row() {
     let sandbox = Sandbox::new();
     let server = Served::start(&sandbox, &[]);

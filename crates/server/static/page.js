@@ -177,12 +177,16 @@ setInterval(async () => {
   live.replaceWith((loaded && find("#live", loaded.page)) ?? live);
 }, POLL_MILLISECONDS);
 
-find("#theme").addEventListener("click", () => {
+function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const theme = (root.dataset.theme || system) === "dark" ? "light" : "dark";
   root.dataset.theme = localStorage.theme = theme === system ? "" : theme;
-});
+}
 
+// Before the first paint, so that no page flashes in the other theme.
 root.dataset.theme = localStorage.theme ?? "";
 root.classList.add("scripts");
-arrive();
+addEventListener("DOMContentLoaded", () => {
+  find("#theme").addEventListener("click", switchTheme);
+  arrive();
+});

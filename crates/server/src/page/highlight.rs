@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use askama::Template;
-use assets::{Finding, Kind};
+use assets::{Finding, Kind, Mention};
 use scan::Scan;
 
 use super::show;
@@ -49,12 +49,12 @@ impl Highlighted {
             |scan: &Scan| scan.text.find(evidence).map(|at| mentions(scan, at..at + evidence.len()));
         let mut spans = scan.and_then(in_text).unwrap_or_default();
         // A structured advisory's range is not in its text, and a model may have missed what a rule found.
-        let lacks = |spans: &[Span], wanted| spans.iter().all(|(_, kind)| *kind != wanted);
-        if lacks(&spans, Kind::Product) {
-            let at = evidence.to_ascii_lowercase().find(&finding.product.to_ascii_lowercase());
-            spans.extend(at.map(|at| (at..at + finding.product.len(), Kind::Product)));
+        for name in occurrences(evidence, &finding.product) {
+            if !spans.iter().any(|(span, kind)| *kind == Kind::Product && overlap(span, &name)) {
+                spans.push((name, Kind::Product));
+            }
         }
-        if lacks(&spans, Kind::Version) {
+        if spans.iter().all(|(_, kind)| *kind != Kind::Version) {
             spans.extend(dotted_numbers(evidence).map(|range| (range, Kind::Version)));
         }
         Self::new(evidence, spans)
@@ -65,7 +65,7 @@ impl Highlighted {
         let links =
             links::find_indicators(text).into_iter().filter(|found| found.kind == links::IndicatorKind::Url);
         let links: Vec<Range<usize>> = links.map(|found| found.range).collect();
-        spans.retain(|(span, _)| links.iter().all(|link| span.end <= link.start || link.end <= span.start));
+        spans.retain(|(span, _)| !links.iter().any(|link| overlap(span, link)));
         spans.sort_by_key(|(range, _)| range.start);
         let defuse = |piece: &str| {
             let lines = piece.split('\n').map(|line| show::text(&line.replace('\t', " ").replace('\r', "")));
@@ -91,8 +91,28 @@ fn mentions(scan: &Scan, within: Range<usize>) -> Vec<Span> {
     let (skipped, part) = (scan.text[..within.start].chars().count(), &scan.text[within]);
     let bytes: Vec<usize> = part.char_indices().map(|(at, _)| at).chain([part.len()]).collect();
     let byte = |point: usize| bytes.get(point.checked_sub(skipped)?).copied();
-    let spans = scan.mentions.iter().filter_map(|it| Some((byte(it.start)?..byte(it.end)?, it.kind)));
-    spans.filter(|(range, _)| !range.is_empty()).collect()
+    let span = |it: &Mention| {
+        let range = Some(byte(it.start)?..byte(it.end)?).filter(|range| !range.is_empty())?;
+        // A version of nothing, or one with no number, is seldom right and only distracts.
+        let is_telling = it.kind != Kind::Version
+            || (it.product.is_some() && part[range.clone()].contains(|c: char| c.is_ascii_digit()));
+        is_telling.then_some((range, it.kind))
+    };
+    scan.mentions.iter().filter_map(span).collect()
+}
+
+/// Where `name` stands as a word of its own, in any case.
+fn occurrences(text: &str, name: &str) -> Vec<Range<usize>> {
+    let (text, name) = (text.to_ascii_lowercase(), name.to_ascii_lowercase());
+    let is_word = |range: &Range<usize>| {
+        !text[..range.start].ends_with(char::is_alphanumeric)
+            && !text[range.end..].starts_with(char::is_alphanumeric)
+    };
+    text.match_indices(&name).map(|(at, _)| at..at + name.len()).filter(is_word).collect()
+}
+
+fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
+    one.start < other.end && other.start < one.end
 }
 
 fn dotted_numbers(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -106,7 +126,6 @@ fn dotted_numbers(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 #[cfg(test)]
 mod tests {
-    use assets::Mention;
     use proptest::collection::vec;
     use proptest::test_runner::{Config, RngSeed};
 
@@ -125,6 +144,29 @@ mod tests {
             html,
             "€ &#60;b&#62;<mark class=\"product\">nginx</mark>&#60;/b&#62; hxxp://a[.]example/nginx"
         );
+    }
+
+    fn marked(highlighted: Highlighted) -> Vec<String> {
+        highlighted.pieces.into_iter().filter_map(|(text, kind)| kind.map(|_| text)).collect()
+    }
+
+    #[test]
+    fn evidence_marks_our_product_even_where_the_model_found_only_another() {
+        let text = "Acme relays and Relay 1.2 are hit.";
+        let finding = serde_json::json!({"product": "relay", "status": "unknown", "evidence": text});
+        let finding: Finding = serde_json::from_value(finding).unwrap();
+        assert_eq!(
+            marked(Highlighted::evidence(&finding, Some(&scan(text, &[(0, 4)])))),
+            ["Acme", "Relay", "1.2"]
+        );
+    }
+
+    #[test]
+    fn a_version_is_marked_only_with_a_product_and_a_number() {
+        let mut scan = scan("Relay 1.2 or above, 2021", &[(0, 5)]);
+        let version = |(start, end, product)| Mention { kind: Kind::Version, start, end, product };
+        scan.mentions.extend([(6, 9, Some(0)), (13, 18, Some(0)), (20, 24, None)].map(version));
+        assert_eq!(marked(Highlighted::body(&scan)), ["Relay", "1.2"]);
     }
 
     proptest::proptest! {

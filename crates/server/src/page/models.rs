@@ -38,6 +38,10 @@ fn scores(model: &Model) -> Vec<(String, f32)> {
     let kept = model.history().iter().min_by(|one, other| loss(one).total_cmp(&loss(other)));
     let named = |(task, score): &(String, f32)| match task.as_str() {
         "spans" => ("Products and versions, F1".into(), *score),
+        "security" => ("Security news, accuracy".into(), *score),
+        "phishing" => ("Phishing, accuracy".into(), *score),
+        "ad" => ("Ads and trackers, accuracy".into(), *score),
+        "topic" => ("Topics, accuracy".into(), *score),
         task => (format!("Accuracy on {task}"), *score),
     };
     kept.iter().flat_map(|epoch| &epoch.scores).map(named).collect()

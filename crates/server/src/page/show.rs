@@ -93,6 +93,10 @@ pub(super) fn reporters(story: &Story) -> String {
     }
 }
 
+pub(super) fn first<'a, T>(items: &'a [T], most: &usize) -> &'a [T] {
+    &items[..items.len().min(*most)]
+}
+
 pub(super) fn percent(share: &f32) -> String {
     match share * 100.0 {
         percent if percent > 0.0 && percent < 1.0 => "<1%".into(),

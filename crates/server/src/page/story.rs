@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use askama::Template;
 use axum::extract::Path;
 use desk::{AssetAnswer, StoredDocument, StoryDetail};
-use links::Judgement;
+use links::{Judgement, Verdict};
 
 use super::highlight::Highlighted;
 use super::{Page, Visit, render, show};
@@ -30,6 +30,15 @@ impl<'a> Links<'a> {
         let hidden = shown.len().saturating_sub(SHOWN_LINKS);
         shown.truncate(SHOWN_LINKS);
         Self { shown, hidden }
+    }
+
+    /// The worst verdict and its count in words, if it is one to act on or to look at.
+    pub fn alarm(&self) -> Option<(Verdict, String)> {
+        let worst =
+            self.shown.first().map(|link| link.verdict).filter(|&worst| worst >= Verdict::Suspicious)?;
+        let count = self.shown.iter().take_while(|link| link.verdict == worst).count();
+        let more = if count == SHOWN_LINKS && self.hidden > 0 { "At least " } else { "" };
+        Some((worst, format!("{more}{count} {worst} {}", if count == 1 { "link" } else { "links" })))
     }
 }
 
