@@ -1,14 +1,7 @@
-"""The server's speed on loopback, sharing the machine with its load generator, `wrk`.
-
-Usage: serve_speed.py BINARY DATA_DIR [--home DESK] [--soak SECONDS]
-
---home names a large desk whose inbox is timed, such as the one that desk_speed.py keeps. Nothing is collected
-into it. --soak runs that long under load, while documents are collected and marks are made.
-"""
+"""Times the server on loopback, sharing the machine with its load generator, `wrk`. It takes half a minute."""
 
 import argparse
 import csv
-import itertools
 import json
 import os
 import re
@@ -17,15 +10,23 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPConnection
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
+
+import zstandard
+from text_data import parser, print_table, read_split, sample, timed, write_rows
 
 TOKEN = "a-token-for-the-benchmark"
-BATCH = 1000
-SECONDS = 6
+URLS, TEXTS = 60_000, 2000
+SECONDS = 3
+PAGE_RUNS = 10
 # Each request has the next body of a file, so that no two in a row are alike.
 WRK_SCRIPT = """
 local requests, at = {}, 0
@@ -58,12 +59,21 @@ class Server:
     def resident_megabytes(self) -> int:
         return int(Path(f"/proc/{self.pid}/status").read_text().split("VmRSS:")[1].split()[0]) >> 10
 
-    def start_load(self, path: str, bodies: Path, connections: int, seconds: int) -> subprocess.Popen[str]:
+    @contextmanager
+    def load(self, path: str, bodies: Path, clients: int, seconds: int) -> Iterator[subprocess.Popen[str]]:
         script = bodies.with_suffix(".lua")
         script.write_text(WRK_SCRIPT)
-        options = ["-t1", f"-c{connections}", f"-d{seconds}", "--timeout", "30", "-s", str(script)]
+        options = ["-t1", f"-c{clients}", f"-d{seconds}", "--timeout", "30", "-s", str(script)]
         target = ["-H", f"Authorization: Bearer {TOKEN}", f"http://{self.address}{path}", "--", str(bodies)]
-        return subprocess.Popen(["wrk", *options, *target], stdout=subprocess.PIPE, text=True)
+        with subprocess.Popen(["wrk", *options, *target], stdout=subprocess.PIPE, text=True) as wrk:
+            try:
+                yield wrk
+            finally:
+                wrk.kill()
+
+    def measure(self, path: str, bodies: Path, clients: int) -> "Load":
+        with self.load(path, bodies, clients, SECONDS) as wrk:
+            return Load.of(wrk)
 
 
 @dataclass(frozen=True)
@@ -73,13 +83,14 @@ class Load:
     p99: float
     errors: float
 
+    HEADER = ("requests/s", "median, ms", "p99, ms", "errors")
+
     @staticmethod
     def of(wrk: subprocess.Popen[str]) -> "Load":
         return Load(*map(float, wrk.communicate()[0].split("RESULT")[1].split()))
 
-    def __str__(self) -> str:
-        latency = f"median {self.median:.2f} ms, p99 {self.p99:.2f} ms"
-        return f"{self.rate:,.0f} requests/s, {latency}, {self.errors:.0f} errors"
+    def cells(self) -> list[object]:
+        return [f"{self.rate:,.0f}", f"{self.median:.2f}", f"{self.p99:.2f}", round(self.errors)]
 
 
 @contextmanager
@@ -101,105 +112,137 @@ def serve(binary: Path, home: Path, *options: str) -> Iterator[Server]:
             process.terminate()
 
 
-def lines(path: Path) -> list[str]:
-    text = subprocess.run(["zstd", "-dc", path], check=True, capture_output=True).stdout.decode()
-    return text.rstrip("\n").split("\n")
+def read_urls(data: Path) -> list[str]:
+    with zstandard.open(data / "urls" / "phishing.test.csv.zst", "rt", encoding="utf-8", newline="") as file:
+        return [row["url"] for row in islice(csv.DictReader(file), URLS)]
 
 
-def write_bodies(path: Path, field: str, inputs: list[str], each: int) -> Path:
-    starts = range(0, len(inputs) - each + 1, each)
-    path.write_text("".join(json.dumps({field: inputs[at : at + each]}) + "\n" for at in starts))
-    return path
+def one_url_bodies(folder: Path, urls: list[str]) -> Path:
+    return write_rows(folder / "bodies", ({"urls": [url]} for url in urls))
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+def best_seconds(work: Callable[[], object]) -> float:
+    return min(timed(work)[1].seconds for _ in range(2))
 
 
-def compare_batches(
+def command_rate(binary: Path, folder: Path, kind: str, inputs: list[str]) -> float:
+    """Inputs a second at the command's best, without its start, since the server has already started."""
+
+    def seconds(count: int) -> float:
+        table = write_rows(folder / "rows.jsonl", ({kind: text} for text in inputs[:count]))
+        command = [str(binary), "--home", str(folder / "home"), kind, "--input", str(table)]
+        return best_seconds(partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL))
+
+    return (len(inputs) - 1) / (seconds(len(inputs)) - seconds(1))
+
+
+def batches(
     binary: Path, server: Server, folder: Path, kind: str, inputs: list[str], each: int
-) -> None:
-    table = folder / f"{kind}.jsonl"
-    table.write_text("".join(json.dumps({kind: text}) + "\n" for text in inputs))
-    command = [str(binary), "--home", str(folder / "home"), kind, "--input", str(table)]
-    own = len(inputs) / seconds_of(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
-    bodies = write_bodies(folder / "batches", f"{kind}s", inputs, each)
+) -> Iterator[list[object]]:
+    """Sends exactly the command's inputs, since texts differ widely in length."""
+    own = command_rate(binary, folder, kind, inputs)
+    bodies = [{f"{kind}s": inputs[at : at + each]} for at in range(0, len(inputs), each)]
+
+    def send_all(clients: int) -> None:
+        with ThreadPoolExecutor(clients) as pool:
+            list(pool.map(partial(server.call, "POST", f"/v1/{kind}"), bodies))
+
     for clients in (1, 4):
-        load = Load.of(server.start_load(f"/v1/{kind}", bodies, clients, SECONDS // 2))
-        rate = load.rate * each
-        print(f"{kind}, batches of {each}, {clients} clients: {rate:,.0f}/s, ", end="")
-        print(f"{rate / own:.0%} of the command line's {own:,.0f}/s, {load.errors:.0f} errors")
+        rate = len(inputs) / best_seconds(partial(send_all, clients))
+        figures = [f"{rate:,.0f}", f"{own:,.0f}", f"{rate / own:.0%}"]
+        yield [f"`/v1/{kind}`, {each:,} a request", clients, *figures]
+
+
+def time_scoring(binary: Path, folder: Path, urls: list[str], texts: list[str]) -> None:
+    single_urls = one_url_bodies(folder, urls)
+    with serve(binary, folder / "home") as server:
+        # Each worker's first batch sets up its memory.
+        server.call("POST", "/v1/url", {"urls": urls[:2000]})
+        print_table(
+            ["One URL a request: clients", *Load.HEADER],
+            ([clients, *server.measure("/v1/url", single_urls, clients).cells()] for clients in (1, 16, 64)),
+        )
+        jobs = [("url", urls, 1000), ("text", texts[:TEXTS], 100)]
+        print_table(
+            ["Batches", "clients", "inputs/s", "the command's", "share"],
+            (row for job in jobs for row in batches(binary, server, folder, *job)),
+        )
 
 
 def time_inbox(binary: Path, home: Path) -> None:
     with serve(binary, home, "--no-collect") as server:
-        for path in ("/", "/?tier=other&page=20", "/?q=attack"):
-            times = [1000 * seconds_of(lambda: server.call("GET", path)) for _ in range(20)]  # noqa: B023
-            print(f"inbox {path}: median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
+        assets, sources = (json.loads(server.call("GET", f"/v1/{name}")) for name in ("assets", "sources"))
+        exposed = max(assets, key=lambda asset: asset["affected"] + asset["unknown"])
+        views = {
+            "All open stories": "/",
+            "Page 21 of the last tier": "/?tier=other&page=20",
+            "A search for a common word": "/?q=attack",
+            "One source": f"/?source={quote(sources[0]['name'])}",
+            f"The most exposed asset, in {exposed['affected'] + exposed['unknown']:,} stories": (
+                f"/?asset={exposed['id']}"
+            ),
+        }
+
+        def milliseconds(view: str) -> list[object]:
+            runs = [timed(partial(server.call, "GET", views[view]))[1].seconds for _ in range(PAGE_RUNS)]
+            return [view, round(statistics.median(runs) * 1000), round(max(runs) * 1000)]
+
+        print_table(["The inbox", "median, ms", "slowest, ms"], map(milliseconds, views))
 
 
-def soak(binary: Path, folder: Path, single_urls: Path, texts: list[str], seconds: int) -> None:
-    """Each second, a folder source gains a file and is collected, and the latest story gets a mark."""
+def soak(binary: Path, folder: Path, urls: list[str], texts: list[str], seconds: int) -> None:
+    """Each second, a folder source gains a file and is collected, and the first story gets a mark."""
     home, inbox = folder / "soak", folder / "incoming"
     inbox.mkdir()
     for command in (["init", "--empty"], ["source", "add", str(inbox)]):
         subprocess.run([str(binary), "--home", str(home), *command], check=True, capture_output=True)
-    supply = enumerate(itertools.cycle(texts))
+    single_urls = one_url_bodies(folder, urls)
+    supply = ({"id": n, "text": f"{text} {n}"} for n, text in enumerate(cycle(texts)))
     made: list[tuple[int, int]] = []
     memory: list[int] = []
-    with serve(binary, home) as server:
-        wrk = server.start_load("/v1/url", single_urls, 16, seconds)
+    with serve(binary, home) as server, server.load("/v1/url", single_urls, 16, seconds) as wrk:
         while wrk.poll() is None:
-            rows = (json.dumps({"id": n, "text": f"{text} {n}"}) for n, text in itertools.islice(supply, 100))
-            (folder / "next").write_text("\n".join(rows) + "\n")
-            (folder / "next").rename(inbox / f"{len(memory)}.jsonl")
+            write_rows(folder / "next", islice(supply, 100)).rename(inbox / f"{len(memory)}.jsonl")
             server.call("POST", "/sources/collect")
             for story in json.loads(server.call("GET", "/v1/stories?limit=1")):
                 marks = {"marks": [{"kind": "handled", "id": story["id"]}]}
                 made.append((story["id"], json.loads(server.call("POST", "/v1/marks", marks))[0]["mark"]))
             memory.append(server.resident_megabytes())
             time.sleep(1)
-        stored = json.loads(server.call("GET", "/v1/sources"))[0]["documents"]
+        load, source = Load.of(wrk), json.loads(server.call("GET", "/v1/sources"))[0]
+    if source["problem"]:
+        raise RuntimeError(source["problem"])
+    # Read by a new process, so that only marks on disk count.
     with serve(binary, home, "--no-collect") as server:
         marks_on = (json.loads(server.call("GET", f"/v1/stories/{story}"))["marks"] for story, _ in made)
         kept = {record["mark"] for records in marks_on for record in records}
-    print(f"{seconds} s of load during collection: {Load.of(wrk)}")
-    print(
-        f"  {stored:,} documents collected; {sum(mark not in kept for _, mark in made)} of {len(made)} marks lost"
+    lost = f"{sum(mark not in kept for _, mark in made)} of {len(made)}"
+    tenths = " ".join(str(memory[(len(memory) - 1) * tenth // 10]) for tenth in range(1, 11))
+    print_table(
+        ["Seconds of load", *Load.HEADER, "documents collected", "marks lost", "resident MB at each tenth"],
+        [[seconds, *load.cells(), f"{source['documents']:,}", lost, tenths]],
     )
-    print("  resident MB at each tenth:", *(memory[len(memory) * tenth // 10 - 1] for tenth in range(1, 11)))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--home", type=Path)
-    parser.add_argument("--soak", type=int, metavar="SECONDS", help="run only the soak")
-    arguments = parser.parse_args()
-    binary = arguments.binary.resolve()
-    urls = [row["url"] for row in csv.DictReader(lines(arguments.data / "urls/phishing.test.csv.zst"))][
-        :60_000
-    ]
-    texts = [json.loads(line)["text"] for line in lines(arguments.data / "text/filter.test.jsonl.zst")]
-
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        single_urls = write_bodies(folder / "single", "urls", urls, 1)
+def main(arguments: argparse.Namespace) -> None:
+    binary, urls = arguments.binary.resolve(), read_urls(arguments.data)
+    texts = [row["text"] for row in sample(read_split(arguments.data, "test"), 100_000)]
+    with tempfile.TemporaryDirectory() as folder:
         if arguments.soak:
-            soak(binary, folder, single_urls, texts, arguments.soak)
-            return
-        with serve(binary, folder / "home") as server:
-            for connections in (1, 16, 32):
-                load = Load.of(server.start_load("/v1/url", single_urls, connections, SECONDS))
-                print(f"one URL a request, {connections} connections: {load}")
-            compare_batches(binary, server, folder, "url", urls, BATCH)
-            compare_batches(binary, server, folder, "text", texts[:4000], BATCH // 10)
-    if arguments.home:
-        time_inbox(binary, arguments.home)
+            soak(binary, Path(folder), urls, texts, arguments.soak)
+        elif arguments.home:
+            time_inbox(binary, arguments.home)
+        else:
+            time_scoring(binary, Path(folder), urls, texts)
 
 
 if __name__ == "__main__":
-    main()
+    options = parser(__doc__)
+    instead = options.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--home", type=Path, help="time this desk's inbox instead: DIR/home, after `desk_speed.py --keep DIR`"
+    )
+    instead.add_argument(
+        "--soak", type=int, metavar="SECONDS", help="run this long under load instead, collecting and marking"
+    )
+    main(options.parse_args())
