@@ -1,11 +1,14 @@
 //! One row of the wanted columns.
 
+use std::sync::Arc;
+
 use crate::{Column, Problem, json};
 
 /// One row. Cells are numbered as the columns were asked for.
 #[derive(Clone, Debug)]
 pub struct Row {
     line: u64,
+    sheet: Option<Arc<str>>,
     cells: Vec<Cell>,
 }
 
@@ -23,7 +26,11 @@ impl From<String> for Cell {
 
 impl Row {
     pub(crate) fn new(line: u64, cells: Vec<Cell>) -> Self {
-        Self { line, cells }
+        Self { line, sheet: None, cells }
+    }
+
+    pub(crate) fn on_sheet(self, sheet: Option<Arc<str>>) -> Self {
+        Self { sheet, ..self }
     }
 
     /// Finds `columns` in one JSON object, which stood on `line`.
@@ -35,12 +42,18 @@ impl Row {
     pub(crate) fn single(line: u64, width: usize, column: usize, cell: Cell) -> Self {
         let mut cells = vec![Cell::default(); width];
         cells[column] = cell;
-        Self { line, cells }
+        Self::new(line, cells)
     }
 
     /// The line, or the sheet's row, on which the row starts, counted from 1.
     pub fn line(&self) -> u64 {
         self.line
+    }
+
+    /// Its line in words, with its sheet if rows of another came before.
+    pub fn place(&self) -> String {
+        let sheet = self.sheet.as_ref().map(|sheet| format!("sheet {sheet}, ")).unwrap_or_default();
+        format!("{sheet}line {}", self.line)
     }
 
     /// A cell's text; empty when the cell or the column is missing.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use std::sync::Arc;
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx, XlsxError};
 
@@ -10,40 +11,48 @@ use crate::layout::HEAD_ROWS;
 use crate::row::Cell;
 use crate::{Column, Problem, Row};
 
-/// The most text that a sheet may unpack to.
+/// The most text that the sheets may unpack to.
 const MAX_SHEET_BYTES: usize = 512 << 20;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 /// The filled cells of each filled row, by row and column.
 type Grid = BTreeMap<u32, Vec<(usize, Cell)>>;
 
-/// The rows of the first visible sheet that has the wanted columns, and where those are.
+/// The rows of every visible sheet that has the wanted columns, and where each column first is.
 pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<(Vec<Row>, Vec<Option<usize>>), Problem> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
-    let mut first_filled = None;
+    let (mut first_filled, mut rows, mut found) = (None, Vec::new(), vec![None; columns.len()]);
+    let mut room = MAX_SHEET_BYTES;
     for name in names {
-        let head = read_sheet(&mut workbook, &name, HEAD_ROWS, |_| true)?;
+        let head = read_sheet(&mut workbook, &name, HEAD_ROWS, &mut room, |_| true)?;
         let mut headers: Vec<_> = head.values().map(|cells| Header::new(headings(cells), columns)).collect();
         if let Some(best) = best_header(headers.iter(), columns) {
             let positions = headers.swap_remove(best).unambiguous()?.positions;
-            let grid = read_sheet(&mut workbook, &name, usize::MAX, |at| positions.contains(&Some(at)))?;
-            return Ok((pick(grid.into_iter().skip(best + 1), &positions), positions));
-        }
-        if let Some(widest) =
+            let grid =
+                read_sheet(&mut workbook, &name, usize::MAX, &mut room, |at| positions.contains(&Some(at)))?;
+            let sheet = (!rows.is_empty()).then(|| Arc::from(name));
+            rows.extend(
+                pick(grid.into_iter().skip(best + 1), &positions).map(|row| row.on_sheet(sheet.clone())),
+            );
+            found.iter_mut().zip(positions).for_each(|(found, position)| *found = found.or(position));
+        } else if let Some(widest) =
             headers.into_iter().rev().max_by_key(|header| (header.matches(), header.width()))
         {
             first_filled.get_or_insert((name, widest));
         }
+    }
+    if found.iter().any(Option::is_some) {
+        return Ok((rows, found));
     }
     let (name, widest) = first_filled.ok_or(Problem::Empty)?;
     let column =
         list_column(columns).filter(|_| widest.width() == 1).ok_or_else(|| widest.complaint(columns))?;
     let positions: Vec<_> =
         (0..columns.len()).map(|at| (at == column).then_some(widest.headings.len() - 1)).collect();
-    let grid = read_sheet(&mut workbook, &name, usize::MAX, |at| positions.contains(&Some(at)))?;
-    Ok((pick(grid.into_iter(), &positions), positions))
+    let grid = read_sheet(&mut workbook, &name, usize::MAX, &mut room, |at| positions.contains(&Some(at)))?;
+    Ok((pick(grid.into_iter(), &positions).collect(), positions))
 }
 
 fn unreadable(error: XlsxError) -> Problem {
@@ -55,13 +64,14 @@ fn read_sheet(
     workbook: &mut Workbook,
     name: &str,
     rows: usize,
+    room: &mut usize,
     wanted: impl Fn(usize) -> bool,
 ) -> Result<Grid, Problem> {
     let mut reader = match workbook.worksheet_cells_reader(name) {
         Err(XlsxError::NotAWorksheet(_)) => return Ok(Grid::new()),
         reader => reader.map_err(unreadable)?,
     };
-    let (mut grid, mut size) = (Grid::new(), 0);
+    let mut grid = Grid::new();
     while let Some(cell) = reader.next_cell().map_err(unreadable)? {
         let (row, column) = cell.get_position();
         let cell = text_of(cell.get_value());
@@ -73,11 +83,9 @@ fn read_sheet(
         }
         let cells = grid.entry(row).or_default();
         if wanted(column as usize) {
-            size += cell.text.len() + size_of::<Cell>();
+            let size = cell.text.len() + size_of::<Cell>();
+            *room = room.checked_sub(size).ok_or(Problem::TooLarge(MAX_SHEET_BYTES))?;
             cells.push((column as usize, cell));
-        }
-        if size > MAX_SHEET_BYTES {
-            return Err(Problem::TooLarge(MAX_SHEET_BYTES));
         }
     }
     Ok(grid)
@@ -109,7 +117,10 @@ fn headings(cells: &[(usize, Cell)]) -> Vec<String> {
     headings
 }
 
-fn pick(rows: impl Iterator<Item = (u32, Vec<(usize, Cell)>)>, positions: &[Option<usize>]) -> Vec<Row> {
+fn pick(
+    rows: impl Iterator<Item = (u32, Vec<(usize, Cell)>)>,
+    positions: &[Option<usize>],
+) -> impl Iterator<Item = Row> {
     let row = |(number, mut cells): (u32, Vec<(usize, Cell)>)| {
         let mut take = |position: &Option<usize>| {
             let found = cells.iter_mut().find(|(at, _)| Some(*at) == *position);
@@ -117,5 +128,5 @@ fn pick(rows: impl Iterator<Item = (u32, Vec<(usize, Cell)>)>, positions: &[Opti
         };
         Row::new(u64::from(number) + 1, positions.iter().map(&mut take).collect())
     };
-    rows.map(row).collect()
+    rows.map(row)
 }

@@ -103,6 +103,22 @@ fn a_workbook_gives_the_sheet_with_the_columns_and_marks_versions_stored_as_frac
 }
 
 #[test]
+fn a_workbook_gives_the_rows_of_every_sheet_with_the_columns() {
+    let row = |number: usize, cells: &[&str]| {
+        let cell =
+            |(column, text)| format!(r#"<c r="{column}{number}" t="inlineStr"><is><t>{text}</t></is></c>"#);
+        format!("<row>{}</row>", ('A'..).zip(cells).map(cell).collect::<String>())
+    };
+    let laptops = row(1, &["Software"]) + &row(2, &["Zoom"]);
+    let servers = row(1, &["Version", "Product"]) + &row(2, &["9.10", "BIND"]);
+    let file = workbook(&[&laptops, &row(1, &["Read me"]), &servers]);
+    let rows = Rows::new(Input::new("a.xlsx", Cursor::new(file)).unwrap(), &INVENTORY).unwrap();
+    assert!(rows.has_column(1));
+    let seen = rows.map(Result::unwrap).map(|row| format!("{}: {} {}", row.place(), row.get(0), row.get(1)));
+    assert_eq!(seen.collect::<Vec<_>>(), ["line 2: Zoom ", "sheet s2, line 2: BIND 9.10"]);
+}
+
+#[test]
 fn a_list_without_a_header_keeps_its_commas_and_its_first_line() {
     let lists = [
         vec!["http://a.example/?a=1,2", "http://b.example/x,y,z", "c.example"],

@@ -128,7 +128,7 @@ impl Import {
                 Ok(row) if is_list && row.get(0).starts_with('#') => {}
                 Ok(row) => {
                     let asset = if has_versions { asset_of(&row) } else { with_own_version(asset_of(&row)) };
-                    self.add(asset, || format!("{name}, line {}", row.line()), true);
+                    self.add(asset, || format!("{name}, {}", row.place()), true);
                 }
                 Err(error) if error.is_bad_row() => {
                     self.problems.push(Problem { message: error.to_string(), lost: true });
