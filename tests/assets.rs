@@ -15,6 +15,16 @@ fn answers(results: &[Value]) -> Vec<String> {
 }
 
 #[test]
+fn without_an_inventory_scan_uses_the_desks() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ours.csv", "product,version\nnginx,1.18.0\n");
+    sandbox.run(&["--home", "desk", "init", "--empty"]).exits(0);
+    sandbox.run(&["--home", "desk", "asset", "import", "ours.csv"]).exits(0);
+    let results = sandbox.run(&["--home", "desk", "scan", &example("feed.xml")]).results();
+    assert_eq!(answers(&results), ["nginx 1.18.0 affected"]);
+}
+
+#[test]
 fn the_example_inventory_meets_the_example_feed() {
     let results = run(&["scan", &example("feed.xml"), "--inventory", &example("inventory.csv")]).results();
     let expected = [

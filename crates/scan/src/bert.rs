@@ -1,5 +1,6 @@
 //! A BERT model as a filter.
 
+use std::ops::Range;
 use std::path::Path;
 
 use assets::Mention;
@@ -98,5 +99,18 @@ impl Bert {
 
 pub(crate) fn mentions(text: &str, prediction: Prediction) -> Vec<Mention> {
     let known = |span: learn::Span| Some((assets::Kind::from_label(&span.label)?, span.range));
-    Mention::from_spans(text, prediction.spans.into_iter().filter_map(known))
+    let spans = prediction.spans.into_iter().filter_map(known);
+    Mention::from_spans(
+        text,
+        spans.filter(|(kind, range)| *kind != assets::Kind::Version || may_be_version(text, range)),
+    )
+}
+
+/// In news, the head also tags stray words and the digits of a CVE id.
+fn may_be_version(text: &str, range: &Range<usize>) -> bool {
+    let (before, span) =
+        (text.get(..range.start).unwrap_or_default(), text.get(range.clone()).unwrap_or_default());
+    let is_in_cve_id =
+        before.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '-').ends_with("CVE");
+    !is_in_cve_id && (span.contains(|letter: char| letter.is_ascii_digit()) || span.contains("version"))
 }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use assets::{Analyzer, Import, Inventory, Status};
+use desk::Desk;
 use links::Verdict;
 use scan::Scanner;
 use serde::Serialize;
@@ -21,7 +22,7 @@ pub struct Scan {
     /// Feeds, mail, HTML, text, advisories, tables or JSON Lines; a folder of them; or `-` for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// The products that you run: CSV, TSV, xlsx, a list of names, CycloneDX or SPDX
+    /// The products that you run: CSV, TSV, xlsx, a list of names, CycloneDX or SPDX [default: your desk's]
     #[arg(long, value_name = "FILE")]
     inventory: Option<PathBuf>,
     #[command(flatten)]
@@ -74,8 +75,10 @@ struct InFile<'a> {
 
 impl Scan {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let (inventory, bad_assets) =
-            self.inventory.as_deref().map_or(Ok(Default::default()), read_inventory)?;
+        let (inventory, bad_assets) = match &self.inventory {
+            Some(file) => read_inventory(file)?,
+            None => (desk_inventory(global)?, 0),
+        };
         let judge = self.lists.open_model(self.url_model.as_deref(), global)?;
         let scanner = Scanner::new(self.filter.open(global)?, judge, Analyzer::new(inventory))?;
 
@@ -104,6 +107,11 @@ impl Scan {
         report.map_or(Ok(()), Report::finish)?;
         Ok(exit_code(bad_assets + bad_documents, raised))
     }
+}
+
+fn desk_inventory(global: &Global) -> Result<Inventory> {
+    let assets = Desk::find(global.home.as_deref())?.map(|desk| desk.assets()).transpose()?;
+    Ok(Inventory::new(assets.into_iter().flatten().map(|listed| listed.asset).collect()))
 }
 
 /// The inventory, and how many of its rows were lost.
