@@ -13,10 +13,18 @@ static ABBREVIATIONS: Words =
 /// Evidence reaches this many tokens to each side of what it is about.
 const QUOTE_REACH: usize = 45;
 
+/// Kept small, since a long text has a million.
 struct Token {
-    bytes: Range<usize>,
-    sentence: usize,
+    start: u32,
+    end: u32,
+    sentence: u32,
     starts_line: bool,
+}
+
+impl Token {
+    fn bytes(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
 }
 
 /// Any index may be asked for: one outside the text gives an empty word.
@@ -31,16 +39,21 @@ impl<'a> Text<'a> {
     pub fn new(source: &'a str) -> Self {
         let mut text =
             Self { source, lower: source.to_ascii_lowercase(), tokens: Vec::new(), sentences: Vec::new() };
-        for bytes in split(source) {
+        for bytes in split(&source[..source.floor_char_boundary(u32::MAX as usize)]) {
             let at = text.len();
-            let gap = &source[text.tokens.last().map_or(0, |last| last.bytes.end)..bytes.start];
+            let gap = &source[text.tokens.last().map_or(0, |last| last.bytes().end)..bytes.start];
             let starts_line = at == 0 || gap.contains('\n');
             if at == 0 || text.opens_sentence(&source[bytes.clone()], gap) {
                 text.sentences.push(at..at);
             }
             let sentence = text.sentences.len() - 1;
             text.sentences[sentence].end = at + 1;
-            text.tokens.push(Token { bytes, sentence, starts_line });
+            text.tokens.push(Token {
+                start: bytes.start as u32,
+                end: bytes.end as u32,
+                sentence: sentence as u32,
+                starts_line,
+            });
         }
         text
     }
@@ -64,7 +77,7 @@ impl<'a> Text<'a> {
 
     /// A token in lower case.
     pub fn word(&self, at: usize) -> &str {
-        self.tokens.get(at).map_or("", |token| &self.lower[token.bytes.clone()])
+        self.tokens.get(at).map_or("", |token| &self.lower[token.bytes()])
     }
 
     /// The token `steps` before `at`, in lower case.
@@ -74,7 +87,7 @@ impl<'a> Text<'a> {
 
     /// A token as written.
     pub fn raw(&self, at: usize) -> &'a str {
-        self.tokens.get(at).map_or("", |token| &self.source[token.bytes.clone()])
+        self.tokens.get(at).map_or("", |token| &self.source[token.bytes()])
     }
 
     pub fn is_word(&self, at: usize) -> bool {
@@ -97,7 +110,7 @@ impl<'a> Text<'a> {
 
     /// What stands before a token on its line, as written.
     pub fn line_before(&self, at: usize) -> &'a str {
-        let before = &self.source[..self.tokens[at].bytes.start];
+        let before = &self.source[..self.tokens[at].bytes().start];
         before.rsplit('\n').next().unwrap_or(before)
     }
 
@@ -105,12 +118,12 @@ impl<'a> Text<'a> {
     pub fn starts_cell(&self, at: usize) -> bool {
         self.starts_line(at)
             || self.back(at, 1) == "|"
-            || self.source[self.tokens[at - 1].bytes.end..self.tokens[at].bytes.start].contains('\t')
+            || self.source[self.tokens[at - 1].bytes().end..self.tokens[at].bytes().start].contains('\t')
     }
 
     /// Whether no space stands between this token and the one before.
     pub fn is_glued(&self, at: usize) -> bool {
-        at > 0 && at < self.len() && self.tokens[at - 1].bytes.end == self.tokens[at].bytes.start
+        at > 0 && at < self.len() && self.tokens[at - 1].bytes().end == self.tokens[at].bytes().start
     }
 
     /// The index after `words`, if they stand at `at`.
@@ -136,7 +149,7 @@ impl<'a> Text<'a> {
 
     /// The number of the sentence that holds a token.
     pub fn sentence_number(&self, at: usize) -> usize {
-        self.tokens.get(at).map_or(self.sentences.len(), |token| token.sentence)
+        self.tokens.get(at).map_or(self.sentences.len(), |token| token.sentence as usize)
     }
 
     /// The tokens of the sentence that holds a token.
@@ -150,7 +163,7 @@ impl<'a> Text<'a> {
 
     /// The bytes of some tokens, of which there must be one at least.
     pub fn bytes(&self, tokens: &Range<usize>) -> Range<usize> {
-        self.tokens[tokens.start].bytes.start..self.tokens[tokens.end - 1].bytes.end
+        self.tokens[tokens.start].bytes().start..self.tokens[tokens.end - 1].bytes().end
     }
 
     pub fn slice(&self, tokens: &Range<usize>) -> &'a str {
@@ -159,8 +172,8 @@ impl<'a> Text<'a> {
 
     /// The tokens that some bytes touch.
     pub fn tokens_of(&self, bytes: &Range<usize>) -> Range<usize> {
-        self.tokens.partition_point(|token| token.bytes.end <= bytes.start)
-            ..self.tokens.partition_point(|token| token.bytes.start < bytes.end)
+        self.tokens.partition_point(|token| token.bytes().end <= bytes.start)
+            ..self.tokens.partition_point(|token| token.bytes().start < bytes.end)
     }
 
     /// The sentence around some tokens, as written; only the nearest part of a very long one.
