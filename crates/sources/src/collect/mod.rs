@@ -9,6 +9,7 @@ mod nvd;
 mod osv;
 mod reddit;
 mod run;
+mod secrets;
 mod snapshot;
 mod source;
 mod stack_exchange;

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::secrets::Secrets;
 use super::{Epss, Options, Page, Source};
 use crate::{Client, Document, Error, Kind, Problem, Result};
 
@@ -28,6 +29,7 @@ pub(super) struct Run<'a> {
     pub client: &'a Client,
     pub options: &'a Options,
     pub source: &'a Source,
+    secrets: Secrets,
     cursor: Cursor,
     page: Page,
     text_bytes: usize,
@@ -54,7 +56,8 @@ impl<'a> Run<'a> {
         if let Some((url, time)) = source.url().zip(cursor.not_before) {
             client.hold(url, time);
         }
-        Ok(Self { client, options, source, cursor, page: Page::default(), text_bytes: 0, store })
+        let secrets = source.url().map(Secrets::of).unwrap_or_default();
+        Ok(Self { client, options, source, secrets, cursor, page: Page::default(), text_bytes: 0, store })
     }
 
     /// What the last [`Run::commit`] was given.
@@ -70,7 +73,14 @@ impl<'a> Run<'a> {
         start.unwrap_or_default().max(Timestamp::UNIX_EPOCH)
     }
 
-    pub fn add(&mut self, document: Document) -> Result<()> {
+    /// `text` without the secrets of the source's address.
+    pub fn public(&self, mut text: String) -> String {
+        self.secrets.hide(&mut text);
+        text
+    }
+
+    pub fn add(&mut self, mut document: Document) -> Result<()> {
+        self.secrets.hide_in(&mut document);
         // A withdrawn advisory is news, but a deleted post may not be kept.
         if document.retracted && document.kind == Kind::Post {
             return self.remove(document.id);
@@ -96,7 +106,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn pass_over(&mut self, problem: impl ToString) -> Result<()> {
-        self.page.problems.push(problem.to_string());
+        self.page.problems.push(self.public(problem.to_string()));
         self.flush_if_full()
     }
 

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::content::fingerprint;
-use crate::{AdvisoryFormat, Document, Documents, Kind, Result};
+use crate::{AdvisoryFormat, Document, Documents, Kind, Problem, Result};
+
+/// A shorter feed often changes whole.
+const LEAST_ITEMS_TO_OVERLAP: usize = 5;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,9 +41,10 @@ impl Snapshot {
         complete: impl Fn(&mut Run, &mut Document) -> Result<()>,
     ) -> Result<Self> {
         let mut next = Self::default();
-        let mut items = Vec::new();
+        let (mut items, mut is_empty) = (Vec::new(), true);
         let outcome = drain(run, documents, |run, document| {
-            let document = Document { id: name(&document), ..document };
+            let document = Document { id: run.public(name(&document)), ..document };
+            is_empty = false;
             if document.advisory.as_ref().is_some_and(|advisory| advisory.format == AdvisoryFormat::Kev) {
                 next.listed.insert(document.id.clone());
             }
@@ -65,12 +69,22 @@ impl Snapshot {
             next.digests.insert(digest);
         }
         outcome?;
-        // A catalogue that is suddenly empty is broken, not cleared.
+        if is_empty && !self.listed.is_empty() {
+            return Err(Problem::Refused("its catalogue is suddenly empty").at(run.source.name()));
+        }
+        // What is no longer a catalogue withdraws nothing.
         if next.listed.is_empty() {
             next.listed.clone_from(&self.listed);
         }
         self.listed.difference(&next.listed).try_for_each(|id| run.remove(id.clone()))?;
         Ok(next)
+    }
+
+    /// Whether a feed has dropped every item since, so that others may have come and gone unseen.
+    pub fn has_gap_before(&self, next: &Self) -> bool {
+        self.digests.len() >= LEAST_ITEMS_TO_OVERLAP
+            && self.digests.is_disjoint(&next.digests)
+            && !self.guids.keys().any(|guid| next.guids.contains_key(guid))
     }
 
     /// An item whose link has changed keeps its id, if its guid and its title or date have not.
@@ -119,7 +133,11 @@ pub(super) fn drain(
     first_bad.filter(|_| !any_good).map_or(Ok(()), Err)
 }
 
-/// The document's own id, or one made from its text.
-pub(super) fn id_or_hash(document: &Document) -> String {
-    if document.id.is_empty() { fingerprint(&document.text) } else { document.id.clone() }
+/// The document's own id, or one made from its content. Rows can share a text and differ in title or address.
+pub(super) fn id_or_hash(Document { id, title, text, url, .. }: &Document) -> String {
+    match url.as_deref().unwrap_or_default() {
+        _ if !id.is_empty() => id.clone(),
+        "" if title.is_empty() => fingerprint(text),
+        url => fingerprint(&format!("{title}\n{url}\n{text}")),
+    }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use url::Url;
 
-use super::address;
+use super::{address, secrets};
 use crate::content::fingerprint;
 use crate::http::{host, parse_url};
 use crate::read::opml;
@@ -95,15 +95,10 @@ impl Source {
         self.name.clone()
     }
 
-    /// Whether the content is Reddit's, whose terms restrict training on it.
-    pub fn is_reddit(&self) -> bool {
-        match &self.service {
-            Service::Web(url) => url.domain().and_then(psl::domain_str) == Some("reddit.com"),
-            Service::Files(path) => path
-                .file_name()
-                .is_some_and(|name| matches!(name.as_encoded_bytes(), [b'R', b'S' | b'C', b'_', ..])),
-            service => matches!(service, Service::Reddit { .. }),
-        }
+    /// What the service asks every program that uses it to show.
+    pub fn notice(&self) -> Option<&'static str> {
+        matches!(self.service, Service::Nvd(_))
+            .then_some("This product uses data from the NVD API but is not endorsed or certified by the NVD.")
     }
 
     pub(super) fn url(&self) -> Option<&Url> {
@@ -194,8 +189,7 @@ fn service_at(mut url: Url) -> Service {
 
 /// Private feeds carry a token in the query or as a step of the path. A short hash keeps their names apart.
 fn public_name(url: &Url) -> String {
-    let is_token = |word: &str| word.len() >= 20 && word.contains(|c: char| c.is_ascii_digit());
-    let hide = |step| if str::split(step, ['.', '-', '_']).any(is_token) { "..." } else { step };
+    let hide = |step| if secrets::tokens(step).is_empty() { step } else { secrets::HIDDEN };
     let path = url.path().split('/').map(hide).collect::<Vec<_>>().join("/");
     let shown = format!("{}://{}{path}", url.scheme(), host(url));
     if path == url.path() && url.query().is_none() {

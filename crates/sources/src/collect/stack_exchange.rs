@@ -57,6 +57,9 @@ pub(super) fn collect(run: &mut Run, api: &Url, site: &str) -> Result<()> {
             let (items, has_more) = fetch(run, address(api, &[method], &query))?;
             let mut posts = Vec::new();
             items.iter().for_each(|item| post::stack_exchange(item, &mut posts));
+            for post in &mut posts {
+                post.url.get_or_insert_with(|| short_link(site, &post.id));
+            }
             run.add_all(posts)?;
             // Going on from the last time, not by page, is safe when posts move, and stays below the page limit.
             let last = items.iter().filter_map(|item| item[field].as_i64()).fold(since, i64::max);
@@ -69,6 +72,16 @@ pub(super) fn collect(run: &mut Run, api: &Url, site: &str) -> Result<()> {
         }
     }
     run.commit(&State { finished: run.client.now(), ..state })
+}
+
+/// The API gives a link only with a question.
+fn short_link(site: &str, id: &str) -> String {
+    let domain = match site.rsplit('.').next() {
+        Some("com" | "net") => "",
+        Some("stackoverflow" | "serverfault" | "superuser" | "askubuntu" | "stackapps") => ".com",
+        _ => ".stackexchange.com",
+    };
+    format!("https://{site}{domain}/{}", id.replace("post/", "a/").replace("comment/", "posts/comments/"))
 }
 
 /// The items of one page, and whether there are more.

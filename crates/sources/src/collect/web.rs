@@ -29,5 +29,10 @@ pub(super) fn collect(run: &mut Run, url: &Url) -> Result<()> {
     let complete =
         |run: &mut Run, item: &mut Document| if full_text { article::fill(run, url, item) } else { Ok(()) };
     let snapshot = state.snapshot.update(run, documents, id_or_hash, complete)?;
+    if full_text == state.full_text && state.snapshot.has_gap_before(&snapshot) {
+        let gap =
+            "none of its earlier items is still listed, so some may have been missed; collect more often";
+        run.pass_over(format_args!("{}: {gap}", run.source.name()))?;
+    }
     run.commit(&State { validators, full_text, snapshot })
 }

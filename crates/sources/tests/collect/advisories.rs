@@ -107,7 +107,8 @@ fn an_entry_leaves_kev_only_by_a_whole_catalogue() {
     *server.state() = catalogue(2, &["CVE-2026-0002"]);
     desk.fails_with(&address, "has 2 entries, but has 1");
     *server.state() = catalogue(0, &[]);
-    assert_eq!(desk.collect(&address), 2);
+    desk.fails_with(&address, "suddenly empty");
+    assert_eq!(desk.documents.len(), 2);
     *server.state() = catalogue(2, &["CVE-2026-0002", "CVE-2026-0003"]);
     desk.collect(&address);
     assert_eq!(desk.titles(), ["CVE-2026-0002", "CVE-2026-0003"]);

@@ -114,3 +114,19 @@ fn articles_come_once_and_only_from_the_feeds_own_site() {
     desk.collect(&server.url);
     assert_eq!((desk.given, server.requests().len()), (0, before + 1));
 }
+
+#[test]
+fn a_feed_that_has_turned_over_whole_says_that_items_may_be_missing() {
+    let listing = |first: usize| {
+        let names: Vec<String> = (first..first + 6).map(|number| format!("/{number}")).collect();
+        rss(&names.iter().map(|name| (&**name, &**name, &**name)).collect::<Vec<_>>())
+    };
+    let mut desk = Desk::default();
+    let server = file(&desk, "");
+    for (first, warnings) in [(0, 0), (5, 0), (20, 1)] {
+        *server.state() = listing(first);
+        desk.collect(&server.url);
+        assert_eq!(desk.problems.len(), warnings, "{:?}", desk.problems);
+    }
+    assert!(desk.problems[0].contains("may have been missed"));
+}

@@ -69,6 +69,10 @@ fn stack_exchange_gives_every_post_within_its_page_limit_and_its_backoff() {
     });
     let address = format!("stackexchange:security@{}", server.url);
     assert_eq!((desk.collect(&address), desk.collect(&address)), (140, 140));
+    assert_eq!(
+        ["post/120", "comment/1"].map(|id| desk.documents[id].url.as_deref().unwrap()),
+        ["https://security.stackexchange.com/a/120", "https://security.stackexchange.com/posts/comments/1"]
+    );
 }
 
 #[test]

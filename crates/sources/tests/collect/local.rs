@@ -79,3 +79,12 @@ fn an_address_is_understood_or_its_form_is_given() {
         assert!(Source::expand(address).is_err_and(|error| error.to_string().contains(words)), "{address}");
     }
 }
+
+#[test]
+fn rows_that_share_only_their_text_are_all_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("rows.csv");
+    let rows = "A,See link,\nB,See link,\nB,See link,https://a.example/1\n";
+    fs::write(&file, format!("title,text,url\n{rows}{rows}")).unwrap();
+    assert_eq!(Desk::default().collect(file.to_str().unwrap()), 3);
+}
