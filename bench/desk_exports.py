@@ -40,7 +40,7 @@ if __name__ == "__main__":
         for form, check in [("stix", check_stix), ("misp", check_misp)]:
             out = Path(scratch) / form
             command = [
-                arguments.binary,
+                arguments.binary.resolve(),
                 "--home",
                 arguments.home,
                 "export",

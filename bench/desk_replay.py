@@ -2,8 +2,8 @@
 
 The desk collects the start of the stream. An analyst, played by the stream's own labels, marks what the desk shows:
 its stories, latest first, and one review offer in four. After each budget of marks the filter is retrained, and the
-model that the desk then uses is tested on the later part of the stream. The other arm has no marks, trusts the
-source, and so learns from the Analyzer's positives alone.
+candidate is tested on the later part of the stream, whether or not the desk promoted it. Two other desks have no marks.
+One trusts the source, and so learns from the Analyzer's positives alone. One has a news source labelled `security`.
 """
 
 import argparse
@@ -11,12 +11,13 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from text_data import Row, is_security, parser, print_table, read_split, run, write_rows
+from text_data import Row, is_security, parser, print_table, read_split, run, sample, write_rows
 
 PRODUCTS = """Linux Windows macOS iOS Android Firefox Chrome Safari OpenSSL OpenSSH OpenBSD FreeBSD sudo curl Git GitHub
 GitLab Docker Kubernetes nginx Apache PostgreSQL MySQL SQLite Redis Python PHP Ruby npm Zoom Slack WhatsApp Signal Intel
 AMD systemd OpenSMTPD WordPress Exim SaltStack"""
 REVIEW_SHARE = 4
+PROMOTED = "promoted"
 
 
 class Replay:
@@ -34,16 +35,17 @@ class Replay:
     def desk(self, *command: object) -> list[Row]:
         return run(self.binary, "--home", self.home, *command).results
 
-    def shown(self) -> Iterator[int]:
+    def shown(self, stream: list[Row]) -> Iterator[int]:
         """Documents in the order in which an analyst meets them."""
         stories = iter(self.desk("brief", "--limit", 100_000))
         for offer in self.desk("review", "--limit", 100_000):
+            assert offer["text"] == stream[offer["id"] - 1]["text"], "a new desk numbers its rows from 1"
             yield from (story["id"] for _, story in zip(range(REVIEW_SHARE - 1), stories, strict=False))
             yield offer["id"]
 
-    def errors(self) -> list[object]:
+    def errors(self, *model: object) -> list[object]:
         inputs = write_rows(self.home / "later.jsonl", self.later)
-        answers = self.desk("text", "--input", inputs)
+        answers = self.desk("text", "--input", inputs, *model)
         pairs = [
             (answer["relevant"], is_security(row)) for answer, row in zip(answers, self.later, strict=True)
         ]
@@ -54,10 +56,18 @@ class Replay:
         return [100 * wrong / len(pairs), missed, false_alarms, 2 * found / (2 * found + wrong)]
 
     def retrain(self) -> list[object]:
-        return [self.desk("retrain")[0]["standing"], *self.errors()]
+        [record] = self.desk("retrain")
+        held_out = record["marks"] if record["marks"]["examples"] else record["labelled"]
+        return [
+            *self.errors("--model", record["folder"]),
+            "{errors_before} → {errors_after} of {examples}".format(**held_out),
+            PROMOTED if record["promoted"] else f"refused: {record['reason']}",
+        ]
 
 
-def plot(path: Path, budgets: list[int], errors: list[float], analyzer: float) -> None:
+def plot(path: Path, budgets: list[int], table: list[list[object]]) -> None:
+    *errors, analyzer = (float(str(row[1])) for row in table)
+    fills = ["#fff" if str(row[-1]).startswith("refused") else "#2563eb" for row in table[:-1]]
     low, high = min(*errors, analyzer) - 0.5, max(*errors, analyzer) + 0.5
 
     def y(error: float) -> float:
@@ -66,32 +76,41 @@ def plot(path: Path, budgets: list[int], errors: list[float], analyzer: float) -
     xs = [70 + 400 * step // (len(budgets) - 1) for step in range(len(budgets))]
     line = " ".join(f"{x},{y(error)}" for x, error in zip(xs, errors, strict=True))
     points = "".join(
-        f'<circle cx="{x}" cy="{y(error)}" r="4" fill="#2563eb"/><text x="{x}" y="{y(error) + 20}">{error:.1f}%</text>'
-        f'<text x="{x}" y="250">{budget} marks</text>\n'
-        for x, budget, error in zip(xs, budgets, errors, strict=True)
+        f'<circle cx="{x}" cy="{y(error)}" r="4" fill="{fill}" stroke="#2563eb" stroke-width="2"/>'
+        f'<text x="{x}" y="{y(error) + 20}">{error:.1f}%</text><text x="{x}" y="250">{budget} marks</text>\n'
+        for x, budget, error, fill in zip(xs, budgets, errors, fills, strict=True)
     )
     path.write_text(
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 540 265" font-family="sans-serif" font-size="13" '
         'text-anchor="middle">\n<rect width="540" height="265" fill="#fff"/>\n'
-        '<text x="270" y="18">Error on the later part of the stream</text>\n'
+        '<text x="270" y="18">Error on the later part of the stream (hollow: not promoted)</text>\n'
         f'<path d="M70 {y(analyzer)}H470" stroke="#d97706" stroke-dasharray="5"/>\n<text x="470" y="{y(analyzer) - 6}" '
         f'text-anchor="end" fill="#b45309">the Analyzer\'s positives alone: {analyzer:.1f}%</text>\n'
         f'<polyline points="{line}" fill="none" stroke="#2563eb" stroke-width="2"/>\n{points}</svg>\n'
     )
 
 
+def with_labelled_news(replay: Replay, data: Path) -> list[object]:
+    """Labels of one class alone, as the starter sources give."""
+    news = sample([row for row in read_split(data, "test-news") if is_security(row)], 1000)
+    headlines = ({"text": row["text"].split("\n")[0][:120]} for row in news)
+    replay.desk("source", "add", write_rows(replay.home / "news.jsonl", headlines), "--label", "security")
+    replay.desk("collect")
+    return [f"{len(news)} headlines labelled `security`", *replay.retrain()]
+
+
 def main(arguments: argparse.Namespace, folder: Path) -> None:
     rows = sorted(read_split(arguments.data, arguments.split), key=lambda row: str(row["date"]))
-    rows = [row for row in rows if row["source"] == arguments.source]
+    # The desk stores a repeated text once, and a test on one that it was taught would flatter it.
+    rows = list({row["text"]: row for row in rows if row["source"] == arguments.source}.values())
     start, later = rows[: arguments.stream], rows[arguments.stream :]
     stream = write_rows(folder / "stream.jsonl", ({"text": row["text"]} for row in start))
     marked = Replay(arguments.binary, folder / "marked", stream, later)
-    table: list[list[object]] = [["none", "built in", *marked.errors()]]
-    order, done = list(dict.fromkeys(marked.shown())), 0
-    labels = {row["text"]: is_security(row) for row in start}
+    table: list[list[object]] = [["none", *marked.errors(), "", "built in"]]
+    order, done = list(dict.fromkeys(marked.shown(start))), 0
+    assert len(order) >= max(arguments.marks), "the desk shows too few documents to mark"
     for budget in arguments.marks:
-        # A new desk numbers the rows of its one source from 1.
-        truth = {number: labels[start[number - 1]["text"]] for number in order[done:budget]}
+        truth = {number: is_security(start[number - 1]) for number in order[done:budget]}
         for mark, wanted in [("confirmed", True), ("not-security", False)]:
             if ids := [number for number, label in truth.items() if label == wanted]:
                 marked.desk("mark", mark, *ids)
@@ -101,13 +120,13 @@ def main(arguments: argparse.Namespace, folder: Path) -> None:
     trusting = Replay(arguments.binary, folder / "trusting", stream, later, "--trusted")
     positives = sum(row["origin"] == "analyzer" for row in trusting.desk("retrain", "--examples"))
     table.append([f"{positives} of the Analyzer's positives", *trusting.retrain()])
+    if arguments.plot:
+        plot(arguments.plot, [0, *arguments.marks], table)
+    table.append(with_labelled_news(Replay(arguments.binary, folder / "news", stream, later), arguments.data))
     print(
         f"{len(start)} collected; tested on {len(later)}, of which {sum(map(is_security, later))} are security"
     )
-    print_table(["Feedback", "Candidate", "Error, %", "Missed", "False alarms", "F1"], table)
-    if arguments.plot:
-        *errors, analyzer = (float(str(row[2])) for row in table)
-        plot(arguments.plot, [0, *arguments.marks], errors, analyzer)
+    print_table(["Feedback", "Error, %", "Missed", "False alarms", "F1", "Held-out errors", "Outcome"], table)
 
 
 if __name__ == "__main__":

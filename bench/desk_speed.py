@@ -1,7 +1,7 @@
 """Times the desk: taking in the CVE records, then `brief`, `search` and `affected` on a million documents.
 
 The million are copies, made in SQL, of a desk that really collected CVE records and news. Building them takes
-minutes and about 4 GB, so `--keep DIR` leaves them there for the next run.
+minutes and about 4 GB, so `--keep DIR` leaves them there for the next run. `--only retrain` times `retrain`.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 
 import zstandard
-from text_data import Row, parser, print_table, read_split, run, sample, write_rows
+from text_data import Row, is_security, parser, print_table, read_split, run, sample, write_rows
 
 RUNS = 5
 ASSETS = 200
@@ -88,6 +88,31 @@ def intake(binary: Path, data: Path, records: int) -> None:
         )
 
 
+def retrain(binary: Path, data: Path, split: str) -> None:
+    """On up to 4,000 documents, of which half come from labelled sources."""
+    rows = sample(read_split(data, split), 4000)
+    sources = {
+        "security": [row for row in rows[::2] if is_security(row)],
+        "other": [row for row in rows[::2] if not is_security(row)],
+        "none": rows[1::2],
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        desk: list[object] = [binary, "--home", Path(folder) / "home"]
+        run(*desk, "init", "--empty")
+        for label, own in sources.items():
+            file = write_rows(Path(folder) / f"{label}.jsonl", ({"text": row["text"]} for row in own))
+            run(*desk, "source", "add", file, "--label", label)
+        run(*desk, "collect")
+        steps = {method: run(*desk, "retrain", method) for method in ["bert", "doc2vec"]}
+        print_table(
+            [f"`retrain` on {split}", "examples", "seconds", "CPU seconds", "peak MB"],
+            (
+                [name, sum(it.results[0]["trained_on"].values()), it.seconds, it.cpu_seconds, it.megabytes]
+                for name, it in steps.items()
+            ),
+        )
+
+
 def multiply(database: Path, documents: int) -> None:
     """Copies every document with its body, words, CVEs and story, under new ids and new CVE numbers."""
     db = sqlite3.connect(database)
@@ -120,14 +145,17 @@ def multiply(database: Path, documents: int) -> None:
 
 def answers(binary: Path, data: Path, folder: Path, documents: int) -> None:
     desk: list[object] = [binary, "--home", folder / "home"]
-    if not (folder / "built").exists():
+    built = folder / f"built-{documents}"
+    if not built.exists():
+        if (folder / "home").exists():
+            raise SystemExit(f"{folder} holds an unfinished desk, or one of another size; remove it")
         folder.mkdir(parents=True, exist_ok=True)
         prepare(binary, data, folder, 5000)
         news = ({"text": row["text"]} for row in sample(read_split(data, "test-news"), 5000))
         run(*desk, "source", "add", write_rows(folder / "news.jsonl", news))
         run(*desk, "collect")
         multiply(folder / "home" / "desk.sqlite", documents)
-        (folder / "built").touch()
+        built.touch()
     cve = next(cve_rows(data))["id"]
     commands = [
         ["brief", "--as", "text"],
@@ -138,6 +166,7 @@ def answers(binary: Path, data: Path, folder: Path, documents: int) -> None:
         ["search", "ransomware", "hospital"],
         ["search", '"remote code execution"'],
         ["search", "vuln*"],
+        ["search", "se*"],
         ["search", "kernel", "wordpress", "the"],
     ]
 
@@ -156,16 +185,19 @@ def answers(binary: Path, data: Path, folder: Path, documents: int) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     binary = arguments.binary.resolve()
-    if arguments.only != "answers":
+    if arguments.only == "retrain":
+        retrain(binary, arguments.data, arguments.split)
+    if arguments.only in (None, "intake"):
         intake(binary, arguments.data, arguments.records)
-    if arguments.only != "intake":
+    if arguments.only in (None, "answers"):
         with tempfile.TemporaryDirectory() as folder:
             answers(binary, arguments.data, arguments.keep or Path(folder), arguments.documents)
 
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--only", choices=["intake", "answers"])
+    options.add_argument("--only", choices=["intake", "answers", "retrain"])
+    options.add_argument("--split", default="test-news", help="the documents for `retrain`")
     options.add_argument("--records", type=int, default=84_000)
     options.add_argument("--documents", type=int, default=1_000_000)
     options.add_argument("--keep", type=Path, metavar="DIR")

@@ -63,6 +63,26 @@ fn a_newer_or_damaged_database_is_refused() {
 }
 
 #[test]
+fn a_database_of_the_first_version_is_migrated() {
+    let desk = TestDesk::new();
+    fs::remove_file(desk.path("home/desk.sqlite")).unwrap();
+    desk.sql(include_str!("../../crates/desk/src/store/001-create.sql"));
+    desk.sql("PRAGMA user_version = 1; INSERT INTO assets (asset) VALUES ('{\"product\": \"Zephyrgate\"}')");
+    desk.collect("nvd.json", nvd(&[fixed_in("CVE-2025-1001", "Zephyrgate", "3.0")]));
+    assert_eq!(desk.column("brief", "tier"), ["possibly_ours"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_database_is_private_in_a_folder_that_is_not() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::new();
+    sandbox.write("home/notes.txt", "");
+    sandbox.run(&["init", "--empty"]).exits(0);
+    assert_eq!(fs::metadata(sandbox.path("home/desk.sqlite")).unwrap().permissions().mode() & 0o77, 0);
+}
+
+#[test]
 fn an_edited_item_replaces_the_old_one() {
     let desk = TestDesk::new();
     assert_eq!(desk.collect("a.rss", feed(&[("Gateway flaw suspected", "Details follow.")]))[0]["new"], 1);
@@ -116,6 +136,37 @@ fn a_failing_source_is_shown_stops_no_other_and_leaks_no_secret() {
 
     desk.sql("UPDATE sources SET succeeded = succeeded - 3 * 86400");
     assert!(desk.text("brief --as text").starts_with("WARNING: 2 of 2 sources overdue"));
+}
+
+#[test]
+fn a_collection_that_dies_is_no_quiet_day() {
+    let desk = TestDesk::new();
+    desk.collect("a.rss", feed(&[("Gateway flaw", "")]));
+    desk.write("home/settings.toml", "[network]\ncertificates = 'missing.pem'");
+    desk.run(&["collect"]).fails_with("missing.pem");
+    let brief = desk.text("brief --as text");
+    assert!(brief.starts_with("WARNING: 1 of 1 sources failing") && brief.contains("did not reach the end"));
+    desk.run(&["affected", "CVE-2025-1001"]).fails_with("1 of 1 sources failing");
+
+    let running = fs::File::open(desk.path("home/.collect.lock")).unwrap();
+    running.lock().unwrap();
+    assert_eq!(desk.column("source list", "health"), ["ok"]);
+    running.unlock().unwrap();
+    desk.write("home/settings.toml", "");
+    desk.ok("collect");
+    assert_eq!(desk.column("source list", "health"), ["ok"]);
+}
+
+#[test]
+fn a_brief_with_nvd_among_its_sources_shows_nvds_notice() {
+    let desk = TestDesk::new();
+    let shows = || {
+        ["text", "markdown", "html"]
+            .map(|form| desk.text(&format!("brief --as {form}")).contains("not endorsed"))
+    };
+    assert_eq!(shows(), [false; 3]);
+    desk.ok("source add nvd --paused");
+    assert_eq!(shows(), [true; 3]);
 }
 
 #[test]

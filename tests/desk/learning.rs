@@ -145,7 +145,8 @@ fn the_url_model_is_retrained_on_link_marks_and_keeps_its_other_tasks() {
         report["marks"]["examples"].as_u64().unwrap() + report["trained_on"]["mark"].as_u64().unwrap(),
         40
     );
-    assert_eq!(report["standing"], "active", "{report}");
+    // The built-in model knows these already, and a tie on ten links shows nothing.
+    assert!(report["reason"].as_str().unwrap().contains("too few to show"), "{report}");
     let judged = desk.run(&[
         "url",
         "--model",
@@ -155,4 +156,7 @@ fn the_url_model_is_retrained_on_link_marks_and_keeps_its_other_tasks() {
         "example.org",
     ]);
     assert!(judged.results()[0]["topic"].is_string());
+    desk.ok("retrain url");
+    let folders = desk.column("retrain --history", "folder");
+    assert!(folders[0].is_string() && folders[1].is_null(), "{folders:?}");
 }

@@ -71,6 +71,58 @@ fn exports_name_assets_only_when_asked() {
 }
 
 #[test]
+fn no_time_in_an_export_tells_which_stories_are_ours() {
+    let desk = TestDesk::new();
+    desk.collect(
+        "nvd.json",
+        nvd(&[fixed_in(CVE, "Zephyrgate", "3.0"), fixed_in("CVE-2025-1002", "Quillbase", "3.0")]),
+    );
+    // The bundle's first line holds its random id.
+    let public = || [desk.text("export"), desk.text("export stix").split_once('\n').unwrap().1.to_owned()];
+    let before = public();
+    desk.ok("mark handled 1");
+    desk.own("Zephyrgate,2.0,");
+    assert_eq!(desk.column("export --days 1 --name-assets", "id"), [1]);
+    assert!(desk.ok("export --days 1").is_empty());
+    assert_eq!(public(), before);
+    desk.ok("mark confirmed 2");
+    assert_ne!(public()[1], before[1]);
+}
+
+#[test]
+fn a_misp_feed_loses_the_events_that_left_it_and_no_other_file() {
+    let desk = desk_with_indicators();
+    desk.write("feed/notes.json", "{}");
+    let files = || {
+        desk.ok("export misp --out feed");
+        fs::read_dir(desk.path("feed")).unwrap().count()
+    };
+    assert_eq!(files(), 3);
+    desk.ok("mark not-security 1");
+    assert_eq!(files(), 2);
+}
+
+#[test]
+fn a_private_source_is_searched_and_teaches_but_never_leaves_the_desk() {
+    let desk = TestDesk::new();
+    desk.collect("nvd.json", nvd(&[fixed_in(CVE, "Zephyrgate", "3.0")]));
+    desk.write("own/a.txt", "Payroll gateway is open to CVE-2025-1001");
+    desk.write("own/b.txt", "Payroll was breached in May");
+    desk.ok("source add own --name own --label security --private");
+    desk.ok("collect");
+    desk.ok(&format!("mark confirmed {}", desk.id_of("breached")));
+    let shown = || (desk.text("export") + &desk.text("brief")).contains("Payroll");
+    assert!(!shown());
+    assert_eq!(desk.ok("search payroll").len(), 2);
+    assert_eq!(desk.text("retrain --examples").matches("Payroll").count(), 2);
+    desk.ok("source set own --private=false");
+    assert_eq!(desk.ok("brief").len(), 2);
+    desk.ok("source set own --private");
+    assert!(!shown());
+    assert_eq!(desk.column("brief", "flaw"), [CVE]);
+}
+
+#[test]
 fn an_exported_atom_feed_can_be_collected() {
     let (from, to) = (desk_with_indicators(), TestDesk::new());
     to.collect("theirs.atom", from.text("export atom"));

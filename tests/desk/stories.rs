@@ -153,6 +153,24 @@ fn affected_shows_dissent_and_never_clears_in_doubt() {
 }
 
 #[test]
+fn a_report_on_two_flaws_does_not_pin_one_products_range_on_the_other_flaw() {
+    let desk = TestDesk::new();
+    desk.own("Zephyrgate,2.0,\nQuillbase,2.1,");
+    desk.collect("nvd.json", nvd(&[fixed_in(CVE, "Zephyrgate", "3.0")]));
+    let body = "CVE-2025-1001 is in a gateway. The vulnerability CVE-2025-2002 affects Quillbase before 2.4.";
+    desk.collect("a.rss", feed(&[("Two holes patched", body)]));
+    assert_eq!(desk.column("affected CVE-2025-1001", "product"), ["Zephyrgate", "Quillbase"]);
+    assert_eq!(desk.column("affected CVE-2025-1001", "status"), ["affected", "unknown"]);
+}
+
+#[test]
+fn an_empty_inventory_is_no_all_clear() {
+    let desk = TestDesk::new();
+    desk.collect("nvd.json", nvd(&[fixed_in(CVE, "Zephyrgate", "3.0")]));
+    assert!(desk.run(&["affected", CVE]).exits(0).stderr.contains("the inventory is empty"));
+}
+
+#[test]
 fn a_rejected_record_leaves_the_brief() {
     let desk = TestDesk::new();
     desk.own("Zephyrgate,2.0,");
@@ -201,6 +219,7 @@ fn a_miss_is_offered_for_review_and_confirming_gives_it_a_story() {
     desk.run(&["mark", "handled", "1"]).fails_with("in no story");
     desk.ok("mark confirmed 1");
     assert_eq!(desk.column("brief", "confirmed"), [true]);
+    desk.collect("b.rss", feed(&[("?!", "")]));
     assert!(desk.ok("review").is_empty());
 }
 

@@ -78,34 +78,62 @@ impl Desk {
             }
             let story = story::of_flaw(db, &cve)?;
             let sql = "SELECT documents.id, name, findings, kind = 'advisory',
-                              flaw IS ?1 OR (flaw IS NULL AND story IS ?2 AND ?2 IS NOT NULL)
+                              flaw IS ?1 OR (flaw IS NULL AND story IS ?2 AND ?2 IS NOT NULL),
+                              EXISTS (SELECT 1 FROM cves WHERE document = documents.id AND cve != ?1)
                        FROM documents JOIN sources ON sources.id = source
                        WHERE documents.id IN (SELECT document FROM cves WHERE cve = ?1
                                               UNION SELECT id FROM documents WHERE story = ?2)
                          AND shown AND (findings IS NOT NULL OR kind = 'advisory')
                        ORDER BY kind != 'advisory', documents.id";
-            let found =
-                db.rows(sql, (&cve, story), |row| Ok((Testimony::from_row(row)?, row.get(3)?, row.get(4)?)))?;
-            let has_record = found.iter().any(|&(_, is_advisory, _)| is_advisory);
-            let testimonies = found.into_iter().filter_map(|(testimony, is_advisory, is_about)| {
-                if is_about || is_advisory {
-                    Some(testimony)
-                } else {
-                    (!has_record).then(|| doubted(testimony))
-                }
-            });
-            let assets = answers(&testimonies.collect::<Vec<_>>());
+            let found = db.rows(sql, (&cve, story), |row| {
+                let bearing = match (row.get(3)?, row.get(4)?, row.get(5)?) {
+                    (true, ..) => Bearing::Record,
+                    (_, true, false) => Bearing::Alone,
+                    (_, true, true) => Bearing::Mainly,
+                    (_, false, _) => Bearing::InPassing,
+                };
+                Ok((bearing, Testimony::from_row(row)?))
+            })?;
+            let assets = answers(&weighed(found));
             let story = story.map_or(Ok(None), |id| story::read(db, id))?;
             Ok(Affected { cve, documents, retracted, story, assets })
         })
     }
 }
 
-/// What a text says of an asset may be about another of the flaws that it names.
-fn doubted(mut testimony: Testimony) -> Testimony {
-    for (_, finding) in &mut testimony.findings {
-        let note = format!("a report on several flaws says {}", finding.status);
-        (finding.status, finding.fixed, finding.note) = (Status::Unknown, None, Some(note));
-    }
-    testimony
+/// How far a document is about one CVE.
+#[derive(Clone, Copy, PartialEq)]
+enum Bearing {
+    /// An advisory.
+    Record,
+    /// A text that names no other.
+    Alone,
+    /// A text about it that names others too.
+    Mainly,
+    /// A text about something else.
+    InPassing,
+}
+
+/// What a text says of an asset may be about another of the flaws that it names, so an advisory must bear it out.
+fn weighed(found: Vec<(Bearing, Testimony)>) -> Vec<Testimony> {
+    let records = || found.iter().filter(|(bearing, _)| *bearing == Bearing::Record);
+    let has_record = records().next().is_some();
+    let exposed: BTreeSet<i64> = (records().flat_map(|(_, record)| &record.findings))
+        .filter_map(|(asset, finding)| (finding.status != Status::NotAffected).then_some(*asset))
+        .collect();
+    let weigh = |(bearing, mut testimony): (Bearing, Testimony)| {
+        for (asset, finding) in &mut testimony.findings {
+            let is_borne_out = finding.status == Status::Affected && exposed.contains(asset);
+            if bearing == Bearing::InPassing || (bearing == Bearing::Mainly && has_record && !is_borne_out) {
+                let note = format!("a report on several flaws says {}", finding.status);
+                (finding.status, finding.fixed, finding.note) = (Status::Unknown, None, Some(note));
+            }
+        }
+        testimony
+    };
+    found
+        .into_iter()
+        .filter(|(bearing, _)| *bearing != Bearing::InPassing || !has_record)
+        .map(weigh)
+        .collect()
 }

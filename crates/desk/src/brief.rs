@@ -31,6 +31,8 @@ pub struct Brief {
     pub stories: Vec<Story>,
     /// A few documents that the filter may have got wrong.
     pub review: Vec<StoredDocument>,
+    /// What the services among the sources ask to have shown.
+    pub notices: Vec<&'static str>,
 }
 
 impl Desk {
@@ -62,6 +64,7 @@ impl Desk {
             counts: self.counts()?,
             stories: self.stories(filter)?,
             review: self.review(REVIEW_OFFERS)?,
+            notices: self.notices()?,
         })
     }
 }
@@ -95,6 +98,7 @@ struct Layout {
     problems: Vec<String>,
     sections: Vec<Section>,
     review: Vec<Offer>,
+    notices: Vec<&'static str>,
 }
 
 struct Section {
@@ -145,6 +149,7 @@ impl Layout {
             problems: lines(first_few(&brief.problems, PROBLEM_LINES, "in `threatsift source list`")),
             sections: sections.collect(),
             review: offers.collect(),
+            notices: brief.notices.clone(),
         }
     }
 }

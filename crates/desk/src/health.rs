@@ -1,11 +1,17 @@
 //! How each source is doing, so that a failure never looks like a quiet day.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::Serialize;
+use sources::Source;
 
+use crate::home::Job;
 use crate::store::{DAY, Db, Time, now};
 use crate::subscriptions::Subscription;
 use crate::{Desk, Result, SourceOptions};
+
+const CUT_SHORT: &str = "its last collection did not reach the end; run `threatsift collect` again";
 
 /// The state of a source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -13,7 +19,7 @@ use crate::{Desk, Result, SourceOptions};
 pub enum Health {
     /// Its last collection succeeded.
     Ok,
-    /// Its last collection failed.
+    /// Its last collection failed, or was cut short.
     Failing,
     /// It has not been collected for over two days, or two of its intervals if that is longer.
     Overdue,
@@ -57,7 +63,15 @@ impl Desk {
     /// Every source with its health, in the order in which they were added.
     pub fn sources(&self) -> Result<Vec<SourceStatus>> {
         let all = self.subscriptions()?;
-        self.store.read(|db| all.iter().map(|source| self.status(db, source)).collect())
+        let idle = self.home.hold_off(Job::Collect);
+        self.store.read(|db| all.iter().map(|source| self.status(db, source, idle.is_some())).collect())
+    }
+
+    /// What the services among the sources ask to have shown.
+    pub fn notices(&self) -> Result<Vec<&'static str>> {
+        let all = self.subscriptions()?;
+        let notices = all.iter().filter_map(|source| source.address.parse::<Source>().ok()?.notice());
+        Ok(Vec::from_iter(notices.collect::<BTreeSet<_>>()))
     }
 
     /// Seconds between two scheduled collections.
@@ -65,17 +79,20 @@ impl Desk {
         i64::from(self.settings.collect_minutes) * 60
     }
 
-    pub(crate) fn status(&self, db: Db, source: &Subscription) -> Result<SourceStatus> {
-        let sql = "SELECT problem, failures, attempted, succeeded,
+    /// While no collection is running, one that is unfinished has died.
+    pub(crate) fn status(&self, db: Db, source: &Subscription, is_idle: bool) -> Result<SourceStatus> {
+        let sql = "SELECT problem, failures, attempted, succeeded, unfinished,
                           (SELECT coalesce(sum(documents), 0) FROM days WHERE source = sources.id)
                    FROM sources WHERE name = ?";
-        let stored: Option<(_, _, Option<Time>, Option<Time>, _)> =
+        let stored: Option<(Option<String>, _, Option<Time>, Option<Time>, bool, _)> =
             db.row(sql, [&source.name], |row| row.try_into())?;
-        let (problem, failures, attempted, succeeded, documents) = stored.unwrap_or_default();
+        let (problem, failures, attempted, succeeded, unfinished, documents) = stored.unwrap_or_default();
+        let has_died = unfinished && is_idle;
+        let problem = if has_died { Some(CUT_SHORT.into()) } else { problem };
         let (last_attempt, last_success) = (attempted.map(|time| time.0), succeeded.map(|time| time.0));
         let health = match last_success {
             _ if source.options.paused => Health::Paused,
-            _ if failures > 0 => Health::Failing,
+            _ if failures > 0 || has_died => Health::Failing,
             None => Health::New,
             Some(time) if now() - time.as_second() > 2 * DAY.max(self.interval()) => Health::Overdue,
             Some(_) => Health::Ok,

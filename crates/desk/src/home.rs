@@ -19,6 +19,17 @@ pub(crate) enum Job {
     Retrain,
 }
 
+impl Job {
+    fn file(self) -> &'static str {
+        match self {
+            Self::Setup => ".setup.lock",
+            Self::Collect => ".collect.lock",
+            Self::Alerts => ".alerts.lock",
+            Self::Retrain => ".retrain.lock",
+        }
+    }
+}
+
 pub(crate) struct Home(PathBuf);
 
 impl Home {
@@ -44,14 +55,25 @@ impl Home {
         builder.recursive(true).create(&self.0).map_err(Error::at(&self.0))
     }
 
+    /// Creates an empty file for its owner alone, unless it is there. The folder may be one that others can read.
+    pub fn create_private(&self, name: &str) -> Result<()> {
+        let (path, mut options) = (self.path(name), File::options());
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        match options.write(true).create_new(true).open(&path) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::at(&path)(error)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Keeps `job` from starting until the file is dropped; `None` while it is running.
+    pub fn hold_off(&self, job: Job) -> Option<File> {
+        File::open(self.path(job.file())).ok().filter(|file| file.try_lock_shared().is_ok())
+    }
+
     /// Holds `job` until the file is dropped or the process dies. `on_wait` is called if another holds it.
     pub fn lock(&self, job: Job, on_wait: impl FnOnce()) -> Result<File> {
-        let path = self.path(match job {
-            Job::Setup => ".setup.lock",
-            Job::Collect => ".collect.lock",
-            Job::Alerts => ".alerts.lock",
-            Job::Retrain => ".retrain.lock",
-        });
+        let path = self.path(job.file());
         let file = File::options().create(true).append(true).open(&path).map_err(Error::at(&path))?;
         match file.try_lock() {
             Ok(()) => Ok(()),

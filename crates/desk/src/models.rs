@@ -26,7 +26,7 @@ pub enum Standing {
     Active,
     /// A later one has taken its place; a rollback returns to it.
     Superseded,
-    /// It did worse than the one in use, and was not kept.
+    /// It was not shown to be as good as the one in use.
     Refused,
     /// It was in use, and was taken back.
     RolledBack,
@@ -43,7 +43,7 @@ pub struct ModelRecord {
     pub standing: Standing,
     /// When it was trained.
     pub trained: Timestamp,
-    /// Its folder, which `--model` takes; none if it was refused.
+    /// Its folder, which `--model` takes. That of a refused model is kept only until the next run.
     pub folder: Option<PathBuf>,
     /// Its figures.
     #[serde(flatten)]
@@ -57,7 +57,8 @@ impl Desk {
         self.store.read(|db| {
             db.rows(sql, [], |row| {
                 let (id, Word(target), Word(standing), Time(trained), Json(report)) = row.try_into()?;
-                let folder = (standing != Standing::Refused).then(|| self.folder_of(id));
+                let folder = Some(self.folder_of(id))
+                    .filter(|folder| standing != Standing::Refused || folder.exists());
                 Ok(ModelRecord { id, target, standing, trained, folder, report })
             })
         })

@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use sources::Source;
 
+use crate::collect::{self, Recent};
 use crate::home::{Job, write_private};
-use crate::{Desk, Error, Result};
+use crate::store::Db;
+use crate::{Desk, Error, Result, story};
 
 const FILE: &str = "sources.toml";
 const HEADER: &str =
@@ -30,6 +32,9 @@ pub struct SourceOptions {
     pub label: Option<Label>,
     /// Whether its documents about our assets train the filter unconfirmed, and its posts name indicators.
     pub trusted: bool,
+    /// Whether its documents get no story, and so reach no brief, export or alert. They are searched, and train.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
     /// Whether to fetch each item's article from the feed's own site.
     pub full_text: bool,
     /// How far back a service's first collection looks, if not as far as it usually does.
@@ -44,6 +49,23 @@ pub(crate) struct Subscription {
     pub address: String,
     #[serde(flatten)]
     pub options: SourceOptions,
+}
+
+impl Subscription {
+    /// Takes its stored documents out of their stories, or puts them back, if `private` has changed.
+    pub fn apply_privacy(&self, db: Db) -> Result<()> {
+        let change = "UPDATE sources SET private = ?2 WHERE name = ?1 AND private != ?2";
+        if db.run(change, (&self.name, self.options.private))? == 0 {
+            return Ok(());
+        }
+        let own =
+            "SELECT id FROM documents WHERE source = (SELECT id FROM sources WHERE name = ?) ORDER BY id";
+        let (mut recent, mut touched) = (Recent::load(db)?, BTreeSet::new());
+        for id in db.values(own, [&self.name])? {
+            touched.extend(collect::place(db, id, &mut recent)?);
+        }
+        story::refresh(db, touched)
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -100,11 +122,12 @@ impl Desk {
 
     /// Changes how a source is treated.
     pub fn change_source(&self, name: &str, change: impl FnOnce(&mut SourceOptions)) -> Result<()> {
-        self.edit_subscriptions(|all| {
+        let changed = self.edit_subscriptions(|all| {
             let at = position(all, name)?;
             change(&mut all[at].options);
-            Ok(())
-        })
+            Ok(all[at].clone())
+        })?;
+        self.store.write(|db| changed.apply_privacy(db))
     }
 
     /// Stops collecting a source. Its documents stay until retention takes them.
@@ -112,7 +135,7 @@ impl Desk {
         let removed = self.edit_subscriptions(|all| Ok(all.remove(position(all, name)?)))?;
         // The name may be given to another address.
         let reset = "UPDATE sources SET cursor = NULL, attempted = NULL, succeeded = NULL, failures = 0,
-                     problem = NULL WHERE name = ?";
+                     problem = NULL, unfinished = 0 WHERE name = ?";
         self.store.write(|db| db.run(reset, [&removed.name]).map(drop))
     }
 

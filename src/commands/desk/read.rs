@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use assets::Status;
-use desk::{AssetAnswer, Desk, State, StoredDocument, StoryFilter, defuse};
+use desk::{AssetAnswer, Desk, State, StoredDocument, StoryFilter, defuse, source_warning};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tables::printable;
@@ -186,12 +186,18 @@ struct AffectedRow {
 
 impl Affected {
     pub fn run(self, desk: &Desk, printer: &mut Printer) -> Result<ExitCode> {
+        if let Some(warning) = source_warning(&desk.sources()?) {
+            output::message(format_args!("warning: {warning}"));
+        }
         let (mut rows, mut unanswered) = (Vec::new(), false);
         for cve in &self.cves {
             match desk.affected(cve) {
                 Ok(desk::Affected { cve, documents, retracted, story, assets }) => {
                     if retracted {
                         output::message(format_args!("A record of {cve} has been rejected or withdrawn."));
+                    }
+                    if assets.is_empty() && desk.assets()?.is_empty() {
+                        output::message("warning: the inventory is empty; see `threatsift asset import`.");
                     }
                     if assets.is_empty() {
                         let documents = counted(documents as usize, "stored document");

@@ -47,6 +47,9 @@ pub struct Options {
     /// Let its documents about your assets train the filter, and its posts name indicators
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     trusted: Option<bool>,
+    /// Keep its documents out of stories, and so out of briefs, exports and alerts; for your own documents
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    private: Option<bool>,
     /// Fetch each item's whole article, from the feed's own site only
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     full_text: Option<bool>,
@@ -74,6 +77,7 @@ impl Options {
                 LabelName::None => None,
             }),
             trusted: self.trusted.unwrap_or(old.trusted),
+            private: self.private.unwrap_or(old.private),
             full_text: self.full_text.unwrap_or(old.full_text),
             days: self.days.or(old.days),
             paused: self.paused.unwrap_or(old.paused),

@@ -35,15 +35,20 @@ impl Subject {
     }
 }
 
-/// Gives a stored document a story if it is shown and has none, or has come to be about another flaw.
-/// Returns the stories that are now out of date.
+/// Gives a stored document a story if it is shown and has none, or has come to be about another flaw. One from a
+/// private source has none. Returns the stories that are now out of date.
 pub(crate) fn place(db: Db, id: i64, recent: &mut Recent) -> Result<Vec<i64>> {
-    let sql = "SELECT story, shown, flaw, kind FROM documents WHERE id = ?";
-    type Stored = (Option<i64>, bool, Option<String>, Word<Kind>);
+    let sql = "SELECT story, shown, private, flaw, kind FROM documents JOIN sources ON sources.id = source
+               WHERE documents.id = ?";
+    type Stored = (Option<i64>, bool, bool, Option<String>, Word<Kind>);
     let row: Option<Stored> = db.row(sql, [id], |row| row.try_into())?;
-    let Some((before, true, flaw, Word(kind))) = row else {
-        return Ok(row.and_then(|(story, ..)| story).into_iter().collect());
-    };
+    let Some((before, shown, private, flaw, Word(kind))) = row else { return Ok(Vec::new()) };
+    if private && before.is_some() {
+        db.run("UPDATE documents SET story = NULL WHERE id = ?", [id])?;
+    }
+    if private || !shown {
+        return Ok(Vec::from_iter(before));
+    }
     let flaw = flaw.as_deref();
     let same_flaw = flaw.map(|flaw| story::of_flaw(db, flaw)).transpose()?.flatten();
     // Advisories are written to a template, so their likeness means nothing.

@@ -129,14 +129,17 @@ impl Desk {
         self.store.write(|db| {
             let mut tasks = Vec::new();
             for (at, subscription) in all.into_iter().enumerate() {
+                subscription.apply_privacy(db)?;
                 let wanted = match selection {
                     Selection::Named(_) => named.contains(&at),
                     _ if subscription.options.paused => false,
-                    Selection::Due => self.status(db, &subscription)?.is_due(self.interval()),
+                    Selection::Due => self.status(db, &subscription, false)?.is_due(self.interval()),
                     Selection::All => true,
                 };
                 if wanted {
-                    db.run("INSERT OR IGNORE INTO sources (name) VALUES (?)", [&subscription.name])?;
+                    let start = "INSERT INTO sources (name, private, unfinished) VALUES (?, ?, 1)
+                                 ON CONFLICT DO UPDATE SET unfinished = 1";
+                    db.run(start, (&subscription.name, subscription.options.private))?;
                     let sql = "SELECT id, cursor FROM sources WHERE name = ?";
                     let stored = db.row(sql, [&subscription.name], |row| row.try_into())?;
                     tasks.extend(stored.map(|(id, cursor)| Task { id, subscription, cursor }));
@@ -212,7 +215,9 @@ impl Desk {
             Some(_) => "failures = failures + 1",
             None => "failures = 0, succeeded = ?1",
         };
-        let sql = format!("UPDATE sources SET attempted = ?1, problem = ?2, {outcome} WHERE id = ?3");
+        let sql = format!(
+            "UPDATE sources SET unfinished = 0, attempted = ?1, problem = ?2, {outcome} WHERE id = ?3"
+        );
         self.store.write(|db| db.run(&sql, (now(), total.error.clone().or(passed_over), source)).map(drop))
     }
 }

@@ -1,10 +1,12 @@
 //! A MISP feed: a folder with a manifest and one event for each story.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use links::IndicatorKind;
 use serde_json::{Map, Value, json};
+use uuid::Uuid;
 
 use super::{Entry, Export};
 use crate::{Error, Result};
@@ -29,7 +31,24 @@ pub(super) fn write(export: &Export, folder: &Path) -> Result<()> {
         );
         save(&format!("{uuid}.json"), &json!({"Event": event}))?;
     }
+    // An event that is left over may be withdrawn, or name assets.
+    for uuid in own_events(export, folder).into_iter().filter(|it| !manifest.contains_key(&it.to_string())) {
+        let path = folder.join(format!("{uuid}.json"));
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::at(&path)(error)),
+            _ => {}
+        }
+    }
     save("manifest.json", &manifest.into())
+}
+
+/// The events that this desk's last export put in `folder`.
+fn own_events(export: &Export, folder: &Path) -> Vec<Uuid> {
+    let manifest = fs::read(folder.join("manifest.json")).unwrap_or_default();
+    let manifest: Map<String, Value> = serde_json::from_slice(&manifest).unwrap_or_default();
+    let organisation = export.uuid("organisation").to_string();
+    let own = manifest.iter().filter(|(_, event)| event["Orgc"]["uuid"] == organisation);
+    own.filter_map(|(uuid, _)| uuid.parse().ok()).collect()
 }
 
 fn event(export: &Export, entry: &Entry) -> Value {

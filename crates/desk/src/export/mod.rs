@@ -12,7 +12,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use crate::outward::Outward;
-use crate::store::{Counter, DAY, Db, now};
+use crate::store::{Counter, DAY, Db, Time, now};
 use crate::story::{self, FAMILY};
 use crate::{Desk, Reported, Result, Story, Tier, indicators};
 
@@ -58,13 +58,17 @@ impl Desk {
     /// Gathers stories for export.
     pub fn export(&self, filter: ExportFilter) -> Result<Export> {
         let since = filter.days.map_or(0, |days| now() - i64::from(days) * DAY);
-        let sql =
-            "SELECT id FROM stories WHERE updated >= ? AND +tier >= ? AND state NOT IN ('empty', 'duplicate')
-                   ORDER BY updated DESC, id DESC LIMIT ?";
+        let time = if filter.name_assets { "updated" } else { "news" };
+        let sql = format!(
+            "SELECT id FROM stories WHERE {time} >= ? AND +tier >= ? AND state NOT IN ('empty', 'duplicate')
+             ORDER BY {time} DESC, id DESC LIMIT ?"
+        );
         let values = (since, filter.from.map_or(0, |tier| tier as i64), filter.limit.map_or(-1, i64::from));
         self.store.read(|db| {
-            let entries =
-                db.values(sql, values)?.into_iter().filter_map(|id| Entry::read(db, id).transpose());
+            let entries = db
+                .values(&sql, values)?
+                .into_iter()
+                .filter_map(|id| Entry::read(db, id, filter.name_assets).transpose());
             Ok(Export {
                 organisation: self.settings.organisation.clone(),
                 namespace: Uuid::new_v5(&Uuid::NAMESPACE_OID, &db.counter(Counter::Identity)?.to_be_bytes()),
@@ -76,16 +80,22 @@ impl Desk {
 }
 
 impl Entry {
-    fn read(db: Db, id: i64) -> Result<Option<Self>> {
-        let Some(story) = story::read(db, id)? else { return Ok(None) };
+    fn read(db: Db, id: i64, name_assets: bool) -> Result<Option<Self>> {
+        let Some(mut story) = story::read(db, id)? else { return Ok(None) };
         let sql = format!(
             "{FAMILY} SELECT url FROM family CROSS JOIN documents USING (story) WHERE shown AND url IS NOT NULL
              GROUP BY url ORDER BY min(id) LIMIT 100"
         );
         let articles =
             db.values::<String>(&sql, [id])?.iter().filter_map(|url| story::web_address(url)).collect();
-        let created = db.value("SELECT created FROM stories WHERE id = ?", [id])?.unwrap_or(0);
-        let created = Timestamp::from_second(created).unwrap_or_default().min(story.modified);
+        let times =
+            db.row("SELECT created, news, revised FROM stories WHERE id = ?", [id], |row| row.try_into())?;
+        let Some((Time(created), Time(news), Time(revised))) = times else { return Ok(None) };
+        if !name_assets {
+            // The story's own times would tell which stories a change of the inventory has touched.
+            (story.updated, story.modified) = (news, revised);
+        }
+        let created = created.min(story.modified);
         Ok(Some(Self { story, created, articles, indicators: indicators::of_story(db, id)? }))
     }
 }

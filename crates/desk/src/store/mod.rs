@@ -14,7 +14,8 @@ use crate::home::{Home, Job};
 use crate::{Error, Result};
 
 pub(crate) const FILE: &str = "desk.sqlite";
-const MIGRATIONS: [M<'static>; 1] = [M::up(include_str!("001-create.sql"))];
+const MIGRATIONS: [M<'static>; 2] =
+    [M::up(include_str!("001-create.sql")), M::up(include_str!("002-privacy.sql"))];
 const IDLE_CONNECTIONS: usize = 8;
 
 pub(crate) struct Store {
@@ -26,6 +27,7 @@ impl Store {
     /// Opens or creates the database, and brings its schema up to date.
     pub fn open(home: &Home) -> Result<Self> {
         let store = Self { path: home.path(FILE), idle: Mutex::default() };
+        home.create_private(FILE)?;
         let version: usize =
             store.read(|db| db.value::<u32>("PRAGMA user_version", []))?.unwrap_or(0) as usize;
         if version > MIGRATIONS.len() {

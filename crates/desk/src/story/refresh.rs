@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 
 use assets::{Priority, Status};
 use jiff::Timestamp;
+use rusqlite::named_params;
 use sources::Kind;
+use uuid::Uuid;
 
 use super::facts::{facts, news};
 use super::{FAMILY, Fact, LIKELY_EXPLOITED, State, Story, Tier};
@@ -25,6 +27,7 @@ struct Member {
     severity: Option<f32>,
     confirmed: bool,
     has_whole_headline: bool,
+    digest: Vec<u8>,
 }
 
 /// Brings `stories` up to date, and then those that depend on them.
@@ -71,22 +74,19 @@ fn refresh_one(db: Db, id: i64, dependents: &mut BTreeSet<i64>) -> Result<()> {
         return db.run(unused, [id]).map(drop);
     };
 
-    let save = "UPDATE stories SET (state, tier, rank, updated, exploited, duplicate_of, card) = (?, ?, ?, ?, ?, ?, ?)
-                WHERE id = ?";
-    let (rank, updated) = (rank(&story, &members), story.updated.as_second());
-    db.run(
-        save,
-        (
-            Word(story.state),
-            story.tier as i64,
-            rank,
-            updated,
-            story.exploited,
-            duplicate_of,
-            Json(&story),
-            id,
-        ),
-    )?;
+    // MISP takes an update only if its time has grown.
+    let save =
+        "UPDATE stories SET state = :state, tier = :tier, rank = :rank, updated = :updated, news = :news,
+                    exploited = :exploited, duplicate_of = :original, card = :card, edition = :edition,
+                    revised = iif(edition IS :edition, revised, max(unixepoch(), revised + 1))
+                WHERE id = :id";
+    let values = named_params! {
+        ":state": Word(story.state), ":tier": story.tier as i64, ":rank": rank(&story, &members),
+        ":updated": story.updated.as_second(), ":news": members.iter().map(|it| it.published.as_second()).max(),
+        ":exploited": story.exploited, ":original": duplicate_of, ":card": Json(&story),
+        ":edition": edition(&story, &members), ":id": id,
+    };
+    db.run(save, values)?;
     if story.state == State::Open && story.tier > Tier::Other {
         for answer in story.assets.iter().filter(|answer| answer.finding.status != Status::NotAffected) {
             let affected = answer.finding.status == Status::Affected;
@@ -101,10 +101,17 @@ fn refresh_one(db: Db, id: i64, dependents: &mut BTreeSet<i64>) -> Result<()> {
     Ok(())
 }
 
+/// Changes with the documents and their confirmation, and never with the inventory or a closing mark.
+fn edition(story: &Story, members: &[Member]) -> [u8; 16] {
+    let parts =
+        members.iter().flat_map(|member| member.digest.iter().copied().chain([member.confirmed.into()]));
+    Uuid::new_v5(&Uuid::nil(), &parts.chain([story.exploited.into()]).collect::<Vec<u8>>()).into_bytes()
+}
+
 fn members(db: Db, story: i64) -> Result<Vec<Member>> {
     let sql = format!(
         "{FAMILY} SELECT documents.id, name, findings, kind, published, exploited, severity, label IS 1,
-                title NOT LIKE '%…'
+                title NOT LIKE '%…', digest
          FROM family CROSS JOIN documents USING (story) JOIN sources ON sources.id = source
          WHERE shown ORDER BY kind != 'advisory', documents.id"
     );
@@ -117,6 +124,7 @@ fn members(db: Db, story: i64) -> Result<Vec<Member>> {
             severity: row.get(6)?,
             confirmed: row.get(7)?,
             has_whole_headline: row.get(8)?,
+            digest: row.get(9)?,
         })
     })
 }

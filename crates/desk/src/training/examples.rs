@@ -14,7 +14,7 @@ use crate::{Desk, Label, Result, marks};
 /// One example in this many is held out.
 const HELD_OUT: u128 = 4;
 const TEXT_CHARS: i64 = 2000;
-/// Where the built-in model is less sure than this, it has nothing worth keeping, and the marks decide.
+/// Where the built-in model is less sure than this, another answer is no sign of forgetting.
 const SURE: f32 = 0.9;
 
 /// Why an example has its label. An earlier origin outranks a later one.
@@ -27,7 +27,7 @@ pub enum Origin {
     Analyzer,
     /// Its source is labelled. A folder of the organisation's own documents is such a source.
     Source,
-    /// The built-in model is sure of it. Such examples keep a retrained model from forgetting.
+    /// It has no label, and the built-in model answers. Such examples keep a retrained model from forgetting.
     BuiltIn,
 }
 
@@ -53,6 +53,10 @@ impl Example {
     /// Whether the target is nearer 1 than 0.
     pub fn is_positive(&self) -> bool {
         self.target > 0.5
+    }
+
+    pub(super) fn is_sure(&self) -> bool {
+        self.target.max(1.0 - self.target) >= SURE
     }
 }
 
@@ -80,7 +84,7 @@ impl Desk {
             teacher.predict_task(task, &inputs).iter().map(|it| it.probabilities(task)[1]).collect();
         let taught =
             unlabelled.into_iter().zip(targets).map(|(example, target)| Example { target, ..example });
-        examples.extend(taught.filter(|example| example.target.max(1.0 - example.target) >= SURE));
+        examples.extend(taught);
         Ok(examples)
     }
 }

@@ -2,6 +2,7 @@
 
 mod examples;
 mod fit;
+mod gate;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -13,15 +14,12 @@ use learn::{Model, Precision};
 use links::{Link, Verdict};
 use serde::{Deserialize, Serialize};
 
+use self::gate::Trial;
 use crate::home::Job;
-use crate::{Desk, Error, ModelRecord, Result, Target};
+use crate::{Desk, Error, ModelRecord, Result, Standing, Target};
 
-/// With fewer held-out marks, the held-out documents of labelled sources must vouch for the candidate too.
-const ENOUGH_MARKS: usize = 10;
 const LEAST_TESTS: usize = 3;
 const LEAST_LESSONS: usize = 8;
-/// The share of the built-in model's sure answers that a candidate may change.
-const MOST_FORGOTTEN: f32 = 0.05;
 
 /// Which model to train.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,6 +103,8 @@ impl Desk {
         let (id, folder) = self.next_model()?;
         // A run that died may have left it.
         discard(&folder)?;
+        let refused = self.models()?.into_iter().filter(|model| model.standing == Standing::Refused);
+        refused.filter_map(|model| model.folder).try_for_each(|folder| discard(&folder))?;
         match method {
             Method::Doc2Vec => fit::doc2vec(&lessons, &folder, &mut progress)?,
             Method::Bert | Method::Url => fit::bert(method, &built_in, &lessons, &folder, &mut progress)?,
@@ -112,9 +112,6 @@ impl Desk {
         let target = method.target();
         let before = self.answers(target, self.model_folder(target)?.as_deref(), &tests)?;
         let report = report(method, &lessons, &tests, &before, &self.answers(target, Some(&folder), &tests)?);
-        if !report.promoted {
-            discard(&folder)?;
-        }
         self.record_model(id, target, &report)?;
         Ok(self.models()?.swap_remove(0))
     }
@@ -163,55 +160,22 @@ fn report(
     before: &[bool],
     after: &[bool],
 ) -> TrainingReport {
-    let [mut marks, mut labelled, mut built_in] = [Comparison::default(); 3];
-    for ((example, &before), &after) in tests.iter().zip(before).zip(after) {
-        let comparison = match example.origin {
-            Origin::Mark => &mut marks,
-            Origin::Analyzer | Origin::Source => &mut labelled,
-            Origin::BuiltIn => &mut built_in,
-        };
-        comparison.examples += 1;
-        comparison.errors_before += usize::from(before != example.is_positive());
-        comparison.errors_after += usize::from(after != example.is_positive());
-    }
+    let trial = |((example, &before), &after): ((&&Example, &bool), &bool)| {
+        let (origin, is_positive, is_sure) = (example.origin, example.is_positive(), example.is_sure());
+        Trial {
+            origin,
+            is_positive,
+            is_sure,
+            wrong_before: before != is_positive,
+            wrong_after: after != is_positive,
+        }
+    };
+    let trials: Vec<Trial> = tests.iter().zip(before).zip(after).map(trial).collect();
+    let [marks, labelled, built_in] =
+        [Trial::is_mark, Trial::is_labelled, Trial::is_built_in].map(|among| gate::compare(&trials, among));
     let mut trained_on = BTreeMap::new();
     lessons.iter().for_each(|example| *trained_on.entry(example.origin).or_default() += 1);
-    let objection = objection(marks, labelled, built_in);
+    let objection = gate::objection(&trials);
     let reason = objection.unwrap_or("it is no worse than the model in use").to_owned();
     TrainingReport { method, promoted: objection.is_none(), reason, trained_on, marks, labelled, built_in }
-}
-
-fn objection(marks: Comparison, labelled: Comparison, built_in: Comparison) -> Option<&'static str> {
-    let may_forget = (built_in.examples as f32 * MOST_FORGOTTEN).ceil() as usize;
-    if marks.errors_after > marks.errors_before {
-        Some("it makes more mistakes on held-out marks")
-    } else if marks.examples < ENOUGH_MARKS && labelled.errors_after > labelled.errors_before {
-        Some("it makes more mistakes on held-out documents of labelled sources")
-    } else if built_in.errors_after > built_in.errors_before.max(may_forget) {
-        Some("it forgets too much of what the built-in model knew")
-    } else {
-        None
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_candidate_is_promoted_only_when_no_worse() {
-        let cases = [
-            ([(20, 3, 3), (50, 1, 9), (100, 0, 5)], true),
-            ([(20, 3, 4), (50, 9, 1), (100, 0, 0)], false),
-            ([(2, 1, 0), (50, 1, 2), (100, 0, 0)], false),
-            ([(20, 9, 0), (0, 0, 0), (100, 0, 6)], false),
-            ([(20, 9, 0), (0, 0, 0), (100, 8, 8)], true),
-        ];
-        for (figures, promoted) in cases {
-            let [marks, labelled, built_in] = figures.map(|(examples, errors_before, errors_after)| {
-                Comparison { examples, errors_before, errors_after }
-            });
-            assert_eq!(objection(marks, labelled, built_in).is_none(), promoted, "{figures:?}");
-        }
-    }
 }
