@@ -219,7 +219,9 @@ impl Reader {
     fn separate(&mut self, name: &str) {
         if BLOCKS.contains(&name) {
             self.gap = Some('\n');
-        } else if matches!(name, "td" | "th" | "option" | "button") {
+        } else if matches!(name, "td" | "th") && self.gap != Some('\n') {
+            self.gap = Some('\t');
+        } else if matches!(name, "option" | "button") {
             self.gap.get_or_insert(' ');
         }
     }

@@ -27,7 +27,7 @@ use crate::http::Response;
 use crate::{Document, Error, Problem, Result};
 
 /// The most text that one document may have. Of a longer one only the start is read, and it says so.
-pub const MAX_TEXT_BYTES: usize = 16 << 20;
+pub const MAX_TEXT_BYTES: usize = 4 << 20;
 const START_BYTES: usize = 1 << 20;
 /// The largest feed, page, mail, JSON record or member of a zip file: each is held in memory.
 const MAX_WHOLE_BYTES: usize = 64 << 20;
