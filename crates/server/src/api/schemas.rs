@@ -173,6 +173,7 @@ fn records() -> Vec<(&'static str, Value)> {
         ("last_success", or_null(time())),
         ("label", or_null(one_of_words(&["security", "other"]))),
         ("trusted", boolean()),
+        ("private?", boolean()),
         ("full_text", boolean()),
         ("days", or_null(count())),
         ("paused", boolean()),

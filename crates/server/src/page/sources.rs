@@ -24,6 +24,8 @@ struct Sources {
     /// Those in trouble first.
     sources: Vec<SourceStatus>,
     destinations: Vec<DestinationStatus>,
+    /// What the services ask to have shown.
+    credits: Vec<&'static str>,
     collecting: bool,
     /// `None` when the server collects only on request.
     minutes: Option<u32>,
@@ -36,7 +38,8 @@ pub(super) async fn list(app: Shared, visit: Visit) -> Page {
         let mut sources = desk.sources()?;
         sources.sort_by_key(|source| !matches!(source.health, Health::Failing | Health::Overdue));
         let minutes = options.collects.then_some(desk.settings().collect_minutes);
-        render(&Sources { visit, sources, destinations: desk.destinations()?, collecting, minutes })
+        let (destinations, credits) = (desk.destinations()?, desk.notices()?);
+        render(&Sources { visit, sources, destinations, credits, collecting, minutes })
     })
     .await
 }
@@ -48,11 +51,12 @@ pub(super) struct NewSource {
     name: String,
     label: String,
     trusted: bool,
+    private: bool,
     full_text: bool,
 }
 
 pub(super) async fn add(app: Shared, Form(new): Form<NewSource>) -> Answer<Redirect> {
-    let NewSource { address, name, label, trusted, full_text } = new;
+    let NewSource { address, name, label, trusted, private, full_text } = new;
     // The token must not open the server's own files.
     if is_local(&address.parse().map_err(Failure::refused)?) {
         return Err(Failure::refused(
@@ -60,8 +64,13 @@ pub(super) async fn add(app: Shared, Form(new): Form<NewSource>) -> Answer<Redir
              a file or folder is added on the server, with `threatsift source add`",
         ));
     }
-    let options =
-        SourceOptions { label: show::from_word(&label), trusted, full_text, ..SourceOptions::default() };
+    let options = SourceOptions {
+        label: show::from_word(&label),
+        trusted,
+        private,
+        full_text,
+        ..SourceOptions::default()
+    };
     app.blocking(move |app| {
         let name = Some(name.trim()).filter(|name| !name.is_empty());
         Ok(added(app, &app.desk.add_source(&address, name, options)?))
