@@ -10,10 +10,11 @@ import argparse
 import csv
 import io
 import json
+import math
 import random
+import re
 import statistics
 import subprocess
-import time
 from pathlib import Path
 
 import zstandard
@@ -22,7 +23,7 @@ TOPICS = {"Games", "Health", "Kids", "Reference", "Shopping"}
 TASKS = {"phishing": ("phishing", "test"), "ads": ("ads", "test-2024"), "topics": ("topic", "test")}
 POOLINGS = ["layer-0", "layer-1", "layer-2", "cls", "concat", "mean", "max", "min", "weighted", "attention"]
 OBJECTIVES = ["mlm", "mlm,contrastive", "mlm,contrastive,adversarial"]
-ROWS, VALID_ROWS, TEST_ROWS, PRETRAINING_SECONDS = 30_000, 3_000, 20_000, 600
+ROWS, VALID_ROWS, TEST_ROWS, MLM_STEPS = 30_000, 3_000, 20_000, 6_000
 
 
 class Lab:
@@ -112,21 +113,23 @@ class Lab:
         )
 
     def pretrained(self, objectives: str) -> Path:
-        """Equal compute: as many steps as fit the same time on this machine."""
-        pieces = self.out / "pieces"
+        """Equal compute: each objective gets as many steps as take the time of MLM_STEPS on this machine."""
+        pieces, speeds = self.out / "pieces", self.out / "speeds.json"
         corpus = self.data / "urls/unlabelled.sorted.txt.zst"
         if not pieces.exists():
             self.run(f"tokenizer --data {corpus} --out {pieces}")
-        line = f"pretrain --data {corpus} --tokenizer {pieces} --size medium --mlm-first 0 --objectives {objectives}"
-        plan = self.out / f"{objectives}.steps"
-        if not plan.exists():
-            times = [time.perf_counter()]
-            for steps in (2, 22):
-                self.run(f"{line} --steps {steps} --out {self.out}/probe")
-                times.append(time.perf_counter())
-            step_seconds = (times[2] - 2 * times[1] + times[0]) / 20
-            plan.write_text(str(max(1, round(PRETRAINING_SECONDS * self.scale / step_seconds))))
-        return self.produce(f"{line} --steps {plan.read_text()}")
+        line = f"pretrain --data {corpus} --tokenizer {pieces} --size tiny --mlm-first 0 --objectives"
+
+        def speed(objectives: str) -> int:
+            probe = [self.binary, *f"{line} {objectives} --steps 50 --out {self.out}/probe".split()]
+            log = subprocess.run(probe, check=True, capture_output=True, text=True).stderr
+            return int(re.findall(r"trained at (\d+)", log)[0])
+
+        if not speeds.exists():
+            speeds.write_text(json.dumps({objectives: speed(objectives) for objectives in OBJECTIVES}))
+        measured = json.loads(speeds.read_text())
+        steps = math.ceil(MLM_STEPS * self.scale * measured[objectives] / measured["mlm"])
+        return self.produce(f"{line} {objectives} --steps {steps}")
 
 
 def table(title: str, columns: list[str], rows: dict[str, list[float] | list[str]]) -> None:
@@ -144,7 +147,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument(
-        "--scale", type=float, default=1.0, help="multiplies training rows and pre-training time"
+        "--scale", type=float, default=1.0, help="multiplies training rows and pre-training steps"
     )
     parser.add_argument("--base", help="an encoder of four layers, in place of the built-in one")
     lab = Lab(parser.parse_args())
@@ -187,7 +190,7 @@ def main() -> None:
     )
 
     starts = {objectives: f"--base {lab.pretrained(objectives)}" for objectives in OBJECTIVES}
-    starts = {"no pre-training": f"--tokenizer {lab.out}/pieces --size medium"} | starts
+    starts = {"no pre-training": f"--tokenizer {lab.out}/pieces --size tiny"} | starts
 
     def over_seeds(start: str, rows: int) -> str:
         results = [lab.accuracy(f"{start} --head cls", "phishing", rows, seed) for seed in range(3)]
