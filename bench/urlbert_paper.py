@@ -3,7 +3,8 @@
     pip install zstandard
     python bench/urlbert_paper.py target/release/threatsift DATA_DIR OUT_DIR [--scale 1] [--base DIR]
 
-Prints Markdown, and writes the figures to OUT_DIR. Finished runs are kept there, so it can be stopped and restarted.
+Prints Markdown, and writes the figures to OUT_DIR. Finished runs are kept there, so it can be stopped and restarted;
+give another binary a new folder.
 """
 
 import argparse
@@ -22,22 +23,29 @@ import zstandard
 TOPICS = {"Games", "Health", "Kids", "Reference", "Shopping"}
 TASKS = {"phishing": ("phishing", "test"), "ads": ("ads", "test-2024"), "topics": ("topic", "test")}
 POOLINGS = ["layer-0", "layer-1", "layer-2", "cls", "concat", "mean", "max", "min", "weighted", "attention"]
-OBJECTIVES = ["mlm", "mlm,contrastive", "mlm,contrastive,adversarial"]
-ROWS, VALID_ROWS, TEST_ROWS, MLM_STEPS = 30_000, 3_000, 20_000, 6_000
+ALL = "mlm,contrastive,adversarial"
+# Each arm's objectives, and the share of its steps that take MLM alone.
+ARMS = {
+    "MLM": ("mlm", 0),
+    "+ contrastive": ("mlm,contrastive", 0),
+    "+ adversarial": (ALL, 0),
+    "staged": (ALL, 0.9),
+}
+ROWS, VALID_ROWS, TEST_ROWS, MLM_STEPS = 30_000, 3_000, 20_000, 5_000
 
 
 class Lab:
     def __init__(self, options: argparse.Namespace) -> None:
         self.binary, self.data, self.out, self.scale = (
-            options.binary,
-            options.data,
-            options.out,
+            options.binary.resolve(),
+            options.data.resolve(),
+            options.out.resolve(),
             options.scale,
         )
-        base = f"--base {options.base}" if options.base else ""
+        base = f"--base {options.base}"
         self.methods = {
-            "BiLSTM": "--head bilstm",
-            "TextCNN": "--head textcnn",
+            "BiLSTM": f"{base} --head bilstm",
+            "TextCNN": f"{base} --head textcnn",
             "urlBERT": f"{base} --head cls",
             "urlBERT (FT-TM)": f"{base} --head cnn --frozen-epochs 2",
         }
@@ -73,7 +81,7 @@ class Lab:
 
     def run(self, line: str) -> str:
         return subprocess.run(
-            [self.binary, *line.split()], check=True, stdout=subprocess.PIPE, text=True
+            [self.binary, *line.split()], check=True, stdout=subprocess.PIPE, text=True, cwd=self.out
         ).stdout
 
     def produce(self, line: str) -> Path:
@@ -107,29 +115,36 @@ class Lab:
         for link, model in zip(links, models.values(), strict=True):
             link.unlink(missing_ok=True)
             link.symlink_to(model.name)
-        others = " ".join(f"--compare {link}" for link in links[1:])
-        self.run(
-            f"eval --model {links[0]} {others} --data {self.out}/phishing.test.csv --report {self.out / name}"
-        )
+        others = " ".join(f"--compare {link.name}" for link in links[1:])
+        self.run(f"eval --model {links[0].name} {others} --data phishing.test.csv --report {name}")
 
-    def pretrained(self, objectives: str) -> Path:
-        """Equal compute: each objective gets as many steps as take the time of MLM_STEPS on this machine."""
+    def pretrained(self, objectives: str, mlm_first: float) -> Path:
+        """Equal compute: each arm gets as many steps as take the time of MLM_STEPS on this machine."""
         pieces, speeds = self.out / "pieces", self.out / "speeds.json"
         corpus = self.data / "urls/unlabelled.sorted.txt.zst"
         if not pieces.exists():
             self.run(f"tokenizer --data {corpus} --out {pieces}")
-        line = f"pretrain --data {corpus} --tokenizer {pieces} --size tiny --mlm-first 0 --objectives"
+        line = f"pretrain --data {corpus} --tokenizer {pieces} --size tiny --objectives"
 
         def speed(objectives: str) -> int:
-            probe = [self.binary, *f"{line} {objectives} --steps 50 --out {self.out}/probe".split()]
+            probe = [
+                self.binary,
+                *f"{line} {objectives} --mlm-first 0 --steps 150 --out {self.out}/probe".split(),
+            ]
             log = subprocess.run(probe, check=True, capture_output=True, text=True).stderr
             return int(re.findall(r"trained at (\d+)", log)[0])
 
         if not speeds.exists():
-            speeds.write_text(json.dumps({objectives: speed(objectives) for objectives in OBJECTIVES}))
+            speeds.write_text(
+                json.dumps(
+                    {objectives: speed(objectives) for objectives, share in ARMS.values() if not share}
+                )
+            )
         measured = json.loads(speeds.read_text())
-        steps = math.ceil(MLM_STEPS * self.scale * measured[objectives] / measured["mlm"])
-        return self.produce(f"{line} {objectives} --steps {steps}")
+        step_cost = mlm_first + (1 - mlm_first) * measured["mlm"] / measured[objectives]
+        steps = math.ceil(MLM_STEPS * self.scale / step_cost)
+        print(f"{objectives}, {mlm_first:.0%} MLM first: {steps} steps")
+        return self.produce(f"{line} {objectives} --mlm-first {mlm_first} --steps {steps}")
 
 
 def table(title: str, columns: list[str], rows: dict[str, list[float] | list[str]]) -> None:
@@ -143,13 +158,15 @@ def table(title: str, columns: list[str], rows: dict[str, list[float] | list[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary")
+    parser.add_argument("binary", type=Path)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument(
         "--scale", type=float, default=1.0, help="multiplies training rows and pre-training steps"
     )
-    parser.add_argument("--base", help="an encoder of four layers, in place of the built-in one")
+    parser.add_argument(
+        "--base", default="url-encoder", help="an encoder of four layers, by name or absolute path"
+    )
     lab = Lab(parser.parse_args())
     tasks, urlbert = list(TASKS), lab.methods["urlBERT"]
 
@@ -189,11 +206,14 @@ def main() -> None:
         },
     )
 
-    starts = {objectives: f"--base {lab.pretrained(objectives)}" for objectives in OBJECTIVES}
+    starts = {name: f"--base {lab.pretrained(*arm)}" for name, arm in ARMS.items()}
     starts = {"no pre-training": f"--tokenizer {lab.out}/pieces --size tiny"} | starts
 
     def over_seeds(start: str, rows: int) -> str:
-        results = [lab.accuracy(f"{start} --head cls", "phishing", rows, seed) for seed in range(3)]
+        results = [
+            lab.accuracy(f"{start} --head cls --learning-rate 7e-4", "phishing", rows, seed)
+            for seed in range(3)
+        ]
         return f"{statistics.mean(results):.2f} ± {statistics.stdev(results):.2f}"
 
     table(

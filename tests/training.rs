@@ -200,6 +200,30 @@ fn the_report_compares_models_and_keeps_inputs_as_text() {
     let page = fs::read_to_string(sandbox.path("page.html")).unwrap();
     assert!(page.contains("built-in") && page.contains("mine") && page.contains("<polyline"));
     assert!(page.contains("the breach &#60;script") && !page.contains("<script"));
+    assert!(
+        ["accuracy", "precision", "recall", "F1"]
+            .iter()
+            .all(|name| page.contains(&format!("Validation {name}")))
+    );
+}
+
+#[test]
+fn a_matrix_with_a_missing_row_does_not_replace_a_good_one() {
+    let sandbox = sandbox();
+    sandbox.write("odd.jsonl", "{\"url\": \"a.example\"}\n{broken\n{\"url\": \"b.example\"}\n");
+    let kept = sandbox.write("vectors.npy", "earlier");
+    run(&sandbox, "embed --model url --input odd.jsonl --out vectors.npy").fails_with("was not written");
+    assert_eq!(fs::read(kept).unwrap(), b"earlier");
+    assert!(!sandbox.path("vectors.npy.part").exists());
+}
+
+#[test]
+fn a_baseline_goes_on_from_a_base_of_its_kind() {
+    let sandbox = sandbox();
+    run(&sandbox, "train --data moods.csv --out first --head textcnn --epochs 4").exits(0);
+    let line = "train --data moods.csv --out second --base first --epochs 1 --learning-rate 1e-30";
+    run(&sandbox, line).exits(0);
+    assert!(weights(&sandbox, "first") == weights(&sandbox, "second"));
 }
 
 #[test]

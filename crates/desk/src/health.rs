@@ -84,8 +84,8 @@ impl Desk {
         let sql = "SELECT problem, failures, attempted, succeeded, unfinished,
                           (SELECT coalesce(sum(documents), 0) FROM days WHERE source = sources.id)
                    FROM sources WHERE name = ?";
-        let stored: Option<(Option<String>, _, Option<Time>, Option<Time>, bool, _)> =
-            db.row(sql, [&source.name], |row| row.try_into())?;
+        type Stored = (Option<String>, u32, Option<Time>, Option<Time>, bool, i64);
+        let stored: Option<Stored> = db.row(sql, [&source.name], |row| row.try_into())?;
         let (problem, failures, attempted, succeeded, unfinished, documents) = stored.unwrap_or_default();
         let has_died = unfinished && is_idle;
         let problem = if has_died { Some(CUT_SHORT.into()) } else { problem };

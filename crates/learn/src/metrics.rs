@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Span;
 
@@ -30,7 +30,7 @@ pub struct Report {
 }
 
 /// Precision, recall and F1. One with nothing to divide by is 0.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Agreement {
     /// The share of the predicted that are right.
     pub precision: f64,

@@ -5,8 +5,9 @@ use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
+use tempfile::TempPath;
 
 use super::classify::Inputs;
 use super::models::AnyModel;
@@ -34,7 +35,10 @@ struct Embedded {
 
 impl Embed {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let name = global.model.as_deref().context("name a model with --model: a folder, `url` or `text`")?;
+        let name = global
+            .model
+            .as_deref()
+            .context("name a model with --model: a folder, `url-encoder`, `url` or `text`")?;
         let model = AnyModel::open(name, self.inputs.precision.into())?;
         let Some(path) = self.out else {
             let mut printer = Printer::new(global.format);
@@ -48,7 +52,13 @@ impl Embed {
             });
         };
         let cannot_write = || format!("{} cannot be written", path.display());
-        let mut matrix = Npy::create(&path).with_context(cannot_write)?;
+        ensure!(
+            path.extension().is_some_and(|extension| extension == "npy"),
+            "--out must end in .npy; for JSON Lines, leave it out and redirect the output"
+        );
+        let staged = path.with_added_extension("part");
+        let staged = TempPath::try_from_path(staged).with_context(cannot_write)?;
+        let mut matrix = Npy::create(&staged).with_context(cannot_write)?;
         let code = self.inputs.for_each_batch(model.kind(), |inputs| {
             model
                 .embed(&inputs)
@@ -56,7 +66,13 @@ impl Embed {
                 .try_for_each(|row| matrix.push(row.as_deref()))
                 .with_context(cannot_write)
         })?;
+        ensure!(
+            code == ExitCode::SUCCESS,
+            "{} was not written, since a missing row would shift the later ones",
+            path.display()
+        );
         matrix.write_header().with_context(cannot_write)?;
+        staged.persist(&path).with_context(cannot_write)?;
         Ok(code)
     }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::models::AnyModel;
 use crate::global::Global;
-use crate::output::Printer;
+use crate::output::{self, Printer};
 
 #[derive(Serialize)]
 pub struct Measured {
@@ -38,6 +38,7 @@ impl Measured {
         mut rows: Dataset,
         skip: &mut dyn FnMut(learn::Error),
     ) -> Result<Self> {
+        let in_file = rows.labels().map(|labels| labels.classes.clone()).unwrap_or_default();
         let (probabilities, history) = match model {
             AnyModel::Doc2Vec(filter) => {
                 rows.conform(&filter.classes().map(str::to_owned), skip)?;
@@ -63,12 +64,29 @@ impl Measured {
         };
         let labels = rows.labels().context("a Doc2Vec model finds no spans")?;
         let (classes, labels) = (labels.classes.clone(), labels.hard());
+        let is_named =
+            |label: &String| classes.iter().any(|class| class.to_lowercase() == label.to_lowercase());
+        if classes.len() == 2 && !in_file.iter().any(is_named) {
+            output::message(format_args!(
+                "the labels {} are read as the model's {}",
+                in_file.join(", "),
+                classes.join(" and ")
+            ));
+        }
         let inputs = if rows.kind == Kind::Url {
             rows.inputs.iter().map(|url| links::defang(url)).collect()
         } else {
             rows.inputs
         };
-        let trial = Trial { name: name.to_owned(), classes, inputs, labels, probabilities, history };
+        let trial = Trial {
+            name: name.to_owned(),
+            task: rows.name.clone(),
+            classes,
+            inputs,
+            labels,
+            probabilities,
+            history,
+        };
         Ok(Self {
             model: name.to_owned(),
             task: rows.name,

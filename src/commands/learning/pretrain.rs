@@ -19,7 +19,7 @@ pub struct Pretrain {
     data: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
-    /// A model to go on from: a folder, a Hugging Face name, `url` or `text` [default: random weights]
+    /// A model to go on from: a folder, a Hugging Face name, `url-encoder`, `url` or `text` [default: random weights]
     #[arg(long, value_name = "DIR|HUB_ID")]
     base: Option<PathBuf>,
     /// What the inputs are [default: what they look like]
@@ -32,7 +32,11 @@ pub struct Pretrain {
 impl Pretrain {
     pub fn run(self) -> Result<()> {
         self.output.produce(|checkpoints, reporter| {
-            let base = self.base.map(|name| models::open(&name, Precision::Int8)).transpose()?;
+            let base = self
+                .base
+                .filter(|name| name != "none")
+                .map(|name| models::open(&name, Precision::Int8))
+                .transpose()?;
             Ok(self.pretraining.run(&self.data, self.column, base.as_ref(), Some(checkpoints), reporter)?)
         })?;
         Ok(())

@@ -1,14 +1,13 @@
 //! A corpus larger than memory, shuffled through temporary files: each line goes to a random shard, and one
 //! shard at a time is read and shuffled. A shuffling buffer would not do, since real corpora come sorted.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::PathBuf;
 
 use rand::Rng;
 use rand::seq::SliceRandom;
-use tempfile::TempDir;
 
 use super::read::read_inputs;
 use crate::train::trainer::generator;
@@ -18,13 +17,17 @@ use crate::{Error, Kind, Result};
 const SHARD_BYTES: u64 = 4 << 20;
 /// Stays under the usual limit on open files.
 const MOST_SHARDS: u64 = 900;
+/// What a pipe is taken to hold.
+const UNKNOWN_BYTES: u64 = 200 * SHARD_BYTES;
 const SAMPLE_LINES: usize = 1_000_000;
+const SAMPLE_BYTES: usize = 128 << 20;
 
 /// Unlabelled inputs in a seeded random order.
 pub struct Corpus {
     kind: Kind,
     pub(crate) fingerprint: u64,
-    folder: TempDir,
+    /// Files without names, which vanish however the process ends.
+    shards: Vec<File>,
     /// The lines of each shard.
     sizes: Vec<usize>,
     seed: u64,
@@ -40,13 +43,13 @@ impl Corpus {
         seed: u64,
         skip: &mut dyn FnMut(Error),
     ) -> Result<Self> {
-        let folder = TempDir::with_prefix("threatsift").map_err(Error::io(&std::env::temp_dir()))?;
-        let bytes: u64 =
-            files.iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum();
+        let size =
+            |file: &PathBuf| file.metadata().ok().filter(|found| found.is_file()).map(|found| found.len());
+        let bytes: u64 = files.iter().map(|file| size(file).unwrap_or(UNKNOWN_BYTES)).sum();
         let count = bytes.div_ceil(SHARD_BYTES).clamp(1, MOST_SHARDS) as usize;
-        let create = |shard: usize| File::create(folder.path().join(shard.to_string())).map(BufWriter::new);
-        let mut shards: Vec<_> =
-            (0..count).map(create).collect::<Result<_, _>>().map_err(Error::io(folder.path()))?;
+        let shards: Vec<File> =
+            (0..count).map(|_| tempfile::tempfile()).collect::<Result<_, _>>().map_err(in_temporary)?;
+        let mut writers: Vec<_> = shards.iter().map(BufWriter::new).collect();
         let (mut sizes, mut generator, mut identity) =
             (vec![0; count], generator(seed, "shards", 0), DefaultHasher::new());
         for file in files {
@@ -54,13 +57,12 @@ impl Corpus {
                 let shard = generator.random_range(0..count);
                 input.hash(&mut identity);
                 sizes[shard] += 1;
-                writeln!(shards[shard], "{}", input.replace(['\n', '\r'], " "))
-                    .map_err(Error::io(folder.path()))
+                writeln!(writers[shard], "{}", input.replace(['\n', '\r'], " ")).map_err(in_temporary)
             })?);
         }
-        shards.iter_mut().try_for_each(Write::flush).map_err(Error::io(folder.path()))?;
+        writers.into_iter().try_for_each(|mut writer| writer.flush()).map_err(in_temporary)?;
         let kind = kind.ok_or_else(|| Error::Settings("there is no data to train on".into()))?;
-        Ok(Self { kind, fingerprint: identity.finish(), folder, sizes, seed, loaded: None })
+        Ok(Self { kind, fingerprint: identity.finish(), shards, sizes, seed, loaded: None })
     }
 
     /// What the inputs are.
@@ -76,7 +78,7 @@ impl Corpus {
     pub fn sample(&self) -> Result<Vec<String>> {
         let mut lines = Vec::new();
         for shard in 0..self.sizes.len() {
-            if lines.len() < SAMPLE_LINES {
+            if lines.len() < SAMPLE_LINES && lines.iter().map(String::len).sum::<usize>() < SAMPLE_BYTES {
                 lines.extend(self.read(shard)?);
             }
         }
@@ -84,8 +86,9 @@ impl Corpus {
     }
 
     fn read(&self, shard: usize) -> Result<Vec<String>> {
-        let path = self.folder.path().join(shard.to_string());
-        Ok(fs::read_to_string(&path).map_err(Error::io(&path))?.lines().map(str::to_owned).collect())
+        let mut file = &self.shards[shard];
+        let text = file.rewind().and_then(|()| io::read_to_string(file)).map_err(in_temporary)?;
+        Ok(text.lines().map(str::to_owned).collect())
     }
 
     /// The line at a place in the endless stream of epochs.
@@ -105,4 +108,8 @@ impl Corpus {
         };
         Ok(&self.loaded.insert(loaded).1[offset])
     }
+}
+
+fn in_temporary(error: io::Error) -> Error {
+    Error::io(&std::env::temp_dir())(error)
 }

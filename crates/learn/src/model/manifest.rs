@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::metrics::Agreement;
 use crate::reading::Reading;
 use crate::{Kind, Pooling};
 
@@ -115,4 +116,7 @@ pub struct Epoch {
     pub validation_loss: Option<f32>,
     /// Each task's name and validation accuracy (for spans, F1).
     pub scores: Vec<(String, f32)>,
+    /// Each task's validation precision, recall and F1, in the same order.
+    #[serde(default)]
+    pub agreements: Vec<Agreement>,
 }

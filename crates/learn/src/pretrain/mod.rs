@@ -253,8 +253,8 @@ impl Course for Schooling<'_> {
                 .contrastive_loss(&masked.batch, settings.contrastive_weight)?;
         }
         if updates_twice {
-            let pace = Pace { rate: self.pace.rate * CONTRASTIVE_RATE_SHARE, ..self.pace };
-            trainer.update(1, &pace, self.steps - self.cheap_steps, loss, false)?;
+            let rate = self.pace.rate_at(step, self.steps) * CONTRASTIVE_RATE_SHARE;
+            trainer.update(1, &Pace { rate, warm_up: None, ..self.pace }, self.steps, loss, false)?;
         } else {
             trainer.update(0, &self.pace, self.steps, loss, false)?;
         }
@@ -265,7 +265,7 @@ impl Course for Schooling<'_> {
         if trainer.state.step.is_multiple_of(self.steps.div_ceil(CURVE_POINTS))
             || trainer.state.step == self.steps
         {
-            trainer.record(None, Vec::new());
+            trainer.record(None, Vec::new(), Vec::new());
         }
         Ok(true)
     }

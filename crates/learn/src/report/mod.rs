@@ -6,7 +6,7 @@ use askama::Template;
 
 use self::chart::{Axis, Chart, Line};
 use crate::Epoch;
-use crate::metrics::{Report, Roc, RocPoint, likeliest};
+use crate::metrics::{Agreement, Report, Roc, RocPoint, likeliest};
 
 const WORST_ERRORS: usize = 15;
 const SHOWN_CHARS: usize = 300;
@@ -15,6 +15,8 @@ const SHOWN_CHARS: usize = 300;
 pub struct Trial {
     /// The model's name.
     pub name: String,
+    /// The task that it answered.
+    pub task: String,
     /// Its classes.
     pub classes: Vec<String>,
     /// The rows' inputs, as they are to be shown.
@@ -74,7 +76,7 @@ impl Trial {
 struct Page<'a> {
     title: &'a str,
     models: Vec<(&'a Trial, Report)>,
-    charts: [Chart; 3],
+    charts: Vec<Chart>,
 }
 
 impl Page<'_> {
@@ -95,7 +97,11 @@ pub fn page(title: &str, trials: &[Trial]) -> String {
         curves.iter().enumerate().map(line).collect()
     };
     let roc = Chart {
-        title: "ROC",
+        title: if trials.iter().any(|trial| trial.classes.len() > 2) {
+            "ROC, all classes pooled"
+        } else {
+            "ROC"
+        },
         x: Axis::logarithmic("false positive rate"),
         y: Axis::linear("true positive rate", 1.0),
         lines: plot(|point| (point.false_positive_rate, point.true_positive_rate)),
@@ -107,7 +113,26 @@ pub fn page(title: &str, trials: &[Trial]) -> String {
         lines: plot(|point| (point.true_positive_rate, point.precision)),
     };
     let models = trials.iter().map(|trial| (trial, trial.report())).collect();
-    Page { title, models, charts: [roc, precision, learning_curves(trials)] }.to_string()
+    let charts = [roc, precision, learning_curves(trials)].into_iter().chain(shortfalls(trials));
+    Page { title, models, charts: charts.collect() }.to_string()
+}
+
+/// What each measure lacks of 100% after each epoch, which tells good models apart better than the measure does.
+fn shortfalls(trials: &[Trial]) -> impl Iterator<Item = Chart> {
+    let titles = ["Validation accuracy", "Validation precision", "Validation recall", "Validation F1"];
+    let charts = titles.into_iter().enumerate().map(|(measure, title)| {
+        let line = |(colour, trial): (usize, &Trial)| {
+            let point = |(number, epoch): (u32, &Epoch)| {
+                let task = epoch.scores.iter().position(|(task, _)| *task == trial.task)?;
+                let Agreement { precision, recall, f1 } = *epoch.agreements.get(task)?;
+                let value = [epoch.scores[task].1.into(), precision, recall, f1][measure];
+                Some((f64::from(number), 100.0 * (1.0 - value)))
+            };
+            Line { colour, is_dashed: false, points: (1..).zip(&trial.history).filter_map(point).collect() }
+        };
+        by_epoch(title, "points short of 100%", trials.iter().enumerate().map(line).collect())
+    });
+    charts.filter(|chart| chart.lines.iter().any(|line| !line.points.is_empty()))
 }
 
 fn learning_curves(trials: &[Trial]) -> Chart {
@@ -121,15 +146,17 @@ fn learning_curves(trials: &[Trial]) -> Chart {
             Line { colour, is_dashed, points: points.collect() }
         })
     };
-    let lines: Vec<Line> = trials.iter().enumerate().flat_map(of_trial).collect();
-    let (epochs, loss) = lines
+    by_epoch(
+        "Validation loss (training loss dashed)",
+        "loss",
+        trials.iter().enumerate().flat_map(of_trial).collect(),
+    )
+}
+
+fn by_epoch(title: &'static str, measure: &'static str, lines: Vec<Line>) -> Chart {
+    let (epochs, top) = lines
         .iter()
         .flat_map(|line| &line.points)
         .fold((5.0, 0.0), |top, point| (point.0.max(top.0), point.1.max(top.1)));
-    Chart {
-        title: "Validation loss (training loss dashed)",
-        x: Axis::linear("epoch", epochs),
-        y: Axis::linear("loss", loss),
-        lines,
-    }
+    Chart { title, x: Axis::linear("epoch", epochs), y: Axis::linear(measure, top), lines }
 }

@@ -1,11 +1,10 @@
 //! A run's whole state in one safetensors file, which is replaced in one step.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use safetensors::SafeTensors;
-use tempfile::NamedTempFile;
 
 use super::trainer::{State, Trainer};
 use crate::model::store::{Outgoing, Stored};
@@ -25,10 +24,12 @@ impl Trainer<'_> {
         let state = serde_json::to_string(&self.state).expect("the state is plain data");
         let bytes = tensors.to_bytes((STATE, &state), path)?;
         let write = || {
-            let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+            // One name, so that killed runs leave at most one such file.
+            let staged = path.with_added_extension("part");
+            let mut file = File::create(&staged)?;
             file.write_all(&bytes)?;
-            file.as_file().sync_all()?;
-            Ok(file.persist(path).map(drop)?)
+            file.sync_all()?;
+            fs::rename(staged, path)
         };
         write().map_err(Error::io(path))
     }

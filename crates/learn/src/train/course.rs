@@ -8,10 +8,10 @@ use super::finish::stage_logits;
 use super::lesson::{Exercise, Lesson};
 use super::settings::Plan;
 use super::trainer::{Course, Trainer, generator};
-use crate::calibration::Calibration;
+use crate::calibration::{Calibration, softmax};
 use crate::data::Truth;
 use crate::heads::Outputs;
-use crate::metrics::{SpanReport, likeliest};
+use crate::metrics::{Agreement, Report, SpanReport, likeliest};
 use crate::{Epoch, Error, Model, Result};
 
 pub(super) struct FineTuning<'a> {
@@ -100,9 +100,9 @@ impl Course for FineTuning<'_> {
             return Ok(true);
         }
         trainer.model.refresh()?;
-        let results: Vec<(f64, f64)> =
+        let results: Vec<Validation> =
             self.lessons.iter().map(|lesson| validate(&trainer.model, lesson)).collect();
-        let loss = results.iter().map(|(loss, _)| loss).sum::<f64>() / results.len() as f64;
+        let loss = results.iter().map(|result| result.loss).sum::<f64>() / results.len() as f64;
         // Far worse than guessing, for a whole epoch.
         let classes = trainer.model.tasks().iter().map(|task| task.classes.len()).max().unwrap_or(5);
         let has_collapsed =
@@ -113,9 +113,13 @@ impl Course for FineTuning<'_> {
         let scores = self
             .lessons
             .iter()
-            .zip(results)
-            .map(|(lesson, (_, score))| (lesson.train.name.clone(), score as f32));
-        trainer.record(Some(loss as f32), scores.collect());
+            .zip(&results)
+            .map(|(lesson, result)| (lesson.train.name.clone(), result.score as f32));
+        trainer.record(
+            Some(loss as f32),
+            scores.collect(),
+            results.iter().map(|result| result.agreement).collect(),
+        );
         let (epochs, best) = (trainer.state.history.len(), best_epoch(&trainer.state.history));
         if best + 1 == epochs {
             trainer.best = trainer.parameters();
@@ -128,27 +132,33 @@ fn best_epoch(history: &[Epoch]) -> usize {
     likeliest(&history.iter().map(|epoch| -epoch.validation_loss.unwrap_or_default()).collect::<Vec<_>>())
 }
 
-/// The validation loss, and the accuracy or F1. The loss is taken after calibration, since a model grows
-/// overconfident long before it stops getting better.
-fn validate(model: &Model, lesson: &Lesson) -> (f64, f64) {
+struct Validation {
+    /// Taken after calibration, since a model grows overconfident long before it stops getting better.
+    loss: f64,
+    /// The accuracy or, of spans, F1.
+    score: f64,
+    agreement: Agreement,
+}
+
+fn validate(model: &Model, lesson: &Lesson) -> Validation {
     match (&lesson.valid.truth, lesson.task) {
         (Truth::Classes(labels), Some(task)) => {
             let (mut logits, ngrams) = stage_logits(model, lesson, task);
             kernels::add_scaled(&mut logits, &ngrams.unwrap_or_default(), 1.0);
             let (classes, hard) = (labels.classes.len(), labels.hard());
             let fitted = Calibration::fit([&logits], &lesson.weighted(&labels.targets), classes);
-            let answers = logits.chunks_exact(classes).map(|row| likeliest(&fitted.apply([row])));
-            let right = answers.zip(&hard).filter(|(answer, label)| answer == *label).count();
-            (
-                if logits.iter().all(|logit| logit.is_finite()) { fitted.loss } else { f64::NAN },
-                right as f64 / hard.len() as f64,
-            )
+            let answers: Vec<_> =
+                logits.chunks_exact(classes).map(|row| softmax(fitted.apply([row]))).collect();
+            let Report { accuracy, agreement, .. } = Report::new(&labels.classes, &hard, &answers);
+            let loss = if logits.iter().all(|logit| logit.is_finite()) { fitted.loss } else { f64::NAN };
+            Validation { loss, score: accuracy, agreement }
         }
         (Truth::Spans(actual), _) => {
             let found: Vec<_> =
                 model.predict(&lesson.valid.inputs).into_iter().map(|prediction| prediction.spans).collect();
-            let f1 = SpanReport::new(model.span_labels(), &lesson.valid.inputs, actual, &found).agreement.f1;
-            (1.0 - f1, f1)
+            let agreement =
+                SpanReport::new(model.span_labels(), &lesson.valid.inputs, actual, &found).agreement;
+            Validation { loss: 1.0 - agreement.f1, score: agreement.f1, agreement }
         }
         (Truth::Classes(_), None) => unreachable!("a lesson with classes has a task"),
     }

@@ -96,7 +96,8 @@ impl Design {
         corpus: impl Iterator<Item = &'a str>,
         generator: &mut Pcg64,
     ) -> Result<Start> {
-        let reading = self.reading(kind, base.filter(|_| !baseline))?;
+        let fits = |base: &&Model| !baseline || base.shape().layers == 0;
+        let reading = self.reading(kind, base.filter(fits))?;
         let (tokenizer, kept) = match (base, &self.tokenizer, self.vocabulary) {
             (Some(_), ..) if self.needs_random_weights() => {
                 return Err(Error::Settings(
@@ -110,7 +111,7 @@ impl Design {
             (None, Some(path), _) => (Tokenizer::open(path)?, None),
             (None, None, size) => (Tokenizer::train(corpus, kind, size.unwrap_or(VOCABULARY))?, None),
         };
-        let base = base.filter(|_| !baseline);
+        let base = base.filter(fits);
         let mut shape = base.map_or_else(|| self.random_shape(baseline), |base| *base.shape());
         (shape.vocabulary, shape.positions) = (tokenizer.pieces().len(), shape.positions.max(reading.window));
         match (self.layers.map(usize::from).filter(|_| !baseline), base) {

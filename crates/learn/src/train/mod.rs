@@ -112,7 +112,7 @@ impl Training {
 
         let mut heads = heads::declare(&manifest, body.shape()).initialised(generator);
         let mut ngrams = vec![None; manifest.tasks.len()];
-        if let Some(base) = base.filter(|base| base.manifest.pooling == pooling && !pooling.is_baseline()) {
+        if let Some(base) = base.filter(|base| base.manifest.pooling == pooling) {
             let pooling_tensors = heads::declare(&Manifest::new(reading, pooling), body.shape()).tensors;
             pooling_tensors.iter().for_each(|tensor| heads.adopt(&tensor.name, &base.heads, &tensor.name));
             let mut adopt_layer = |own: &str, theirs: &str| {

@@ -9,6 +9,7 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
 
+use crate::metrics::Agreement;
 use crate::{Epoch, Error, Model, Result};
 
 /// Follows a run. Every method may be left out.
@@ -60,7 +61,7 @@ pub(crate) struct Pace {
 }
 
 impl Pace {
-    fn rate_at(&self, step: usize, steps: usize) -> f32 {
+    pub fn rate_at(&self, step: usize, steps: usize) -> f32 {
         let Some(share) = self.warm_up else { return self.rate };
         let (step, steps) = (step as f32, steps as f32);
         let rising = (steps * share).ceil().max(1.0);
@@ -192,10 +193,15 @@ impl<'a> Trainer<'a> {
     }
 
     /// Adds a point to the learning curve.
-    pub fn record(&mut self, validation_loss: Option<f32>, scores: Vec<(String, f32)>) {
+    pub fn record(
+        &mut self,
+        validation_loss: Option<f32>,
+        scores: Vec<(String, f32)>,
+        agreements: Vec<Agreement>,
+    ) {
         let training_loss =
             std::mem::take(&mut self.state.loss_total) / std::mem::take(&mut self.state.loss_count) as f32;
-        let epoch = Epoch { step: self.state.step, training_loss, validation_loss, scores };
+        let epoch = Epoch { step: self.state.step, training_loss, validation_loss, scores, agreements };
         self.watcher.epoch(&epoch);
         self.state.history.push(epoch);
     }
