@@ -15,7 +15,7 @@ pub enum Command {
     /// Write a model as a folder that Hugging Face `transformers` opens
     #[command(after_help = "Example:\n  threatsift model export url --out url-model")]
     Export {
-        /// The built-in `url` or `text` model, a folder, or a Hugging Face name
+        /// The built-in `url`, `url-encoder` or `text`, a folder, or a Hugging Face name
         #[arg(value_name = "MODEL")]
         name: PathBuf,
         /// The folder to write
@@ -27,7 +27,7 @@ pub enum Command {
     },
     /// Print a model's size, tasks and thresholds
     Show {
-        /// The built-in `url` or `text` model, a folder, or a Hugging Face name
+        /// The built-in `url`, `url-encoder` or `text`, a folder, or a Hugging Face name
         #[arg(value_name = "MODEL")]
         name: PathBuf,
     },

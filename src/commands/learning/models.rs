@@ -7,6 +7,8 @@ use anyhow::Result;
 use learn::{Dataset, Kind, Model, Precision};
 use links::as_judged;
 
+static URL_ENCODER: learn::Files = learn::embed_model!("../../../models/url-encoder");
+
 /// The arithmetic of scoring.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Scoring {
@@ -27,10 +29,17 @@ pub fn built_in(kind: Kind, precision: Precision) -> Result<Model> {
     Ok(Model::from_files(if kind == Kind::Url { &links::BUILT_IN } else { &scan::BUILT_IN }, precision)?)
 }
 
-/// A folder, a built-in model (`url` or `text`), or a model on the Hugging Face hub.
+/// The built-in encoder that training starts from.
+pub fn encoder(kind: Kind) -> Result<Model> {
+    let files = if kind == Kind::Url { &URL_ENCODER } else { &scan::BUILT_IN };
+    Ok(Model::from_files(files, Precision::Int8)?.without_tasks())
+}
+
+/// A folder, a built-in model, or a model on the Hugging Face hub.
 pub fn open(name: &Path, precision: Precision) -> Result<Model> {
     match name.to_str().filter(|_| !name.exists()) {
         Some("url") => built_in(Kind::Url, precision),
+        Some("url-encoder") => Ok(Model::from_files(&URL_ENCODER, precision)?),
         Some("text") => built_in(Kind::Text, precision),
         Some(name) => Ok(Model::open(learn::locate(name)?, precision)?),
         None => Ok(Model::open(name, precision)?),

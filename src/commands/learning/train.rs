@@ -31,8 +31,8 @@ pub struct Train {
     valid: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
-    /// What to start from: a folder, a Hugging Face name, the built-in `url` or `text` model, or `none` for random
-    /// weights [default: the built-in encoder for such input]
+    /// What to start from: a folder, a Hugging Face name, the built-in `url-encoder`, `url` or `text`, or `none` for
+    /// random weights [default: the built-in encoder for such input]
     #[arg(long, value_name = "DIR|HUB_ID")]
     base: Option<PathBuf>,
     /// A name for each --data's task [default: the file's name]
@@ -143,7 +143,7 @@ impl Train {
                 Some(models::open(Path::new(BERT_BASE), Precision::Int8)?)
             }
             None => {
-                let encoder = models::built_in(rows.kind, Precision::Int8)?.without_tasks();
+                let encoder = models::encoder(rows.kind)?;
                 let sample = rows.inputs.iter().step_by(rows.inputs.len().div_ceil(2000).max(1));
                 let can_read =
                     rows.kind == Kind::Url || encoder.tokenizer().unknown_share(sample) < MOST_UNKNOWN_WORDS;
