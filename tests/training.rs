@@ -155,7 +155,7 @@ fn a_pretrained_encoder_is_fine_tuned_then_distilled() {
     assert!(loss(19) < loss(0) - 0.3, "{manifest}");
     run(&sandbox, "eval --model encoder --data links.csv").fails_with("bare encoder");
 
-    run(&sandbox, "train --data links.csv --base encoder --ngrams --epochs 2 --out teacher").exits(0);
+    run(&sandbox, "train --data links.csv --base encoder --epochs 2 --out teacher").exits(0);
     let student = run(
         &sandbox,
         &format!(
@@ -184,6 +184,9 @@ fn the_default_base_learns_from_a_few_rows() {
         (&figures[0]["accuracy"], &figures[0]["classes"]),
         (&json!(1.0), &json!(["legit", "phishing"]))
     );
+    assert!(sandbox.path("model/threatsift.safetensors").exists(), "a URL model gets n-grams");
+    run(&sandbox, "train --data links.csv --out plain --epochs 1 --ngrams=false").exits(0);
+    assert!(!sandbox.path("plain/threatsift.safetensors").exists());
 }
 
 #[test]

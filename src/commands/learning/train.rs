@@ -20,7 +20,7 @@ const BERT_BASE: &str = "google-bert/bert-base-uncased";
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   threatsift train --data tickets.csv --out tickets-model
-  threatsift train --data links.csv --base none --size medium --ngrams --out links-model
+  threatsift train --data links.csv --base none --size medium --out links-model
   threatsift train --data news.jsonl --base sentence-transformers/all-MiniLM-L6-v2 --out news-model")]
 pub struct Train {
     /// A table with the columns `url` or `text`, and `label` or `spans`. Repeat it to train several tasks at once

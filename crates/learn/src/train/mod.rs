@@ -69,7 +69,7 @@ impl Training {
         for lesson in &lessons {
             if let (Some(task), Some(train), Some(valid)) =
                 (lesson.task, lesson.train.labels(), lesson.valid.labels())
-                && self.ngrams
+                && self.learns_ngrams(model.kind())
                 && model.ngrams[task].is_none()
             {
                 trainer.watcher.note(&format!("training the n-grams of {}", lesson.train.name));

@@ -4,7 +4,7 @@ use clap::{Args, FromArgMatches};
 
 use super::Design;
 use super::trainer::Pace;
-use crate::{Model, Pooling};
+use crate::{Kind, Model, Pooling};
 
 /// A small data set gets more epochs, until it has had about this many steps.
 const ENOUGH_STEPS: usize = 400;
@@ -131,8 +131,9 @@ pub struct Training {
     #[arg(long, value_name = "N")]
     pub frozen_epochs: Option<u16>,
     /// Join the encoder with a linear model on hashed n-grams: more accurate, and faster on URLs
-    #[arg(long)]
-    pub ngrams: bool,
+    /// [default: for URLs, unless --head or --preset is given]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub ngrams: Option<bool>,
     /// The windows of a long text that training reads; scoring reads them all
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
     pub windows: u16,
@@ -173,6 +174,10 @@ impl Training {
         });
         let inherited = base.filter(|base| !base.tasks().is_empty()).map(|base| base.manifest.pooling);
         self.head.or(of_preset).or(inherited).unwrap_or(Pooling::Pooler)
+    }
+
+    pub(super) fn learns_ngrams(&self, kind: Kind) -> bool {
+        self.ngrams.unwrap_or(kind == Kind::Url && self.head.is_none() && self.preset.is_none())
     }
 
     pub(super) fn resolved_design(&self) -> Design {
