@@ -216,7 +216,9 @@ mod tests {
             add(work, inputs)
         };
         let lane = Lane::start(1, run).unwrap();
-        lane.queue.push(Job { work: Add(0), inputs: vec![7], tokens: 1, reply: oneshot::channel().0 });
+        // The receiver must be gone before the worker can see the job.
+        let (reply, _) = oneshot::channel();
+        lane.queue.push(Job { work: Add(0), inputs: vec![7], tokens: 1, reply });
         assert!(lane.ask(Add(1), vec![13]).await.is_err());
         assert_eq!(lane.ask(Add(1), vec![2]).await.unwrap(), [3]);
         assert_eq!(batches.try_iter().collect::<Vec<_>>(), [[13], [2]]);
