@@ -1,6 +1,6 @@
 //! Tables of versions, in which a column's heading says what its versions are.
 //!
-//! Cells are parted by `|` or a tab. The text of a web page has only spaces between them, and there a row is matched
+//! Cells are parted by `|` or a tab. Pasted text may have only spaces between them, and there a row is matched
 //! to the headings by counting.
 
 use std::ops::Range;

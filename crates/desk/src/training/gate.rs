@@ -44,8 +44,13 @@ impl Trial {
     }
 }
 
+/// Counts those of the trials `among` that pass a test.
+fn counter(trials: &[Trial], among: impl Fn(&Trial) -> bool) -> impl Fn(fn(&Trial) -> bool) -> usize {
+    move |wanted| trials.iter().filter(|it| among(it) && wanted(it)).count()
+}
+
 pub(super) fn compare(trials: &[Trial], among: impl Fn(&Trial) -> bool) -> Comparison {
-    let count = |wanted: fn(&Trial) -> bool| trials.iter().filter(|it| among(it) && wanted(it)).count();
+    let count = counter(trials, among);
     Comparison {
         examples: count(|_| true),
         errors_before: count(|it| it.wrong_before),
@@ -91,7 +96,7 @@ fn drifts(trials: &[Trial]) -> bool {
 
 /// A paired test of non-inferiority: a tie on a dozen examples proves nothing, and one on hundreds does.
 fn is_proven(trials: &[Trial], among: impl Fn(&Trial) -> bool) -> bool {
-    let count = |wanted: fn(&Trial) -> bool| trials.iter().filter(|it| among(it) && wanted(it)).count();
+    let count = counter(trials, among);
     let mended = count(|it| it.wrong_before && !it.wrong_after) as f32;
     let broken = count(|it| it.wrong_after && !it.wrong_before) as f32;
     // The rarer class sets the size, so that a thousand easy CVE records vouch for nothing.

@@ -76,11 +76,12 @@ impl Corpus {
 
     /// Enough lines to learn a vocabulary from.
     pub fn sample(&self) -> Result<Vec<String>> {
-        let mut lines = Vec::new();
+        let (mut lines, mut bytes) = (Vec::new(), 0);
         for shard in 0..self.sizes.len() {
-            if lines.len() < SAMPLE_LINES && lines.iter().map(String::len).sum::<usize>() < SAMPLE_BYTES {
-                lines.extend(self.read(shard)?);
+            if lines.len() >= SAMPLE_LINES || bytes >= SAMPLE_BYTES {
+                break;
             }
+            lines.extend(self.read(shard)?.into_iter().inspect(|line| bytes += line.len()));
         }
         Ok(lines)
     }

@@ -1,12 +1,11 @@
 //! Writing a model folder. The files are finished elsewhere first, so that a failure leaves no half-written model.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::store::Outgoing;
+use super::store::{Outgoing, write_synced};
 use super::{EXTRA_WEIGHTS, Manifest, Model, WEIGHTS, config};
 use crate::{Error, Pooling, Result, Tokenizer, body, pretrain};
 
@@ -104,9 +103,7 @@ impl Model {
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    File::create(path)
-        .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
-        .map_err(Error::io(path))
+    write_synced(path, bytes).map_err(Error::io(path))
 }
 
 fn move_into_place(staged: &Path, folder: &Path) -> std::io::Result<()> {

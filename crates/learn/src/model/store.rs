@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 use candle_core::safetensors::Load;
@@ -16,6 +18,13 @@ use crate::{Error, Result};
 
 /// Smaller tensors stay in f32: they cost little, and a classifier's rounding would show in every score.
 const SMALLEST_QUANTISED: usize = 4096;
+
+/// Returns only when the bytes are on the disk, so that a rename which follows cannot expose half a file.
+pub(crate) fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::create(path)?;
+    file.write_all(bytes)?;
+    file.sync_all()
+}
 
 fn scale_name(name: &str) -> String {
     format!("{name}.scale")

@@ -1,13 +1,13 @@
 //! A run's whole state in one safetensors file, which is replaced in one step.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use safetensors::SafeTensors;
 
 use super::trainer::{State, Trainer};
-use crate::model::store::{Outgoing, Stored};
+use crate::model::store::{Outgoing, Stored, write_synced};
 use crate::{Error, Result};
 
 const STATE: &str = "state";
@@ -23,15 +23,9 @@ impl Trainer<'_> {
         }
         let state = serde_json::to_string(&self.state).expect("the state is plain data");
         let bytes = tensors.to_bytes((STATE, &state), path)?;
-        let write = || {
-            // One name, so that killed runs leave at most one such file.
-            let staged = path.with_added_extension("part");
-            let mut file = File::create(&staged)?;
-            file.write_all(&bytes)?;
-            file.sync_all()?;
-            fs::rename(staged, path)
-        };
-        write().map_err(Error::io(path))
+        // One name, so that killed runs leave at most one such file.
+        let staged = path.with_added_extension("part");
+        write_synced(&staged, &bytes).and_then(|()| fs::rename(staged, path)).map_err(Error::io(path))
     }
 
     pub(super) fn resume(&mut self, path: &Path) -> Result<()> {
