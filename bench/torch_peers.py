@@ -90,11 +90,11 @@ class BiLstm(nn.Module):
 
 
 def seconds_to_train(peer: nn.Module, batches: list[Tensor], bf16: bool) -> float:
-    """With fused AdamW and clipping, after one step that is not timed."""
+    """With fused AdamW and clipping, after one step that is not timed. Reading a weight waits for a GPU."""
     optimiser = torch.optim.AdamW(peer.parameters(), lr=1e-4, fused=True)
 
     def step(ids: Tensor) -> None:
-        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+        with torch.autocast(ids.device.type, torch.bfloat16, enabled=bf16):
             loss = peer(ids)
         loss.backward()
         nn.utils.clip_grad_norm_(peer.parameters(), 1.0)
@@ -102,7 +102,9 @@ def seconds_to_train(peer: nn.Module, batches: list[Tensor], bf16: bool) -> floa
         optimiser.zero_grad()
 
     step(batches[0])
+    next(peer.parameters()).sum().item()
     start = time.perf_counter()
     for ids in batches:
         step(ids)
+    next(peer.parameters()).sum().item()
     return time.perf_counter() - start

@@ -19,6 +19,10 @@ pub struct Global {
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
 
+    /// Where models run
+    #[arg(long, global = true, default_value = "cpu", ignore_case = true)]
+    pub device: learn::Device,
+
     /// A model folder to use in place of the built-in model
     #[arg(long, global = true, value_name = "DIR")]
     pub model: Option<PathBuf>,
@@ -29,11 +33,11 @@ pub struct Global {
 }
 
 impl Global {
-    pub fn start_threads(&self) -> Result<()> {
+    pub fn start_processors(&self) -> Result<()> {
         kernels::Isa::requested()?;
         if let Some(threads) = self.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
         }
-        Ok(())
+        Ok(self.device.choose()?)
     }
 }

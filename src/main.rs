@@ -35,7 +35,7 @@ fn main() -> ExitCode {
         std::env::set_var("CANDLE_NUM_THREADS", "1");
     }
     let Cli { command, global } = Cli::parse();
-    match global.start_threads().and_then(|()| command.run(&global)) {
+    match global.start_processors().and_then(|()| command.run(&global)) {
         Ok(code) => code,
         Err(error) if reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -6,9 +6,6 @@ use crate::{Isa, dot};
 
 /// Fixed, so that sums do not depend on the number of threads.
 const SHARE: usize = 1 << 15;
-const FIRST_DECAY: f32 = 0.9;
-const SECOND_DECAY: f32 = 0.999;
-const EPSILON: f32 = 1e-8;
 
 /// The running mean and mean square of one parameter's gradient, for each of a slice of parameters.
 pub struct Moments<'a> {
@@ -32,11 +29,23 @@ pub struct AdamW {
 }
 
 impl AdamW {
+    /// How much of the running mean a step keeps.
+    pub const FIRST_DECAY: f32 = 0.9;
+    /// How much of the running mean square.
+    pub const SECOND_DECAY: f32 = 0.999;
+    /// Added to the root mean square.
+    pub const EPSILON: f32 = 1e-8;
+
+    /// What multiplies the parameters, the running mean, and the root mean square.
+    pub fn factors(&self) -> [f32; 3] {
+        let step_size = self.rate / (1.0 - Self::FIRST_DECAY.powf(self.step as f32));
+        let correction = 1.0 / (1.0 - Self::SECOND_DECAY.powf(self.step as f32)).sqrt();
+        [1.0 - self.rate * self.weight_decay, step_size, correction]
+    }
+
     /// Updates the parameters and zeroes the gradient.
     pub fn apply(&self, parameters: &mut [f32], gradient: &mut [f32], moments: Moments) {
-        let step_size = self.rate / (1.0 - FIRST_DECAY.powf(self.step as f32));
-        let correction = 1.0 / (1.0 - SECOND_DECAY.powf(self.step as f32)).sqrt();
-        let shrink = 1.0 - self.rate * self.weight_decay;
+        let [shrink, step_size, correction] = self.factors();
         let scale = self.gradient_scale;
         // The moments of a rare token's embedding would decay into slow subnormal numbers.
         let flush = |moment: f32| if moment.abs() < 1e-30 { 0.0 } else { moment };
@@ -54,10 +63,11 @@ impl AdamW {
                         parameters.iter_mut().zip(gradient).zip(first).zip(second)
                     {
                         let slope = std::mem::take(gradient) * scale;
-                        *first = flush(*first * FIRST_DECAY + slope * (1.0 - FIRST_DECAY));
-                        *second = flush(*second * SECOND_DECAY + slope * slope * (1.0 - SECOND_DECAY));
-                        *parameter =
-                            *parameter * shrink - step_size * *first / (second.sqrt() * correction + EPSILON);
+                        *first = flush(*first * Self::FIRST_DECAY + slope * (1.0 - Self::FIRST_DECAY));
+                        *second =
+                            flush(*second * Self::SECOND_DECAY + slope * slope * (1.0 - Self::SECOND_DECAY));
+                        *parameter = *parameter * shrink
+                            - step_size * *first / (second.sqrt() * correction + Self::EPSILON);
                     }
                 },
             );

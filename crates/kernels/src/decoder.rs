@@ -98,9 +98,9 @@ impl Decoder {
 }
 
 impl Distributions {
-    /// The cross-entropy with one right word piece for each state.
-    pub fn cross_entropy(&self, targets: &[u32]) -> Loss {
-        let share = 1.0 / targets.len() as f32;
+    /// `weight` times the cross-entropy with one right word piece for each state.
+    pub fn cross_entropy(&self, targets: &[u32], weight: f32) -> Loss {
+        let share = weight / targets.len() as f32;
         let mut loss = Loss {
             value: 0.0,
             slopes: self.probabilities.par_iter().map(|probability| probability * share).collect(),

@@ -28,10 +28,16 @@ pub enum Site {
     Head,
 }
 
+/// A value is kept, and scaled, if its hash reaches the threshold.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rate {
+    pub threshold: u32,
+    pub scale: f32,
+}
+
 impl Dropout {
-    /// Drops and rescales `values`, which hold one row for each of `tokens`. A mask depends only on the seed,
-    /// the site, the token's index in its batch and the column.
-    pub fn apply_to_rows(&self, isa: Isa, site: Site, tokens: &[usize], values: &mut [f32]) {
+    /// A site's key and rate. `cuda/kernels/common.cuh` makes the same masks from them.
+    pub(crate) fn mask(&self, site: Site) -> (u64, Rate) {
         let (rate, layer, place) = match site {
             Site::Embeddings => (self.hidden, 0, 0),
             Site::Head => (self.hidden, 0, 1),
@@ -39,12 +45,17 @@ impl Dropout {
             Site::FeedForward(layer) => (self.hidden, layer, 3),
             Site::Attention(layer, head) => (self.attention, layer, 4 + head),
         };
-        if rate == 0.0 || values.is_empty() {
+        let key = split_mix(self.seed) ^ ((layer as u64) << 52) ^ ((place as u64) << 40);
+        (key, Rate { threshold: (f64::from(rate) * 2f64.powi(32)) as u32, scale: 1.0 / (1.0 - rate) })
+    }
+
+    /// Drops and rescales `values`, which hold one row for each of `tokens`. A mask depends only on the seed,
+    /// the site, the token's index in its batch and the column.
+    pub fn apply_to_rows(&self, isa: Isa, site: Site, tokens: &[usize], values: &mut [f32]) {
+        let (site_key, Rate { threshold, scale }) = self.mask(site);
+        if threshold == 0 || values.is_empty() {
             return;
         }
-        let site_key = split_mix(self.seed) ^ ((layer as u64) << 52) ^ ((place as u64) << 40);
-        let threshold = (f64::from(rate) * 2f64.powi(32)) as u32;
-        let scale = 1.0 / (1.0 - rate);
         let width = values.len() / tokens.len();
         isa.run(
             #[inline(always)]

@@ -1,4 +1,4 @@
-//! Fused CPU operations for BERT encoders: the only crate with `unsafe`.
+//! Fused operations for BERT encoders, on CPUs and NVIDIA GPUs: the only crate with `unsafe`.
 //!
 //! ```
 //! use kernels::{Batch, Encoder, Isa, Precision, Shape};
@@ -18,6 +18,8 @@
 #![allow(unsafe_code)]
 
 mod adamw;
+#[cfg(feature = "cuda")]
+pub mod cuda;
 mod decoder;
 mod dropout;
 mod encoder;

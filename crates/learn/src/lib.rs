@@ -18,28 +18,34 @@
 mod body;
 mod calibration;
 mod data;
+mod device;
 mod error;
 #[cfg(test)]
 mod fixtures;
+mod gpu;
 mod heads;
 pub mod metrics;
 mod model;
 mod ngrams;
 mod pretrain;
+mod ranks;
 mod reading;
 pub mod report;
 mod spans;
 mod tokenizer;
 mod train;
-mod twin;
 mod weights;
 
-pub use data::{Corpus, Dataset, Labels, TEXT_HEADINGS, Truth, URL_HEADINGS};
+pub use data::{Dataset, Distillation, Labels, Sample, TEXT_HEADINGS, Truth, URL_HEADINGS};
+pub use device::Device;
 pub use error::{Error, Result};
 pub use heads::Pooling;
 pub use kernels::Precision;
-pub use model::{Destination, Epoch, Files, Model, Prediction, Stages, Storage, Task, Thresholds, locate};
+pub use model::{
+    Destination, Epoch, Files, Gap, Model, Prediction, Stages, Storage, Task, Thresholds, locate,
+};
 pub use pretrain::{Objective, Pretraining, PretrainingPreset};
+pub use ranks::Ranks;
 pub use reading::{Kind, MAX_PIECES};
 pub use spans::Span;
 pub use tokenizer::Tokenizer;
@@ -47,4 +53,3 @@ pub use train::{
     Arithmetic, Checkpoints, ClassWeights, Design, Optimiser, Preset, Progress, Size, Training, Watcher,
     fraction,
 };
-pub use twin::{Twin, TwinStates};

@@ -109,8 +109,11 @@ impl Ngrams {
         let mut best: Option<(f64, Self)> = None;
         for _ in 0..MAX_EPOCHS {
             order.shuffle(generator);
-            for &row in &order {
-                let features = features(reading, &reading.prepare(&inputs[row]));
+            // Hashing is most of the work, and needs no order.
+            let hash = |&row: &usize| (row, features(reading, &reading.prepare(&inputs[row])));
+            for (row, features) in
+                order.chunks(1024).flat_map(|rows| rows.par_iter().map(hash).collect::<Vec<_>>())
+            {
                 let mut slopes = softmax(logits(&weights, 1.0, &features, classes));
                 let share = 1.0 / (features.len() as f32).sqrt();
                 slopes

@@ -64,24 +64,32 @@ impl Weights {
         }
     }
 
-    /// The tensors in candle. With `tracked`, they collect gradients.
-    pub fn leaves(&self, tracked: bool) -> candle_core::Result<Leaves> {
+    /// The tensors in candle. With `collects`, they collect gradients.
+    pub fn leaves(&self, device: &Device, collects: bool) -> candle_core::Result<Leaves> {
         let leaf = |tensor: &NamedTensor| {
-            Ok((
-                tensor.clone(),
-                leaf(self.values[tensor.range.clone()].to_vec(), &tensor.dimensions, tracked)?,
-            ))
+            let (values, size) = (&self.values[tensor.range.clone()], &tensor.dimensions[..]);
+            let leaf = match collects {
+                true => Var::from_slice(values, size, device)?.into_inner(),
+                false => Tensor::from_slice(values, size, device)?,
+            };
+            Ok((tensor.clone(), leaf))
         };
         Ok(Leaves(self.tensors.iter().map(leaf).collect::<candle_core::Result<_>>()?))
     }
 }
 
-pub(crate) fn leaf(values: Vec<f32>, dimensions: &[usize], tracked: bool) -> candle_core::Result<Tensor> {
-    if tracked {
+/// A tensor on the CPU, made without a copy.
+pub(crate) fn leaf(values: Vec<f32>, dimensions: &[usize], collects: bool) -> candle_core::Result<Tensor> {
+    if collects {
         Ok(Var::from_vec(values, dimensions, &Device::Cpu)?.into_inner())
     } else {
         Tensor::from_vec(values, dimensions, &Device::Cpu)
     }
+}
+
+/// The same values, as a leaf that `collects` a gradient or not.
+pub(crate) fn tracked(tensor: Tensor, collects: bool) -> candle_core::Result<Tensor> {
+    Ok(if collects && tensor.elem_count() > 0 { Var::from_tensor(&tensor)?.into_inner() } else { tensor })
 }
 
 /// A leaf's gradient; empty if the loss does not depend on it.

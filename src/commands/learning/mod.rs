@@ -27,7 +27,7 @@ pub enum Command {
     Eval(eval::Eval),
     Classify(classify::Classify),
     Embed(embed::Embed),
-    /// Export or describe a model
+    /// Export, describe or check a model
     #[command(subcommand)]
     Model(model::Command),
 }

@@ -1,12 +1,12 @@
-//! `model export` and `model show`.
+//! `model export`, `model show` and `model check`.
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use learn::{Destination, Precision, Storage};
+use anyhow::{Result, ensure};
+use learn::{Destination, Gap, Precision, Storage};
 use serde_json::json;
 
-use super::models;
+use super::models::{self, Scoring};
 use crate::global::Global;
 use crate::output::{self, Printer};
 
@@ -31,6 +31,16 @@ pub enum Command {
         #[arg(value_name = "MODEL")]
         name: PathBuf,
     },
+    /// Compare a GPU's outputs and gradients with the CPU's
+    #[command(after_help = "Example:\n  threatsift model check url-encoder --device cuda")]
+    Check {
+        /// The built-in `url`, `url-encoder` or `text`, a folder, or a Hugging Face name
+        #[arg(value_name = "MODEL")]
+        name: PathBuf,
+        /// The arithmetic
+        #[arg(long, default_value = "int8")]
+        precision: Scoring,
+    },
 }
 
 impl Command {
@@ -53,6 +63,14 @@ impl Command {
                     "spans": model.span_labels(),
                 });
                 Printer::new(global.format).print(&[summary])?;
+            }
+            Self::Check { name, precision } => {
+                let gaps = models::open(&name, precision.into())?.compare_with_cpu()?;
+                Printer::new(global.format).print(&gaps)?;
+                ensure!(
+                    gaps.iter().all(Gap::is_acceptable),
+                    "the GPU's results differ by more than rounding"
+                );
             }
         }
         Ok(())

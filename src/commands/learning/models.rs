@@ -12,7 +12,9 @@ static URL_ENCODER: learn::Files = learn::embed_model!("../../../models/url-enco
 /// The arithmetic of scoring.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Scoring {
+    /// Products in int8; on a GPU, in bf16
     Int8,
+    /// Products in f32
     F32,
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use learn::{Checkpoints, Destination, Epoch, Model, Progress, Storage, Watcher};
+use learn::{Checkpoints, Destination, Epoch, Model, Progress, Ranks, Storage, Watcher};
 
 use crate::output;
 
@@ -24,23 +24,32 @@ pub struct Output {
 }
 
 impl Output {
-    /// Checks the folder, runs `train`, and saves what it gives.
-    pub fn produce(&self, train: impl FnOnce(&Checkpoints, &mut Reporter) -> Result<Model>) -> Result<Model> {
-        let destination = Destination::new(&self.out)?;
-        let checkpoints =
-            Checkpoints { path: destination.checkpoint(), every: Duration::from_secs(self.checkpoint_every) };
-        let mut reporter = Reporter::default();
-        let model = train(&checkpoints, &mut reporter);
-        reporter.finish();
-        let model = model?;
-        model.save(&destination, Storage::Full)?;
-        output::message(format_args!("wrote {}", self.out.display()));
-        Ok(model)
+    /// Checks the folder, runs `train`, and saves what it gives. Under `mpirun`, only the leader gets the model.
+    pub fn produce(
+        &self,
+        train: impl FnOnce(&Checkpoints, &mut dyn Watcher) -> Result<Model>,
+    ) -> Result<Option<Model>> {
+        let every = Duration::from_secs(self.checkpoint_every);
+        Ranks::together(|| {
+            if !Ranks::current().leads() {
+                output::fall_silent(true);
+                let outcome = train(&Checkpoints { path: self.out.clone(), every }, &mut ());
+                output::fall_silent(false);
+                return outcome.map(|_| None);
+            }
+            let (destination, mut reporter) = (Destination::new(&self.out)?, Reporter::default());
+            let model = train(&Checkpoints { path: destination.checkpoint(), every }, &mut reporter);
+            reporter.finish();
+            let model = model?;
+            model.save(&destination, Storage::Full)?;
+            output::message(format_args!("wrote {}", self.out.display()));
+            Ok(Some(model))
+        })
     }
 }
 
 #[derive(Default)]
-pub struct Reporter(Option<Running>);
+struct Reporter(Option<Running>);
 
 struct Running {
     bar: ProgressBar,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use learn::{Corpus, Kind};
+use learn::{Kind, Sample};
 
 use super::report_bad_row;
 use crate::output;
@@ -35,9 +35,10 @@ impl Tokenizer {
             !self.out.join("config.json").exists(),
             "{out} holds a model, which needs its own tokenizer; name another folder"
         );
-        let corpus = Corpus::shuffle(&self.data, self.column, 0, &mut report_bad_row)?;
-        let tokenizer = learn::Tokenizer::train(corpus.sample()?, corpus.kind(), self.vocabulary)?;
-        tokenizer.save(&self.out, corpus.kind())?;
+        let mut sample = Sample::new(0);
+        let kind = sample.read(&self.data, self.column, &mut report_bad_row)?;
+        let tokenizer = learn::Tokenizer::train(sample.inputs, kind, self.vocabulary)?;
+        tokenizer.save(&self.out, kind)?;
         output::message(format_args!("wrote {} word pieces to {out}", tokenizer.pieces().len()));
         Ok(())
     }

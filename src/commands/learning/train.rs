@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use learn::{Dataset, Kind, Model, Precision, Preset, Training};
+use learn::{Dataset, Distillation, Kind, Model, Precision, Preset, Sample, Stages, Training};
 
 use super::measure::{self, Measured};
 use super::models::{self, AnyModel};
@@ -60,33 +60,55 @@ pub struct Distill {
     /// The model to learn from
     #[arg(long, value_name = "DIR")]
     teacher: PathBuf,
-    /// How much the file's own labels count beside the teacher's probabilities
-    #[arg(long, value_name = "SHARE", default_value_t = 0.3, value_parser = learn::fraction)]
-    label_share: f32,
+    /// More inputs, with no labels, for the teacher to answer
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    unlabelled: Vec<PathBuf>,
+    /// How many of them each --data's task takes [default: all]
+    #[arg(long, value_name = "N", value_delimiter = ',', requires = "unlabelled")]
+    unlabelled_rows: Vec<usize>,
     #[command(flatten)]
     train: Train,
+    #[command(flatten)]
+    distillation: Distillation,
 }
+
+/// Changes a task's training rows, given the task's index.
+type Teach<'a> = &'a dyn Fn(usize, &mut Dataset) -> Result<()>;
 
 impl Distill {
     pub fn run(self, global: &Global) -> Result<()> {
-        let teacher = models::open(&self.teacher, Precision::Int8)?;
-        self.train.run(Some((&teacher, 1.0 - self.label_share)), global)
+        self.train.check_count("--unlabelled-rows", self.unlabelled_rows.len())?;
+        let teacher = models::open(&self.teacher, Precision::Int8)?.with_stages(Stages::Joined);
+        let teach = |index: usize, rows: &mut Dataset| {
+            let seed = self.train.training.optimiser.seed + index as u64;
+            let mut sample =
+                Sample::of_size(self.unlabelled_rows.get(index).copied().unwrap_or(usize::MAX), seed);
+            if !self.unlabelled.is_empty() && rows.labels().is_some() {
+                sample.read(&self.unlabelled, Some(rows.kind), &mut report_bad_row)?;
+            }
+            let unlabelled = links::as_judged(rows.kind, &sample.inputs).into_owned();
+            Ok(self.distillation.teach(&teacher, rows, unlabelled, seed, &mut report_bad_row)?)
+        };
+        self.train.run(Some(&teach), global)
     }
 }
 
 impl Train {
-    pub fn run(self, teacher: Option<(&Model, f32)>, global: &Global) -> Result<()> {
-        for (flag, count) in [("--valid", self.valid.len()), ("--task", self.task.len())] {
-            ensure!(
-                count == 0 || count == self.data.len(),
-                "give {flag} once for each --data, in the same order"
-            );
-        }
+    fn check_count(&self, flag: &str, count: usize) -> Result<()> {
+        ensure!(
+            count == 0 || count == self.data.len(),
+            "give {flag} once for each --data, in the same order"
+        );
+        Ok(())
+    }
+
+    pub fn run(&self, teach: Option<Teach>, global: &Global) -> Result<()> {
+        self.check_count("--valid", self.valid.len())?;
+        self.check_count("--task", self.task.len())?;
         ensure!(global.model.is_none(), "to start from a model, name it with --base, not --model");
         let mut tasks = Vec::new();
         let model = self.output.produce(|checkpoints, reporter| {
-            tasks =
-                (0..self.data.len()).map(|index| self.read_task(index, teacher)).collect::<Result<_>>()?;
+            tasks = (0..self.data.len()).map(|index| self.read_task(index, teach)).collect::<Result<_>>()?;
             if let Some(label) = &self.positive {
                 let mut classes = tasks.iter().filter_map(|(train, _)| Some(&train.labels()?.classes));
                 let is_known = classes
@@ -96,13 +118,14 @@ impl Train {
             let base = self.base(&tasks[0].0)?;
             Ok(self.training.run(&tasks, base.as_ref(), Some(checkpoints), reporter)?)
         })?;
+        let Some(model) = model else { return Ok(()) };
         let model = AnyModel::Neural(model.into());
         let measured =
             tasks.into_iter().map(|(_, valid)| Measured::new("", &model, valid, &mut report_bad_row));
         measure::print(&measured.collect::<Result<Vec<_>>>()?, global)
     }
 
-    fn read_task(&self, index: usize, teacher: Option<(&Model, f32)>) -> Result<(Dataset, Dataset)> {
+    fn read_task(&self, index: usize, teach: Option<Teach>) -> Result<(Dataset, Dataset)> {
         let seed = self.training.optimiser.seed;
         let mut rows = models::read_rows(&self.data[index], self.column, &mut report_bad_row)?;
         rows.name = self.task.get(index).cloned().unwrap_or(rows.name);
@@ -122,8 +145,8 @@ impl Train {
             None => rows.split(seed)?,
         };
         train = train.sample(self.max_rows.map_or(usize::MAX, |rows| rows as usize), seed);
-        if let Some((teacher, share)) = teacher {
-            train.soften(teacher, share, &mut report_bad_row)?;
+        if let Some(teach) = teach {
+            teach(index, &mut train)?;
         }
         // With one class, training gives the better message.
         if let Some(labels) = train.labels().filter(|labels| labels.classes.len() > 1) {

@@ -186,7 +186,7 @@ impl<'a> Step<'a> {
     fn dense(&self, dense: Dense, input: &[f32], output: &mut Vec<f32>) {
         let place = &self.encoder.layout.layers[self.index].dense[dense as usize];
         let weights = &self.encoder.forward_weights[self.index * Dense::ALL.len() + dense as usize];
-        let bias = &self.encoder.parameters[place.range.end - place.outputs..place.range.end];
+        let bias = &self.encoder.parameters[place.bias()];
         output.resize(input.len() / place.inputs * place.outputs, 0.0);
         multiply(Matrix::new(input, place.inputs), weights, Start::Bias(bias), output, place.outputs);
     }

@@ -12,7 +12,9 @@ use rayon::prelude::*;
 
 pub use self::batch::Batch;
 use self::forward::Chunk;
-use self::shape::{Dense, Layout};
+#[cfg(feature = "cuda")]
+pub(crate) use self::shape::DensePlace;
+pub(crate) use self::shape::{Dense, Layout};
 pub use self::shape::{NamedTensor, Shape};
 use crate::product::Packed;
 use crate::{Dropout, Isa, Matrix, Precision};
@@ -106,7 +108,7 @@ impl Encoder {
         change(&mut self.parameters);
         let weights = |index: usize| {
             let place = &self.layout.layers[index / Dense::ALL.len()].dense[index % Dense::ALL.len()];
-            Matrix::new(&self.parameters[place.range.start..][..place.outputs * place.inputs], place.inputs)
+            Matrix::new(&self.parameters[place.weights()], place.inputs)
         };
         self.forward_weights
             .par_iter_mut()

@@ -38,7 +38,7 @@ pub struct NamedTensor {
 /// A layer's five matrix products, in the order of their parameters. Keys and values are one product; queries are
 /// apart because the last layer needs few of them.
 #[derive(Clone, Copy)]
-pub(super) enum Dense {
+pub(crate) enum Dense {
     Query,
     KeyValue,
     AttentionOutput,
@@ -61,19 +61,29 @@ impl Dense {
 }
 
 /// A product's parameters: an outputs × inputs matrix, then the bias.
-pub(super) struct DensePlace {
+pub(crate) struct DensePlace {
     pub inputs: usize,
     pub outputs: usize,
     pub range: Range<usize>,
 }
 
-pub(super) struct LayerPlaces {
+impl DensePlace {
+    pub fn weights(&self) -> Range<usize> {
+        self.range.start..self.range.end - self.outputs
+    }
+
+    pub fn bias(&self) -> Range<usize> {
+        self.weights().end..self.range.end
+    }
+}
+
+pub(crate) struct LayerPlaces {
     pub dense: [DensePlace; 5],
     pub attention_norm: Range<usize>,
     pub output_norm: Range<usize>,
 }
 
-pub(super) struct Layout {
+pub(crate) struct Layout {
     pub words: Range<usize>,
     pub positions: Range<usize>,
     pub segments: Range<usize>,
@@ -129,7 +139,7 @@ impl Shape {
         self.tensors().last().map_or(0, |tensor| tensor.range.end)
     }
 
-    pub(super) fn layout(&self) -> Layout {
+    pub(crate) fn layout(&self) -> Layout {
         let mut placer = Placer::default();
         let [words, positions, segments] =
             [("word", self.vocabulary), ("position", self.positions), ("token_type", SEGMENTS)].map(

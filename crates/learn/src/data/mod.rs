@@ -2,7 +2,9 @@
 
 mod classes;
 mod corpus;
+mod distillation;
 mod read;
+mod sample;
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -11,8 +13,10 @@ use foldhash::quality::FixedState;
 
 pub(crate) use self::classes::order_classes;
 use self::classes::{class_of, classes_of};
-pub use self::corpus::Corpus;
+pub(crate) use self::corpus::Corpus;
+pub use self::distillation::Distillation;
 pub use self::read::{TEXT_HEADINGS, URL_HEADINGS};
+pub use self::sample::Sample;
 use crate::metrics::likeliest;
 use crate::{Error, Kind, Model, Result, Span};
 
@@ -110,22 +114,6 @@ impl Dataset {
             of("spans", Truth::Spans(predictions.iter().map(|prediction| prediction.spans.clone()).collect()))
         });
         tasks.chain(spans).collect()
-    }
-
-    /// Mixes a teacher's probabilities into the labels, at a `share` from 0 to 1.
-    pub fn soften(&mut self, teacher: &Model, share: f32, skip: &mut dyn FnMut(Error)) -> Result<()> {
-        let Some(task) = self.task_in(teacher)? else { return Ok(()) };
-        self.conform(&teacher.tasks()[task].classes, skip)?;
-        if let Truth::Classes(labels) = &mut self.truth {
-            let predictions = teacher.predict_task(task, &self.inputs);
-            let taught = predictions.iter().flat_map(|prediction| prediction.probabilities(task));
-            labels
-                .targets
-                .iter_mut()
-                .zip(taught)
-                .for_each(|(target, taught)| *target += share * (taught - *target));
-        }
-        Ok(())
     }
 
     /// The classes and targets, unless the answers are spans.

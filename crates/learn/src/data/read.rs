@@ -1,6 +1,6 @@
 //! Reading labelled rows, and the unlabelled inputs of a corpus.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use tables::{Column, Row, Rows};
@@ -175,6 +175,18 @@ fn parse_spans(json: &str, text: &str) -> Result<Vec<Span>, String> {
 
 /// Streams the inputs of a table or a plain list, and returns their kind. Bad rows go to `skip`.
 pub(super) fn read_inputs(
+    files: &[PathBuf],
+    mut kind: Option<Kind>,
+    skip: &mut dyn FnMut(Error),
+    mut take: impl FnMut(String) -> Result<()>,
+) -> Result<Kind> {
+    for file in files {
+        kind = Some(read_inputs_of(file, kind, skip, &mut take)?);
+    }
+    kind.ok_or_else(|| Error::Settings("there is no data to train on".into()))
+}
+
+fn read_inputs_of(
     path: &Path,
     kind: Option<Kind>,
     skip: &mut dyn FnMut(Error),

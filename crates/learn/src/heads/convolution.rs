@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use candle_core::{CpuStorage, CustomOp2, Layout, Result, Shape, Tensor};
 use kernels::{Isa, Matrix, add_scaled};
 
-use super::ops::{flat, multiply, values};
+use super::ops::{flat, multiply, product, values};
 use crate::weights::leaf;
 
 /// For each sequence and filter, the largest response. `filters` is taps × filters × width, and `sequences`
@@ -17,9 +17,30 @@ pub(super) fn strongest_response(
     filters: &Tensor,
     sequences: &[Range<usize>],
 ) -> Result<Tensor> {
+    if !tokens.device().is_cpu() {
+        return in_tensors(tokens, filters, sequences);
+    }
     tokens
         .contiguous()?
         .apply_op2(filters, Convolution { sequences: sequences.to_vec(), winners: OnceLock::new() })
+}
+
+/// The same on any device.
+pub(super) fn in_tensors(tokens: &Tensor, filters: &Tensor, sequences: &[Range<usize>]) -> Result<Tensor> {
+    let ((taps, count, _), zeros) = (filters.dims3()?, tokens.dim(0)?);
+    let last_start = |rows: &Range<usize>| rows.start + rows.len().saturating_sub(taps);
+    let places = sequences.iter().map(|rows| last_start(rows) - rows.start + 1).max().unwrap_or(0);
+    // Spare places repeat a sequence's last.
+    let starts = sequences.iter().flat_map(|rows| (rows.start..).take(places).map(move |at| (at, rows)));
+    let rows = starts.flat_map(|(start, rows)| {
+        (start.min(last_start(rows))..).take(taps).map(|row| if row < rows.end { row } else { zeros } as u32)
+    });
+    let rows = Tensor::from_iter(rows, tokens.device())?;
+    let windows =
+        tokens.pad_with_zeros(0, 0, 1)?.index_select(&rows, 0)?.reshape((sequences.len() * places, ()))?;
+    let responses = product(&windows, &filters.transpose(0, 1)?.reshape((count, ()))?)?;
+    let responses = responses.reshape((sequences.len(), places, count))?;
+    responses.gather(&responses.argmax_keepdim(1)?.detach(), 1)?.squeeze(1)
 }
 
 struct Convolution {

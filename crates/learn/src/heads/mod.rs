@@ -7,14 +7,13 @@ mod recurrence;
 #[cfg(test)]
 mod tests;
 
-use candle_core::backprop::GradStore;
 use candle_core::{Result, Tensor};
 use kernels::{Shape, States};
 
 pub use self::pooling::Pooling;
 use crate::model::Manifest;
 use crate::spans::tag_count;
-use crate::weights::{Weights, gradient_of, leaf};
+use crate::weights::{Weights, leaf};
 
 /// The layer that tags words.
 pub(crate) const TAGGER: &str = "tagger";
@@ -52,9 +51,5 @@ impl Outputs {
             cls: leaf(states.cls, &[sequences, shape.layers, shape.hidden], tracked)?,
             tokens: leaf(states.tokens, &[tokens, shape.hidden], tracked)?,
         })
-    }
-
-    pub fn gradient(&self, gradients: &GradStore) -> Result<States> {
-        Ok(States { cls: gradient_of(&self.cls, gradients)?, tokens: gradient_of(&self.tokens, gradients)? })
     }
 }

@@ -10,9 +10,12 @@ pub(crate) fn linear(leaves: &Leaves, name: &str, input: &Tensor) -> Result<Tens
     product(input, leaves.get(&format!("{name}.weight")))?.broadcast_add(leaves.get(&format!("{name}.bias")))
 }
 
-/// `left` times the transpose of `right`. Unlike in candle's product, a row's bits do not depend on the other
-/// rows or on the number of threads.
+/// `left` times the transpose of `right`. On the CPU, unlike in candle's product, a row's bits do not depend on
+/// the other rows or on the number of threads.
 pub(crate) fn product(left: &Tensor, right: &Tensor) -> Result<Tensor> {
+    if !left.device().is_cpu() {
+        return left.contiguous()?.matmul(&right.t()?);
+    }
     left.contiguous()?.apply_op2(&right.contiguous()?, Product)
 }
 
@@ -74,7 +77,8 @@ pub(crate) fn log_softmax(logits: &Tensor) -> Result<Tensor> {
 /// The mean cross-entropy of each row of `logits` with a row of `targets`, weighted by that row's sum.
 pub(crate) fn cross_entropy(logits: &Tensor, targets: Vec<f32>) -> Result<Tensor> {
     let total: f32 = targets.iter().sum();
-    (log_softmax(logits)? * leaf(targets, logits.dims(), false)?)?.sum_all()? / f64::from(-total)
+    (log_softmax(logits)? * Tensor::from_vec(targets, logits.dims(), logits.device())?)?.sum_all()?
+        / f64::from(-total)
 }
 
 /// Over the last dimension, from operations that pass a gradient, which candle's own layer norm does not.
@@ -86,7 +90,7 @@ pub(crate) fn layer_norm(gain: &Tensor, shift: &Tensor, input: &Tensor, epsilon:
 
 /// Applies the fused encoder's seeded mask to a matrix with one row for each of `tokens`.
 pub(crate) fn drop_out(input: &Tensor, dropout: Dropout, site: Site, tokens: &[usize]) -> Result<Tensor> {
-    if dropout.hidden == 0.0 && dropout.attention == 0.0 {
+    if dropout.hidden == 0.0 {
         return Ok(input.clone());
     }
     let mut mask = vec![1.0; input.elem_count()];

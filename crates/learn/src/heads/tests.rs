@@ -1,10 +1,10 @@
 use std::ops::Range;
 
-use candle_core::{Tensor, Var};
+use candle_core::{Device, Tensor, Var};
 use kernels::{Batch, Shape, States};
 use rand::{Rng, SeedableRng};
 
-use super::convolution::strongest_response;
+use super::convolution::{in_tensors, strongest_response};
 use super::ops::{flat, product};
 use super::recurrence::final_state;
 use super::{Outputs, Pooling};
@@ -29,9 +29,11 @@ fn check<const N: usize>(
 
 #[test]
 fn the_convolution_matches_pytorch() {
-    check("convolution", ["tokens", "filters"], |[tokens, filters]| {
-        strongest_response(tokens, filters, &SEQUENCES)
-    });
+    for convolve in [strongest_response, in_tensors] {
+        check("convolution", ["tokens", "filters"], |[tokens, filters]| {
+            convolve(tokens, filters, &SEQUENCES)
+        });
+    }
 }
 
 #[test]
@@ -58,7 +60,7 @@ fn every_pooling_of_cls_has_the_gradient_that_finite_differences_give() {
             let outputs =
                 Outputs::new(States { cls: point[..30].to_vec(), tokens: Vec::new() }, 2, &shape, true)
                     .unwrap();
-            let leaves = weights.leaves(true).unwrap();
+            let leaves = weights.leaves(&Device::Cpu, true).unwrap();
             let loss = pooling
                 .represent(&leaves, &outputs, &Batch::default())
                 .unwrap()
@@ -70,7 +72,7 @@ fn every_pooling_of_cls_has_the_gradient_that_finite_differences_give() {
             leaves.add_gradients(&gradients, &mut of_weights).unwrap();
             (
                 loss.to_scalar::<f32>().unwrap(),
-                [outputs.gradient(&gradients).unwrap().cls, of_weights].concat(),
+                [gradient_of(&outputs.cls, &gradients).unwrap(), of_weights].concat(),
             )
         };
         let (loss, gradient) = measure(&point);

@@ -113,7 +113,8 @@ impl Model {
         let ngrams = tasks
             .map(|(index, task)| stored.ngrams(index, task.classes.len(), &keep))
             .collect::<Result<_, _>>()?;
-        Self::new(manifest, tokenizer, Body::for_scoring(shape, parameters, precision), heads, ngrams)
+        Body::for_scoring(shape, parameters, precision)
+            .and_then(|body| Self::new(manifest, tokenizer, body, heads, ngrams))
             .map_err(|error| error.to_string())
     }
 }

@@ -1,5 +1,6 @@
 //! A trained model: its tokenizer, encoder, heads and n-grams.
 
+mod check;
 mod config;
 mod hub;
 mod load;
@@ -8,6 +9,7 @@ mod predict;
 mod save;
 pub(crate) mod store;
 
+pub use self::check::Gap;
 pub use self::hub::locate;
 pub use self::load::Files;
 pub use self::manifest::{Epoch, Task, Thresholds};
@@ -45,7 +47,7 @@ impl Model {
         ngrams: Vec<Option<Ngrams>>,
     ) -> Result<Self> {
         Ok(Self {
-            leaves: heads.leaves(false)?,
+            leaves: heads.leaves(body.device(), false)?,
             manifest,
             tokenizer,
             body,
@@ -57,7 +59,7 @@ impl Model {
 
     /// Brings `leaves` up to date after a change to `heads`.
     pub(crate) fn refresh(&mut self) -> Result<()> {
-        self.leaves = self.heads.leaves(false)?;
+        self.leaves = self.heads.leaves(self.body.device(), false)?;
         Ok(())
     }
 

@@ -13,12 +13,14 @@ use crate::heads::ops::linear;
 use crate::heads::{Outputs, TAGGER, classifier};
 use crate::reading::Window;
 use crate::tokenizer::Tokens;
-use crate::{Span, ngrams, spans};
+use crate::{Span, gpu, ngrams, spans};
 
 /// A thread takes inputs of about this many bytes at a time, and the encoder this many pieces.
 const GROUP_BYTES: usize = 8192;
 const BATCH_PIECES: usize = 2048;
-const CHECKED_AT_LOADING: &str = "a model's sizes were checked when it was opened";
+/// A GPU takes this many times as much.
+const GPU_APPETITE: usize = 16;
+const CHECKED_AT_LOADING: &str = "a model's sizes were checked when it was opened, so only a GPU can fail";
 
 /// Which parts of a model answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -111,6 +113,10 @@ impl Model {
         })
     }
 
+    pub(crate) fn appetite(&self) -> usize {
+        if self.body.device().is_cpu() { 1 } else { GPU_APPETITE }
+    }
+
     fn in_groups<T: Send>(
         &self,
         inputs: &[impl AsRef<str> + Sync],
@@ -119,7 +125,7 @@ impl Model {
         let (mut groups, mut start, mut bytes) = (Vec::new(), 0, 0);
         for (index, input) in inputs.iter().enumerate() {
             bytes += input.as_ref().len() + 8;
-            if bytes >= GROUP_BYTES || index + 1 == inputs.len() {
+            if bytes >= GROUP_BYTES * self.appetite() || index + 1 == inputs.len() {
                 groups.push(&inputs[start..=index]);
                 (start, bytes) = (index + 1, 0);
             }
@@ -240,14 +246,18 @@ impl Model {
             .peekable();
         while windows.peek().is_some() {
             let (mut places, mut batch) = (Vec::new(), Batch::default());
-            while let Some((place, tokens)) = windows.next_if(|_| batch.ids().len() < BATCH_PIECES) {
+            while let Some((place, tokens)) =
+                windows.next_if(|_| batch.ids().len() < BATCH_PIECES * self.appetite())
+            {
                 batch.push(
                     &self.tokenizer.sequence(&tokens.ids[place.window.pieces.clone()]),
                     wanted(tokens, &place.window),
                 );
                 places.push(place);
             }
-            Outputs::new(self.body.encode(&batch), batch.sequences(), self.body.shape(), false)
+            // On the CPU the heads use the thread pool, where waiting for a lock could deadlock.
+            let _turn = self.body.gpu().filter(|_| !self.body.device().is_cpu()).map(gpu::Encoder::take_turn);
+            (self.body.encode(&batch))
                 .and_then(|outputs| read(&places, &batch, &outputs))
                 .expect(CHECKED_AT_LOADING);
         }
@@ -272,6 +282,7 @@ impl Answer {
 }
 
 fn token_means(outputs: &Outputs, batch: &Batch) -> candle_core::Result<Vec<Vec<f32>>> {
+    let tokens = outputs.tokens.to_device(&candle_core::Device::Cpu)?;
     let rows = (0..batch.sequences()).map(|sequence| batch.wanted_of(sequence));
-    rows.map(|rows| outputs.tokens.narrow(0, rows.start, rows.len())?.mean(0)?.to_vec1()).collect()
+    rows.map(|rows| tokens.narrow(0, rows.start, rows.len())?.mean(0)?.to_vec1()).collect()
 }

@@ -64,7 +64,10 @@ impl Model {
         write(&staged.join(config::FILE), format!("{config:#}\n").as_bytes())?;
         let manifest = serde_json::to_string_pretty(&self.manifest).expect("a manifest is plain data");
         write(&staged.join(Manifest::FILE), format!("{manifest}\n").as_bytes())?;
-        for (name, tensors) in self.outgoing(storage).into_iter().filter(|(_, tensors)| !tensors.is_empty()) {
+        let parameters = self.body.parameters()?;
+        for (name, tensors) in
+            self.outgoing(&parameters, storage).into_iter().filter(|(_, tensors)| !tensors.is_empty())
+        {
             write(&staged.join(name), &tensors.to_bytes(("format", "pt"), folder)?)?;
         }
         move_into_place(&staged, folder).map_err(Error::io(folder))?;
@@ -74,10 +77,10 @@ impl Model {
     }
 
     /// `transformers` gets the tensors that it knows; the rest go into our own file.
-    fn outgoing(&self, storage: Storage) -> [(&'static str, Outgoing<'_>); 2] {
+    fn outgoing<'a>(&'a self, parameters: &'a [f32], storage: Storage) -> [(&'static str, Outgoing<'a>); 2] {
         let (mut known, mut extra) = (Outgoing::default(), Outgoing::default());
         let body = body::tensors(self.body.shape());
-        let body = body.iter().map(|tensor| (tensor, self.body.parameters(), true));
+        let body = body.iter().map(|tensor| (tensor, parameters, true));
         let heads = self.heads.tensors.iter().map(|tensor| (tensor, &self.heads.values[..], false));
         for (tensor, all, is_body) in body.chain(heads) {
             let (name, dimensions, values) =

@@ -17,6 +17,24 @@ pub(super) struct Masked {
     pub targets: Vec<u32>,
 }
 
+/// One such sequence.
+pub(super) struct Cloze {
+    sequence: Vec<u32>,
+    chosen: Vec<usize>,
+    targets: Vec<u32>,
+}
+
+impl FromIterator<Cloze> for Masked {
+    fn from_iter<T: IntoIterator<Item = Cloze>>(clozes: T) -> Self {
+        let mut masked = Self::default();
+        for Cloze { sequence, chosen, targets } in clozes {
+            masked.batch.push(&sequence, chosen);
+            masked.targets.extend(targets);
+        }
+        masked
+    }
+}
+
 pub(super) struct Masker {
     mask: u32,
     /// The pieces that may stand in for a chosen one.
@@ -39,21 +57,21 @@ impl Masker {
 
     /// Chooses 15% of the pieces between `[CLS]` and `[SEP]`, and at least one. Of those, 80% become `[MASK]`,
     /// 10% a random piece, and 10% stay.
-    pub fn add(&self, mut sequence: Vec<u32>, masked: &mut Masked, generator: &mut impl Rng) {
+    pub fn hide(&self, mut sequence: Vec<u32>, generator: &mut impl Rng) -> Cloze {
         let pieces = sequence.len() - 2;
         let count = ((pieces as f64 * CHOSEN + generator.random::<f64>()) as usize).max(1).min(pieces);
         let mut chosen: Vec<usize> =
             index::sample(generator, pieces, count).iter().map(|piece| piece + 1).collect();
         chosen.sort_unstable();
+        let targets = chosen.iter().map(|&position| sequence[position]).collect();
         for &position in &chosen {
-            masked.targets.push(sequence[position]);
             match generator.random_range(0..10) {
                 0 => {}
                 1 => sequence[position] = self.ordinary[generator.random_range(0..self.ordinary.len())],
                 _ => sequence[position] = self.mask,
             }
         }
-        masked.batch.push(&sequence, chosen);
+        Cloze { sequence, chosen, targets }
     }
 }
 
@@ -67,8 +85,8 @@ mod tests {
     fn masks_in_berts_proportions_and_keeps_the_true_targets() {
         let tokenizer = Tokenizer::train(["a"], crate::Kind::Text, 128).unwrap();
         let (masker, generator) = (Masker::new(&tokenizer).unwrap(), &mut rand_pcg::Pcg64::seed_from_u64(0));
-        let (sequence, mut masked) = (tokenizer.encode(&"a ".repeat(30)), Masked::default());
-        (0..1000).for_each(|_| masker.add(sequence.clone(), &mut masked, generator));
+        let sequence = tokenizer.encode(&"a ".repeat(30));
+        let masked: Masked = (0..1000).map(|_| masker.hide(sequence.clone(), generator)).collect();
         let chosen: Vec<u32> = masked.batch.wanted().iter().map(|&token| masked.batch.ids()[token]).collect();
         let share =
             |id: u32| chosen.iter().filter(|&&chosen| chosen == id).count() as f32 / chosen.len() as f32;

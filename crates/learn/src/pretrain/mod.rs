@@ -1,24 +1,27 @@
 //! Pre-training an encoder on unlabelled URLs or text.
 
+mod decoder;
 mod masking;
 mod objectives;
 
 use std::hash::{DefaultHasher, Hash};
 use std::path::PathBuf;
 
-use kernels::{Dropout, Precision, Tape};
+use kernels::{Dropout, Precision};
 use rand::Rng;
+use rayon::prelude::*;
 
 use self::masking::{Masked, Masker};
-use self::objectives::Objectives;
 pub(crate) use self::objectives::{DECODER_BIAS, declare_decoder};
-use crate::body::Body;
+use self::objectives::{Objectives, TokenWeights};
+use crate::body::Tape;
+use crate::data::{Corpus, Sample};
 use crate::model::Manifest;
 use crate::train::Start;
 use crate::train::settings::{defaults, fraction, positive, suitable_rate};
 use crate::train::trainer::{Course, Pace, Trainer, generator};
 use crate::weights::Weights;
-use crate::{Checkpoints, Corpus, Design, Error, Kind, Model, Optimiser, Pooling, Result, Size, Watcher};
+use crate::{Checkpoints, Design, Error, Kind, Model, Optimiser, Pooling, Ranks, Result, Size, Watcher};
 
 /// The points on the learning curve.
 const CURVE_POINTS: usize = 20;
@@ -101,18 +104,22 @@ impl Pretraining {
     ) -> Result<Model> {
         let (seed, is_paper, mut identity) =
             (self.optimiser.seed, self.preset.is_some(), DefaultHasher::new());
-        let corpus =
-            Corpus::shuffle(files, kind, seed, &mut |error| watcher.note(&format!("skipped {error}")))?;
+        let design = self.resolved_design(base);
+        let keeps_vocabulary = design.tokenizer.is_some() || (base.is_some() && design.vocabulary.is_none());
+        let mut sample = Sample::new(seed);
+        let skip = &mut |error| watcher.note(&format!("skipped {error}"));
+        let corpus = Corpus::shuffle(files, kind, seed, (!keeps_vocabulary).then_some(&mut sample), skip)?;
         (format!("{self:?}"), corpus.fingerprint).hash(&mut identity);
-        let model = self.untrained(&corpus, base)?;
-        let batch = self.optimiser.batch.map_or(
-            match corpus.kind() {
-                _ if is_paper => 64,
-                Kind::Url => 128,
-                Kind::Text => 32,
-            },
-            usize::from,
-        );
+        let model = self.untrained(&design, corpus.kind, sample, base)?;
+        let batch = Ranks::current().count
+            * self.optimiser.batch.map_or(
+                match corpus.kind {
+                    _ if is_paper => 64,
+                    Kind::Url => 128,
+                    Kind::Text => 32,
+                },
+                usize::from,
+            );
         let epochs = self.epochs.map_or(if is_paper { 10 } else { 1 }, usize::from);
         let steps = self.steps.map_or((epochs * corpus.len()).div_ceil(batch), |steps| steps as usize);
         let mlm_first = self.mlm_first.unwrap_or(if is_paper || !self.objectives.contains(&Objective::Mlm) {
@@ -143,13 +150,13 @@ impl Pretraining {
             precision: self.design.arithmetic(),
             tape: Tape::default(),
         };
-        let mut trainer = Trainer::new(model, identity, watcher);
+        let mut trainer = Trainer::new(model, identity, watcher)?;
         trainer.run(&mut course, checkpoints)?;
         trainer.model.refresh()?;
         Ok(trainer.model)
     }
 
-    fn untrained(&self, corpus: &Corpus, base: Option<&Model>) -> Result<Model> {
+    fn resolved_design(&self, base: Option<&Model>) -> Design {
         let mut design = self.design.clone();
         if self.preset.is_some() {
             design.window = design.window.or(Some(64));
@@ -158,11 +165,13 @@ impl Pretraining {
                     (design.size.or(Some(Size::Base)), design.vocabulary.or(Some(5000)));
             }
         }
-        let keeps_vocabulary = design.tokenizer.is_some() || (base.is_some() && design.vocabulary.is_none());
-        let sample = if keeps_vocabulary { Vec::new() } else { corpus.sample()? };
+        design
+    }
+
+    fn untrained(&self, design: &Design, kind: Kind, sample: Sample, base: Option<&Model>) -> Result<Model> {
         let generator = &mut generator(self.optimiser.seed, "weights", 0);
         let Start { reading, tokenizer, body } =
-            design.start(corpus.kind(), base, false, sample.iter().map(String::as_str), generator)?;
+            design.start(kind, base, false, sample.inputs.iter().map(String::as_str), generator)?;
         if body.shape().layers == 0 {
             return Err(Error::Settings("a TextCNN or BiLSTM cannot be pre-trained".into()));
         }
@@ -180,6 +189,7 @@ struct Schooling<'a> {
     settings: &'a Pretraining,
     corpus: Corpus,
     masker: Masker,
+    /// The rows of a step, on all ranks together.
     batch: usize,
     steps: usize,
     cheap_steps: usize,
@@ -190,31 +200,30 @@ struct Schooling<'a> {
 }
 
 impl Schooling<'_> {
-    /// Of a long text, each visit reads one window at random.
-    fn masked_batch(&mut self, model: &Model, step: usize, generator: &mut impl Rng) -> Result<Masked> {
-        let (reading, mut masked) = (model.manifest.reading, Masked::default());
-        for place in step * self.batch..(step + 1) * self.batch {
-            let ids = reading
-                .tokenize(&model.tokenizer, &reading.prepare(self.corpus.line(place)?), usize::MAX)
-                .ids;
+    /// Of a long text, each visit reads one window at random. What is hidden of a row does not depend on its rank.
+    fn masked_batch(&mut self, model: &Model, step: usize) -> Result<Masked> {
+        let (reading, seed) = (model.manifest.reading, self.settings.optimiser.seed);
+        let lines = self.corpus.own_lines(step * self.batch..(step + 1) * self.batch)?;
+        let cloze = |(place, line): &(usize, String)| {
+            let generator = &mut generator(seed, "masks", *place);
+            let ids = reading.tokenize(&model.tokenizer, &reading.prepare(line), usize::MAX).ids;
             let windows: Vec<_> = reading.windows(ids.len()).collect();
             let pieces = windows[generator.random_range(0..windows.len())].pieces.clone();
-            self.masker.add(model.tokenizer.sequence(&ids[pieces]), &mut masked, generator);
-        }
-        Ok(masked)
+            self.masker.hide(model.tokenizer.sequence(&ids[pieces]), generator)
+        };
+        Ok(lines.par_iter().with_min_len(64).map(cloze).collect::<Vec<_>>().into_iter().collect())
     }
 
     fn objectives<'a>(&'a mut self, trainer: &'a mut Trainer, seed: u64) -> Objectives<'a> {
-        let (model, encoder_gradient, head_gradient) = trainer.parts();
-        let Body::Bert(encoder) = &model.body else { unreachable!("only BERT is pre-trained") };
+        let (model, body_gradient, head_gradient) = trainer.parts();
         Objectives {
-            encoder,
+            body: &model.body,
             heads: &model.heads,
             precision: self.precision,
             dropout: Dropout { seed, ..self.dropout },
             epsilon: self.settings.epsilon,
             tape: &mut self.tape,
-            encoder_gradient,
+            body_gradient,
             head_gradient,
         }
     }
@@ -230,27 +239,31 @@ impl Course for Schooling<'_> {
         let takes = |objective| {
             if is_cheap { objective == Objective::Mlm } else { settings.objectives.contains(&objective) }
         };
-        let generator = &mut generator(settings.optimiser.seed, "step", step);
-        let masked = self.masked_batch(&trainer.model, step, generator)?;
-        let (mlm, vat) =
-            (takes(Objective::Mlm), takes(Objective::Adversarial).then_some(settings.adversarial_weight));
-        let has_token_loss = (mlm || vat.is_some()) && !masked.targets.is_empty();
+        let ranks = Ranks::current();
+        let generator = &mut generator(settings.optimiser.seed, "step", ranks.part_of(step));
+        let masked = self.masked_batch(&trainer.model, step)?;
+        let all_targets = ranks.total(masked.targets.len() as f32);
+        let weight = |objective| f32::from(takes(objective)) * masked.targets.len() as f32 / all_targets;
+        let weights = TokenWeights {
+            mlm: weight(Objective::Mlm),
+            vat: weight(Objective::Adversarial) * settings.adversarial_weight,
+        };
+        let has_token_loss = (takes(Objective::Mlm) || takes(Objective::Adversarial)) && all_targets > 0.0;
         let updates_twice = has_token_loss
             && takes(Objective::Contrastive)
             && (settings.two_updates || settings.preset.is_some());
 
         let mut loss = 0.0;
-        if has_token_loss {
-            loss +=
-                self.objectives(trainer, generator.random()).token_losses(&masked, mlm, vat, generator)?;
+        if has_token_loss && !masked.targets.is_empty() {
+            loss += self.objectives(trainer, generator.random()).token_losses(&masked, weights, generator)?;
         }
         if updates_twice {
             trainer.update(0, &self.pace, self.steps, loss, false)?;
         }
-        if takes(Objective::Contrastive) {
-            loss += self
-                .objectives(trainer, generator.random())
-                .contrastive_loss(&masked.batch, settings.contrastive_weight)?;
+        if takes(Objective::Contrastive) && masked.batch.sequences() > 0 {
+            // A row's negatives are the other rows of its own rank.
+            let weight = settings.contrastive_weight * masked.batch.sequences() as f32 / self.batch as f32;
+            loss += self.objectives(trainer, generator.random()).contrastive_loss(&masked.batch, weight)?;
         }
         if updates_twice {
             let rate = self.pace.rate_at(step, self.steps) * CONTRASTIVE_RATE_SHARE;

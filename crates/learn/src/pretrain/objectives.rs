@@ -2,17 +2,17 @@
 //!
 //! Perturbations are added after the embedding layer, and passes that are compared share their dropout masks.
 
-use candle_core::{D, Tensor};
-use kernels::{
-    Batch, Decoder, Distributions, Dropout, Encoder, Isa, Loss, Pass, Precision, Shape, States, Tape,
-};
+use candle_core::backprop::GradStore;
+use candle_core::{DType, Result, Tensor};
+use kernels::{Batch, Dropout, Isa, Precision, Shape};
 use rand::Rng;
 
+use super::decoder::{Decoder, OnGpu};
 use super::masking::Masked;
-use crate::Result;
+use crate::body::{Body, Tape};
 use crate::heads::Outputs;
-use crate::heads::ops::{cross_entropy, flat, layer_norm, linear, product};
-use crate::weights::{Leaves, Weights, leaf};
+use crate::heads::ops::{cross_entropy, layer_norm, linear, product};
+use crate::weights::{Leaves, Weights};
 
 pub(crate) const DECODER_BIAS: &str = "cls.predictions.bias";
 const TRANSFORM: &str = "cls.predictions.transform";
@@ -28,175 +28,190 @@ pub(crate) fn declare_decoder(shape: &Shape, weights: &mut Weights) {
 
 /// The network, and where its gradients go.
 pub(super) struct Objectives<'a> {
-    pub encoder: &'a Encoder,
+    pub body: &'a Body,
     pub heads: &'a Weights,
     pub precision: Precision,
     pub dropout: Dropout,
     /// The root mean square of a perturbation's components.
     pub epsilon: f32,
     pub tape: &'a mut Tape,
-    pub encoder_gradient: &'a mut [f32],
+    pub body_gradient: &'a mut [f32],
     pub head_gradient: &'a mut [f32],
 }
 
-/// A forward pass up to the distributions of the masked tokens.
+/// The weights of masked language modelling and of virtual adversarial training. A task of weight 0 is left out.
+#[derive(Clone, Copy)]
+pub(super) struct TokenWeights {
+    pub mlm: f32,
+    pub vat: f32,
+}
+
+/// A forward pass up to the states that the decoder reads.
 struct Guess {
-    leaves: Leaves,
     outputs: Outputs,
     transformed: Tensor,
-    states: Vec<f32>,
+}
+
+/// The layers above the encoder, for the passes of one step.
+struct Top<D> {
+    leaves: Leaves,
+    decoder: D,
 }
 
 impl Objectives<'_> {
-    /// Masked language modelling and, with a weight, virtual adversarial training.
+    /// Masked language modelling and virtual adversarial training.
     pub fn token_losses(
         &mut self,
         masked: &Masked,
-        mlm: bool,
-        vat: Option<f32>,
+        weights: TokenWeights,
         generator: &mut impl Rng,
     ) -> Result<f32> {
-        let (batch, decoder) = (&masked.batch, self.decoder());
-        let (guess, clean) = self.guess(&decoder, batch, None)?;
-        let mut total = 0.0;
-        if mlm {
-            let loss = clean.cross_entropy(&masked.targets);
-            self.backward(&decoder, batch, &guess, &loss, true)?;
-            total += loss.value;
+        match self.body.gpu() {
+            Some(encoder) => {
+                self.token_losses_with(&self.top(OnGpu::new(encoder)?)?, masked, weights, generator)
+            }
+            None => self.token_losses_with(&self.top(self.fused_decoder())?, masked, weights, generator),
         }
-        if let Some(weight) = vat {
-            let noise = self.random_perturbation(batch, generator);
-            total += self.adversarial_loss(&decoder, batch, &clean, &noise, weight)?;
+    }
+
+    fn top<D>(&self, decoder: D) -> Result<Top<D>> {
+        Ok(Top { leaves: self.heads.leaves(self.body.device(), true)?, decoder })
+    }
+
+    fn fused_decoder(&self) -> kernels::Decoder {
+        let Shape { vocabulary, hidden, .. } = *self.body.shape();
+        let embeddings = &self.body.host_parameters()[..vocabulary * hidden];
+        kernels::Decoder::new(embeddings, hidden, self.precision, Isa::current())
+    }
+
+    fn token_losses_with<D: Decoder>(
+        &mut self,
+        top: &Top<D>,
+        Masked { batch, targets }: &Masked,
+        TokenWeights { mlm, vat }: TokenWeights,
+        generator: &mut impl Rng,
+    ) -> Result<f32> {
+        let (guess, clean) = self.guess(top, batch, None)?;
+        let mut total = 0.0;
+        if mlm > 0.0 {
+            let loss = D::cross_entropy(&clean, targets, mlm)?;
+            self.backward(top, batch, &guess, &loss, true)?;
+            total += D::value(&loss)?;
+        }
+        if vat > 0.0 {
+            let noise = self.random_perturbation(batch, generator)?;
+            total += self.adversarial_loss(top, batch, &clean, &noise, vat)?;
         }
         Ok(total)
     }
 
-    fn adversarial_loss(
+    fn adversarial_loss<D: Decoder>(
         &mut self,
-        decoder: &Decoder,
+        top: &Top<D>,
         batch: &Batch,
-        clean: &Distributions,
-        noise: &[f32],
+        clean: &D::Distributions,
+        noise: &Tensor,
         weight: f32,
     ) -> Result<f32> {
-        let adversarial = self.ascend(decoder, batch, clean, noise)?;
-        let (guess, moved) = self.guess(decoder, batch, Some(&adversarial))?;
-        let loss = moved.divergence_from(clean, weight);
-        self.backward(decoder, batch, &guess, &loss, true)?;
-        Ok(loss.value)
+        let adversarial = self.ascend(top, batch, clean, noise)?;
+        let (guess, moved) = self.guess(top, batch, Some(&adversarial))?;
+        let loss = D::divergence(moved, clean, weight)?;
+        self.backward(top, batch, &guess, &loss, true)?;
+        D::value(&loss)
     }
 
-    fn decoder(&self) -> Decoder {
-        let Shape { vocabulary, hidden, .. } = *self.encoder.shape();
-        Decoder::new(
-            &self.encoder.parameters()[..vocabulary * hidden],
-            hidden,
-            self.precision,
-            Isa::current(),
-        )
-    }
-
-    /// Random signs. A probe as long as the final perturbation stays clear of bf16's rounding.
-    fn random_perturbation(&self, batch: &Batch, generator: &mut impl Rng) -> Vec<f32> {
-        let mut noise = vec![0.0; batch.ids().len() * self.encoder.shape().hidden];
-        for run in noise.chunks_mut(64) {
-            let signs: u64 = generator.random();
-            (0..).zip(run).for_each(|(bit, value)| {
-                *value = if signs >> bit & 1 == 1 { self.epsilon } else { -self.epsilon }
-            });
-        }
-        noise
+    /// Random signs, eight from each byte. A probe as long as the final perturbation stays clear of bf16's rounding.
+    fn random_perturbation(&self, batch: &Batch, generator: &mut impl Rng) -> Result<Tensor> {
+        let (rows, width, device) = (batch.ids().len(), self.body.shape().hidden, self.body.device());
+        let signed = |byte: u32| {
+            [0, 1, 2, 3, 4, 5, 6, 7].map(|bit| [-self.epsilon, self.epsilon][byte as usize >> bit & 1])
+        };
+        let patterns = Tensor::from_vec((0..256).flat_map(signed).collect(), (256, 8), device)?;
+        let mut bytes = vec![0_u8; (rows * width).div_ceil(8)];
+        generator.fill_bytes(&mut bytes);
+        // As an index, candle takes the byte 255 for padding.
+        let signs = patterns.index_select(&Tensor::new(bytes, device)?.to_dtype(DType::U32)?, 0)?;
+        signs.flatten_all()?.narrow(0, 0, rows * width)?.reshape((rows, width))
     }
 
     /// One step of ascent from `noise`: the direction in which the divergence grows fastest, at each token's radius.
-    fn ascend(
+    fn ascend<D: Decoder>(
         &mut self,
-        decoder: &Decoder,
+        top: &Top<D>,
         batch: &Batch,
-        clean: &Distributions,
-        noise: &[f32],
-    ) -> Result<Vec<f32>> {
-        let (guess, probed) = self.guess(decoder, batch, Some(noise))?;
-        let mut direction =
-            self.backward(decoder, batch, &guess, &probed.divergence_from(clean, 1.0), false)?;
-        let width = self.encoder.shape().hidden;
-        for token in direction.chunks_exact_mut(width) {
-            let scale =
-                self.epsilon * (width as f32 / kernels::dot(token, token).max(1e-36)).sqrt().min(1e18);
-            token.iter_mut().for_each(|value| *value *= scale);
-        }
-        Ok(direction)
+        clean: &D::Distributions,
+        noise: &Tensor,
+    ) -> Result<Tensor> {
+        let (guess, probed) = self.guess(top, batch, Some(noise))?;
+        let direction = self.backward(top, batch, &guess, &D::divergence(probed, clean, 1.0)?, false)?;
+        let direction = direction.to_dtype(DType::F32)?;
+        let sizes = (direction.sqr()?.mean_keepdim(1)? + 1e-36)?.sqrt()?;
+        direction.broadcast_div(&(sizes / f64::from(self.epsilon))?)
     }
 
-    fn guess(
+    fn guess<D: Decoder>(
         &mut self,
-        decoder: &Decoder,
+        Top { leaves, decoder }: &Top<D>,
         batch: &Batch,
-        perturbation: Option<&[f32]>,
-    ) -> Result<(Guess, Distributions)> {
-        let (leaves, outputs) = (self.heads.leaves(true)?, self.forward(batch, perturbation)?);
-        let activated = linear(&leaves, &format!("{TRANSFORM}.dense"), &outputs.tokens)?.gelu_erf()?;
+        perturbation: Option<&Tensor>,
+    ) -> Result<(Guess, D::Distributions)> {
+        let outputs = self.body.forward(batch, self.dropout, perturbation, self.tape)?;
+        let activated = linear(leaves, &format!("{TRANSFORM}.dense"), &outputs.tokens)?.gelu_erf()?;
         let norm = |part| leaves.get(&format!("{TRANSFORM}.LayerNorm.{part}"));
-        let transformed = layer_norm(norm("weight"), norm("bias"), &activated, self.encoder.shape().epsilon)?;
-        let states = flat(&transformed)?;
-        let distributions = decoder.predict(&states, &flat(leaves.get(DECODER_BIAS))?);
-        Ok((Guess { leaves, outputs, transformed, states }, distributions))
-    }
-
-    fn forward(&mut self, batch: &Batch, perturbation: Option<&[f32]>) -> Result<Outputs> {
-        let states = self.encoder.forward(batch, Pass { dropout: self.dropout, perturbation }, self.tape);
-        Ok(Outputs::new(states, batch.sequences(), self.encoder.shape(), true)?)
+        let transformed = layer_norm(norm("weight"), norm("bias"), &activated, self.body.shape().epsilon)?;
+        let distributions = decoder.predict(&transformed, leaves.get(DECODER_BIAS))?;
+        Ok((Guess { outputs, transformed }, distributions))
     }
 
     /// Returns the gradient of the embedding layer's output. Only a pass that `learns` adds the parameters'.
-    fn backward(
+    fn backward<D: Decoder>(
         &mut self,
-        decoder: &Decoder,
+        top: &Top<D>,
         batch: &Batch,
         guess: &Guess,
-        loss: &Loss,
+        loss: &D::Loss,
         learns: bool,
-    ) -> Result<Vec<f32>> {
-        let Shape { vocabulary, hidden, .. } = *self.encoder.shape();
+    ) -> Result<Tensor> {
         let bias = self.heads.find(DECODER_BIAS).expect("the decoder was declared").range.clone();
-        let tied = learns
-            .then(|| (&mut self.encoder_gradient[..vocabulary * hidden], &mut self.head_gradient[bias]));
-        let slope = leaf(decoder.backward(&guess.states, loss, tied), guess.transformed.dims(), false)?;
-        let gradients = (&guess.transformed * slope)?.backward()?;
+        let totals = learns.then(|| [&mut *self.body_gradient, &mut self.head_gradient[bias]]);
+        let gradients =
+            (&guess.transformed * top.decoder.backward(&guess.transformed, loss, totals)?)?.backward()?;
+        let d_embedded = self.pass_down(batch, (&guess.outputs, &gradients), learns)?;
         if learns {
-            guess.leaves.add_gradients(&gradients, self.head_gradient)?;
+            top.leaves.add_gradients(&gradients, self.head_gradient)?;
         }
-        Ok(self.pass_down(batch, &guess.outputs.gradient(&gradients)?, learns))
+        Ok(d_embedded)
     }
 
-    fn pass_down(&mut self, batch: &Batch, d_states: &States, learns: bool) -> Vec<f32> {
-        self.encoder.backward(batch, self.tape, d_states, learns.then_some(self.encoder_gradient))
+    fn pass_down(&mut self, batch: &Batch, slopes: (&Outputs, &GradStore), learns: bool) -> Result<Tensor> {
+        self.body.backward(batch, self.tape, slopes, learns.then_some(self.body_gradient))
     }
 
     /// The contrastive task: two dropout views of each sequence, each moved by FGSM, under NT-Xent.
     pub fn contrastive_loss(&mut self, batch: &Batch, weight: f32) -> Result<f32> {
         let views = two_views(batch);
         let perturbation = self.fast_gradient_sign(&views)?;
-        Ok(self.contrast(&views, Some(&perturbation), weight, true)?.0)
+        self.contrast(&views, Some(&perturbation), weight, true)?.0.to_scalar()
     }
 
-    fn fast_gradient_sign(&mut self, views: &Batch) -> Result<Vec<f32>> {
-        let (_, slopes) = self.contrast(views, None, 1.0, false)?;
-        Ok(slopes.into_iter().map(|slope| self.epsilon.copysign(slope)).collect())
+    fn fast_gradient_sign(&mut self, views: &Batch) -> Result<Tensor> {
+        let (slopes, epsilon) = (self.contrast(views, None, 1.0, false)?.1, f64::from(self.epsilon));
+        slopes.ge(&slopes.zeros_like()?)?.to_dtype(DType::F32)?.affine(2.0 * epsilon, -epsilon)
     }
 
+    /// The loss, and the gradient of the embedding layer's output.
     fn contrast(
         &mut self,
         views: &Batch,
-        perturbation: Option<&[f32]>,
+        perturbation: Option<&Tensor>,
         weight: f32,
         learns: bool,
-    ) -> Result<(f32, Vec<f32>)> {
-        let outputs = self.forward(views, perturbation)?;
-        let last_cls = outputs.cls.narrow(1, self.encoder.shape().layers - 1, 1)?.squeeze(1)?;
+    ) -> Result<(Tensor, Tensor)> {
+        let outputs = self.body.forward(views, self.dropout, perturbation, self.tape)?;
+        let last_cls = outputs.cls.narrow(1, self.body.shape().layers - 1, 1)?.squeeze(1)?;
         let loss = (nt_xent(&last_cls)? * f64::from(weight))?;
-        let d_states = outputs.gradient(&loss.backward()?)?;
-        Ok((loss.to_scalar()?, self.pass_down(views, &d_states, learns)))
+        let d_embedded = self.pass_down(views, (&outputs, &loss.backward()?), learns)?;
+        Ok((loss, d_embedded))
     }
 }
 
@@ -209,9 +224,9 @@ fn two_views(batch: &Batch) -> Batch {
 }
 
 /// Each row must pick its partner in the other half from among all other rows, by cosine similarity.
-fn nt_xent(vectors: &Tensor) -> candle_core::Result<Tensor> {
+fn nt_xent(vectors: &Tensor) -> Result<Tensor> {
     let count = vectors.dim(0)?;
-    let units = vectors.broadcast_div(&vectors.sqr()?.sum_keepdim(D::Minus1)?.sqrt()?)?;
+    let units = vectors.broadcast_div(&vectors.sqr()?.sum_keepdim(1)?.sqrt()?)?;
     let itself = (Tensor::eye(count, vectors.dtype(), vectors.device())? * 1e4)?;
     let partners =
         (0..count * count).map(|cell| f32::from(cell % count == (cell / count + count / 2) % count));

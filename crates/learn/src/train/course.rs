@@ -1,6 +1,6 @@
 //! Fine-tuning, step by step: each batch holds one task, and the tasks' batches are shuffled together.
 
-use kernels::{Dropout, Pass, Tape};
+use kernels::Dropout;
 use rand::RngCore;
 use rand::seq::SliceRandom;
 
@@ -8,11 +8,11 @@ use super::finish::stage_logits;
 use super::lesson::{Exercise, Lesson};
 use super::settings::Plan;
 use super::trainer::{Course, Trainer, generator};
+use crate::body::Tape;
 use crate::calibration::{Calibration, softmax};
 use crate::data::Truth;
-use crate::heads::Outputs;
 use crate::metrics::{Agreement, Report, SpanReport, likeliest};
-use crate::{Epoch, Error, Model, Result};
+use crate::{Epoch, Error, Model, Ranks, Result};
 
 pub(super) struct FineTuning<'a> {
     pub lessons: &'a [Lesson<'a>],
@@ -32,6 +32,7 @@ impl FineTuning<'_> {
         self.lessons.iter().map(|lesson| lesson.train.inputs.len().div_ceil(self.plan.batch)).sum()
     }
 
+    /// This rank's share of a step.
     fn rows_of(&mut self, step: usize) -> Step {
         let (epoch, place) = (step / self.steps_in_epoch(), step % self.steps_in_epoch());
         self.order.take_if(|(shuffled_for, _)| *shuffled_for != epoch);
@@ -45,7 +46,8 @@ impl FineTuning<'_> {
             batches.shuffle(&mut generator);
             (epoch, batches)
         });
-        batches[place].clone()
+        let ((lesson, rows), ranks) = (&batches[place], Ranks::current());
+        (*lesson, rows.iter().skip(ranks.own).step_by(ranks.count).copied().collect())
     }
 }
 
@@ -60,17 +62,19 @@ impl Course for FineTuning<'_> {
         let frozen_steps = plan.frozen_epochs * self.steps_in_epoch();
         let is_frozen = step < frozen_steps;
         let (model, body_gradient, head_gradient) = trainer.parts();
-        let (exercises, leaves) = (lesson.exercises(model, &rows), model.heads.leaves(true)?);
-        let whole_weight: f32 = exercises.iter().map(Exercise::weight).sum();
-        let (mut seeds, mut loss, mut pieces) = (generator(self.seed, "dropout", step), 0.0, 0);
+        let (exercises, leaves) =
+            (lesson.exercises(model, &rows), model.heads.leaves(model.body.device(), true)?);
+        let ranks = Ranks::current();
+        let whole_weight = ranks.total(exercises.iter().map(Exercise::weight).sum());
+        let (mut seeds, mut loss, mut pieces) =
+            (generator(self.seed, "dropout", ranks.part_of(step)), 0.0, 0);
         for exercise in exercises.iter().filter(|exercise| exercise.weight() > 0.0) {
             let batch = &exercise.batch;
             let dropout = Dropout { hidden: plan.dropout, attention: plan.dropout, seed: seeds.next_u64() };
-            let states = match is_frozen {
-                true => model.body.encode(batch),
-                false => model.body.forward(batch, Pass { dropout, perturbation: None }, &mut self.tape),
+            let outputs = match is_frozen {
+                true => model.body.encode(batch)?,
+                false => model.body.forward(batch, dropout, None, &mut self.tape)?,
             };
-            let outputs = Outputs::new(states, batch.sequences(), model.shape(), !is_frozen)?;
             let mean = lesson.loss(
                 model,
                 &leaves,
@@ -80,10 +84,11 @@ impl Course for FineTuning<'_> {
             )?;
             let share = (mean * f64::from(exercise.weight() / whole_weight))?;
             let gradients = share.backward()?;
-            leaves.add_gradients(&gradients, head_gradient)?;
             if !is_frozen {
-                model.body.backward(batch, &mut self.tape, &outputs.gradient(&gradients)?, body_gradient);
+                model.body.backward(batch, &mut self.tape, (&outputs, &gradients), Some(body_gradient))?;
             }
+            // Reading a result waits for a GPU, so that comes after all its work is queued.
+            leaves.add_gradients(&gradients, head_gradient)?;
             loss += share.to_scalar::<f32>()?;
             pieces += batch.ids().len();
         }
@@ -122,7 +127,7 @@ impl Course for FineTuning<'_> {
         );
         let (epochs, best) = (trainer.state.history.len(), best_epoch(&trainer.state.history));
         if best + 1 == epochs {
-            trainer.best = trainer.parameters();
+            trainer.best = trainer.parameters()?;
         }
         Ok(epochs < (best + 1).max(self.plan.frozen_epochs) + self.patience)
     }

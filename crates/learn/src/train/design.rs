@@ -8,7 +8,7 @@ use rand_pcg::Pcg64;
 use crate::body::{self, Body, WORD_EMBEDDINGS};
 use crate::reading::Reading;
 use crate::weights::Weights;
-use crate::{Error, Kind, Model, Result, Tokenizer};
+use crate::{Device, Error, Kind, Model, Result, Tokenizer};
 
 const VOCABULARY: usize = 8192;
 
@@ -61,7 +61,7 @@ pub struct Design {
     /// Leave a text's HTML tags and URLs unread
     #[arg(long)]
     pub strip_markup: bool,
-    /// The arithmetic of training [default: bf16 where the processor has it]
+    /// The arithmetic of training [default: bf16 on a GPU, and where the processor has it]
     #[arg(long)]
     pub precision: Option<Arithmetic>,
 }
@@ -77,7 +77,7 @@ impl Design {
     pub(crate) fn arithmetic(&self) -> Precision {
         match self.precision {
             Some(Arithmetic::Bf16) => Precision::Bf16,
-            None if Isa::current().has_bf16() => Precision::Bf16,
+            None if Isa::current().has_bf16() || Device::gpu().is_some() => Precision::Bf16,
             Some(Arithmetic::F32) | None => Precision::F32,
         }
     }
@@ -126,9 +126,9 @@ impl Design {
         }
         let mut weights = Weights::zeros(body::tensors(&shape)).initialised(generator);
         if let Some(base) = base {
-            copy_encoder(base, kept.as_deref(), &mut weights);
+            copy_encoder(base, kept.as_deref(), &mut weights)?;
         }
-        Ok(Start { reading, tokenizer, body: Body::for_training(shape, weights.values, self.arithmetic()) })
+        Ok(Start { reading, tokenizer, body: Body::for_training(shape, weights.values, self.arithmetic())? })
     }
 
     fn reading(&self, kind: Kind, base: Option<&Model>) -> Result<Reading> {
@@ -177,8 +177,8 @@ impl Design {
 }
 
 /// `kept` gives the base's id of each word piece, if they differ.
-fn copy_encoder(base: &Model, kept: Option<&[usize]>, weights: &mut Weights) {
-    let (source, width) = (base.body.parameters(), base.shape().hidden);
+fn copy_encoder(base: &Model, kept: Option<&[usize]>, weights: &mut Weights) -> Result<()> {
+    let (source, width) = (base.body.parameters()?, base.shape().hidden);
     for (own, theirs) in weights.tensors.iter().zip(body::tensors(base.shape())) {
         let (target, source) = (&mut weights.values[own.range.clone()], &source[theirs.range]);
         match kept.filter(|_| own.name == WORD_EMBEDDINGS) {
@@ -189,4 +189,5 @@ fn copy_encoder(base: &Model, kept: Option<&[usize]>, weights: &mut Weights) {
             }
         }
     }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! One task's rows, ready for training, and the loss of a batch of them.
 
-use candle_core::{Device, Tensor};
+use candle_core::Tensor;
 use kernels::{Batch, Dropout, Site};
 use rayon::prelude::*;
 
@@ -8,7 +8,7 @@ use super::ClassWeights;
 use crate::data::{Labels, Truth};
 use crate::heads::ops::{cross_entropy, drop_out, linear};
 use crate::heads::{Outputs, TAGGER, classifier};
-use crate::weights::{Leaves, leaf};
+use crate::weights::Leaves;
 use crate::{Dataset, Model, spans};
 
 /// About the most word pieces whose activations are held at once.
@@ -107,7 +107,7 @@ impl<'a> Lesson<'a> {
     pub fn exercises(&self, model: &Model, rows: &[usize]) -> Vec<Exercise> {
         let pieces = |row: &usize| self.rows[*row].ids.len() + 2;
         let total: usize = rows.iter().map(pieces).sum();
-        let (parts, mut before) = (total.div_ceil(EXERCISE_PIECES), 0);
+        let (parts, mut before) = (total.div_ceil(EXERCISE_PIECES * model.appetite()), 0);
         let mut groups = vec![Vec::new(); parts];
         for row in rows {
             groups[before * parts / total].push(*row);
@@ -157,7 +157,7 @@ impl<'a> Lesson<'a> {
         let rows: Vec<usize> = (0..vectors.dim(0)?).collect();
         let mut logits = linear(leaves, &classifier(task), &drop_out(&vectors, dropout, Site::Head, &rows)?)?;
         if !offsets.is_empty() {
-            logits = (&logits + leaf(offsets.clone(), logits.dims(), false)?)?;
+            logits = (&logits + Tensor::from_slice(offsets, logits.dims(), logits.device())?)?;
         }
         cross_entropy(&logits, targets.clone())
     }
@@ -169,10 +169,8 @@ fn mean_of_windows(vectors: Tensor, owners: &[u32]) -> candle_core::Result<Tenso
     if rows == owners.len() {
         return Ok(vectors);
     }
-    let totals = Tensor::zeros((rows, vectors.dim(1)?), vectors.dtype(), &Device::Cpu)?;
-    totals.index_add(&Tensor::new(owners, &Device::Cpu)?, &vectors.contiguous()?, 0)?.broadcast_div(&leaf(
-        counts,
-        &[rows, 1],
-        false,
-    )?)
+    let device = vectors.device();
+    let totals = Tensor::zeros((rows, vectors.dim(1)?), vectors.dtype(), device)?;
+    let totals = totals.index_add(&Tensor::new(owners, device)?, &vectors.contiguous()?, 0)?;
+    totals.broadcast_div(&Tensor::from_vec(counts, (rows, 1), device)?)
 }

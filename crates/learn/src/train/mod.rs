@@ -10,6 +10,8 @@ pub(crate) mod trainer;
 
 use std::hash::{DefaultHasher, Hash};
 
+use rayon::prelude::*;
+
 use self::course::FineTuning;
 pub(crate) use self::design::Start;
 pub use self::design::{Arithmetic, Design, Size};
@@ -48,7 +50,7 @@ impl Training {
             .iter()
             .flat_map(|(train, valid)| [train, valid])
             .for_each(|rows| rows.fingerprint(&mut identity));
-        let mut trainer = Trainer::new(model, identity, watcher);
+        let mut trainer = Trainer::new(model, identity, watcher)?;
         let patience = self.patience.into();
         trainer.run(
             &mut FineTuning {
@@ -62,27 +64,28 @@ impl Training {
             checkpoints,
         )?;
         let best = std::mem::take(&mut trainer.best);
-        trainer.set_parameters(&best);
+        trainer.set_parameters(&best)?;
 
         let mut model = trainer.model;
         model.refresh()?;
-        for lesson in &lessons {
-            if let (Some(task), Some(train), Some(valid)) =
-                (lesson.task, lesson.train.labels(), lesson.valid.labels())
-                && self.learns_ngrams(model.kind())
-                && model.ngrams[task].is_none()
-            {
-                trainer.watcher.note(&format!("training the n-grams of {}", lesson.train.name));
-                let (train, valid) = ((&lesson.train.inputs[..], train), (&lesson.valid.inputs[..], valid));
-                model.ngrams[task] = Some(Ngrams::train(
-                    &model.manifest.reading,
-                    train,
-                    valid,
-                    &mut generator(seed, "ngrams", task),
-                ));
-            }
-            finish::finish_task(&mut model, lesson);
+        let lacks_ngrams = |task: &usize| self.learns_ngrams(model.kind()) && model.ngrams[*task].is_none();
+        let learners: Vec<_> =
+            lessons.iter().filter_map(|lesson| Some((lesson.task.filter(lacks_ngrams)?, lesson))).collect();
+        for (_, lesson) in &learners {
+            trainer.watcher.note(&format!("training the n-grams of {}", lesson.train.name));
         }
+        let learn = |&(task, lesson): &(usize, &Lesson)| {
+            let [train, valid] =
+                [lesson.train, lesson.valid].map(|rows| Some((&rows.inputs[..], rows.labels()?)));
+            Some((
+                task,
+                Ngrams::train(&model.manifest.reading, train?, valid?, &mut generator(seed, "ngrams", task)),
+            ))
+        };
+        for (task, table) in learners.par_iter().filter_map(learn).collect::<Vec<_>>() {
+            model.ngrams[task] = Some(table);
+        }
+        lessons.iter().for_each(|lesson| finish::finish_task(&mut model, lesson));
         model.refresh()?;
         Ok(model.with_stages(Stages::All))
     }

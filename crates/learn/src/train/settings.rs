@@ -4,7 +4,7 @@ use clap::{Args, FromArgMatches};
 
 use super::Design;
 use super::trainer::Pace;
-use crate::{Kind, Model, Pooling};
+use crate::{Kind, Model, Pooling, Ranks};
 
 /// A small data set gets more epochs, until it has had about this many steps.
 const ENOUGH_STEPS: usize = 400;
@@ -64,7 +64,7 @@ pub struct Optimiser {
     /// The peak learning rate [default: suits the network's width and whether it is pre-trained]
     #[arg(long, value_name = "RATE", value_parser = positive)]
     pub learning_rate: Option<f32>,
-    /// The rows in a step [default: 16 to 128, by the size of the data]
+    /// The rows in a step, on each rank [default: 16 to 128, by the size of the data]
     #[arg(long, value_name = "ROWS", value_parser = clap::value_parser!(u16).range(1..=8192))]
     pub batch: Option<u16>,
     /// The share of steps over which the rate rises, before it falls to zero [default: 0.06]
@@ -156,6 +156,7 @@ impl Default for Training {
 
 /// The settings, with nothing left open.
 pub(super) struct Plan {
+    /// On all ranks together.
     pub batch: usize,
     pub epochs: usize,
     pub frozen_epochs: usize,
@@ -215,7 +216,8 @@ impl Training {
             Pooling::BiLstm => pace.rate = 5e-3,
             _ => {}
         }
-        let (batch, pace) = (self.optimiser.batch.map_or(batch, usize::from), self.optimiser.pace(pace));
+        let batch = self.optimiser.batch.map_or(batch, usize::from) * Ranks::current().count;
+        let pace = self.optimiser.pace(pace);
         let epochs = self.epochs.map(usize::from).or(epochs);
         let dropout = self.optimiser.dropout;
         Plan {

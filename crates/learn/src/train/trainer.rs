@@ -9,8 +9,9 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
 
+use crate::body::Body;
 use crate::metrics::Agreement;
-use crate::{Epoch, Error, Model, Result};
+use crate::{Epoch, Error, Model, Ranks, Result};
 
 /// Follows a run. Every method may be left out.
 pub trait Watcher {
@@ -22,8 +23,6 @@ pub trait Watcher {
     fn epoch(&mut self, _epoch: &Epoch) {}
     /// Something that the user should know.
     fn note(&mut self, _message: &str) {}
-    /// The gradient of every parameter, before clipping and AdamW: the place to average it between machines.
-    fn gradient(&mut self, _gradient: &mut [f32]) {}
 }
 
 impl Watcher for () {}
@@ -72,7 +71,7 @@ impl Pace {
 /// What is learnt, step by step. A step may depend only on its number and the trainer, so that a run can resume.
 pub(crate) trait Course {
     fn steps(&self) -> usize;
-    /// Returns the loss and the word pieces read.
+    /// Returns this rank's part of the loss, and the word pieces that it read.
     fn step(&mut self, trainer: &mut Trainer, step: usize) -> Result<(f32, usize)>;
     /// Called after each step; false ends the run early.
     fn review(&mut self, trainer: &mut Trainer) -> Result<bool>;
@@ -92,7 +91,7 @@ pub(crate) struct State {
 
 pub(crate) struct Trainer<'a> {
     pub model: Model,
-    /// The encoder's, then the heads'.
+    /// That of the body's host parameters, then the heads'.
     gradient: Vec<f32>,
     /// Each optimiser's first moments, then its second; empty until it is used.
     pub moments: [Vec<f32>; 2],
@@ -111,21 +110,31 @@ pub(crate) fn generator(seed: u64, purpose: &str, index: usize) -> Pcg64 {
 
 impl<'a> Trainer<'a> {
     /// `identity` has hashed the run's settings and data; the starting weights are added here.
-    pub fn new(model: Model, mut identity: impl Hasher, watcher: &'a mut dyn Watcher) -> Self {
-        let parameters = [model.body.parameters(), &model.heads.values];
-        parameters.map(bytemuck::cast_slice::<f32, u8>).hash(&mut identity);
-        let gradient = vec![0.0; parameters.iter().map(|part| part.len()).sum()];
+    pub fn new(model: Model, mut identity: impl Hasher, watcher: &'a mut dyn Watcher) -> Result<Self> {
+        let ranks = Ranks::current();
+        [&model.body.parameters()?, &model.heads.values[..]]
+            .map(bytemuck::cast_slice::<f32, u8>)
+            .hash(&mut identity);
+        (ranks.count, model.body.gpu().is_some()).hash(&mut identity);
+        let gradient = vec![0.0; model.body.host_parameters().len() + model.heads.values.len()];
         let state = State { fingerprint: identity.finish(), ..State::default() };
-        Self { model, gradient, moments: Default::default(), best: Vec::new(), state, watcher }
+        if ranks.leaders(state.fingerprint.to_le_bytes().into()) != state.fingerprint.to_le_bytes() {
+            return Err(Error::Settings(format!(
+                "rank {} has other data, settings or starting weights than rank 0; give every machine the same files",
+                ranks.own
+            )));
+        }
+        Ok(Self { model, gradient, moments: Default::default(), best: Vec::new(), state, watcher })
     }
 
     pub fn run(&mut self, course: &mut impl Course, checkpoints: Option<&Checkpoints>) -> Result<()> {
         if let Some(checkpoints) = checkpoints {
             self.resume(&checkpoints.path)?;
         }
-        let mut saved = Instant::now();
+        let (mut saved, ranks) = (Instant::now(), Ranks::current());
         while self.state.step < course.steps() {
             let (loss, pieces) = course.step(self, self.state.step)?;
+            let (loss, pieces) = (ranks.total(loss), ranks.total(pieces as f32) as usize);
             self.state.step += 1;
             self.state.loss_total += loss;
             self.state.loss_count += 1;
@@ -134,8 +143,8 @@ impl<'a> Trainer<'a> {
             if !course.review(self)? {
                 break;
             }
-            if let Some(checkpoints) =
-                checkpoints.filter(|checkpoints| !goes_on || saved.elapsed() >= checkpoints.every)
+            if let Some(checkpoints) = checkpoints
+                .filter(|checkpoints| ranks.leads() && (!goes_on || saved.elapsed() >= checkpoints.every))
             {
                 self.save_checkpoint(&checkpoints.path)?;
                 saved = Instant::now();
@@ -150,7 +159,7 @@ impl<'a> Trainer<'a> {
 
     /// The model, and the gradients of its encoder and of its heads.
     pub fn parts(&mut self) -> (&Model, &mut [f32], &mut [f32]) {
-        let (body, heads) = self.gradient.split_at_mut(self.model.body.parameters().len());
+        let (body, heads) = self.gradient.split_at_mut(self.model.body.host_parameters().len());
         (&self.model, body, heads)
     }
 
@@ -163,9 +172,15 @@ impl<'a> Trainer<'a> {
         loss: f32,
         frozen: bool,
     ) -> Result<()> {
-        self.watcher.gradient(&mut self.gradient);
-        let (total, in_body) = (self.gradient.len(), self.model.body.parameters().len());
-        let norm = squared_norm(&self.gradient[if frozen { in_body } else { 0 }..]).sqrt() as f32;
+        let (total, in_body) = (self.gradient.len(), self.model.body.host_parameters().len());
+        let changing = &mut self.gradient[if frozen { in_body } else { 0 }..];
+        Ranks::current().sum(changing);
+        let mut squares = squared_norm(changing);
+        if let Some(encoder) = self.model.body.gpu().filter(|_| !frozen) {
+            encoder.share_gradient(Ranks::current())?;
+            squares += encoder.squared_gradient_norm()?;
+        }
+        let norm = squares.sqrt() as f32;
         // No honest cross-entropy comes near this, but a layer norm can keep a lost run finite.
         if !(norm.is_finite() && loss < 1e3) {
             return Err(Error::Diverged { step: self.state.step + 1, rate: pace.rate });
@@ -185,10 +200,12 @@ impl<'a> Trainer<'a> {
             let moments = Moments { first: &mut first[own.clone()], second: &mut second[own.clone()] };
             adamw.apply(parameters, &mut self.gradient[own], moments);
         };
-        apply(&mut self.model.heads.values, in_body);
-        if !frozen {
-            self.model.body.update(|parameters| apply(parameters, 0));
+        match &mut self.model.body {
+            _ if frozen => {}
+            Body::Gpu(encoder) => encoder.update(optimiser, &adamw)?,
+            body => body.update_host_parameters(|parameters| apply(parameters, 0)),
         }
+        apply(&mut self.model.heads.values, in_body);
         Ok(())
     }
 
@@ -207,13 +224,13 @@ impl<'a> Trainer<'a> {
     }
 
     /// The encoder's, then the heads'.
-    pub fn parameters(&self) -> Vec<f32> {
-        [self.model.body.parameters(), &self.model.heads.values].concat()
+    pub fn parameters(&self) -> Result<Vec<f32>> {
+        Ok([&self.model.body.parameters()?, &self.model.heads.values[..]].concat())
     }
 
-    pub fn set_parameters(&mut self, parameters: &[f32]) {
-        let (body, heads) = parameters.split_at(self.model.body.parameters().len());
-        self.model.body.update(|own| own.copy_from_slice(body));
+    pub fn set_parameters(&mut self, parameters: &[f32]) -> Result<()> {
+        let (body, heads) = parameters.split_at(parameters.len() - self.model.heads.values.len());
         self.model.heads.values.copy_from_slice(heads);
+        Ok(self.model.body.set_parameters(body)?)
     }
 }

@@ -1,0 +1,162 @@
+//! The backward pass.
+
+use std::ops::Range;
+
+use candle_core::{DType, Result, Tensor};
+
+use super::forward::{Layer, Norm, Step};
+use super::launch::{Argument, Grid, flat};
+use super::{Encoder, Tape, part};
+use crate::encoder::Dense;
+use crate::{Dropout, Site};
+
+impl Encoder {
+    /// Takes the gradients of the two results of [`Self::forward`], and returns that of the embedding layer's
+    /// output, in bf16. The parameters' gradient is added to `gradient`, if one is given.
+    ///
+    /// # Panics
+    /// If the pass did not train.
+    pub fn backward(
+        &self,
+        tape: &Tape,
+        d_cls: Option<&Tensor>,
+        d_tokens: Option<&Tensor>,
+        gradient: Option<&Tensor>,
+    ) -> Result<Tensor> {
+        let (Tape { indices, dropout, .. }, width, depth) = (tape, self.shape.hidden, self.shape.layers);
+        let (rows, sequences, wanted) = (indices.ids.dim(0)?, indices.cls.dim(0)?, indices.wanted.dim(0)?);
+        let gradient = gradient.map(|values| flat(values, self.parameters.elem_count())).transpose()?;
+        let d_cls =
+            d_cls.map(|values| flat(values, sequences * depth * width)?.reshape((sequences, depth, width)));
+        let (d_cls, slopes) =
+            (d_cls.transpose()?, Tensor::zeros((rows, width), DType::BF16, &self.gpu.device)?);
+        if let Some(d_tokens) = d_tokens {
+            let d_tokens = flat(d_tokens, wanted * width)?.reshape((wanted, width))?;
+            self.exchange("read_states_backward", &indices.wanted, &slopes, &d_tokens)?;
+        }
+        for index in (0..depth).rev() {
+            if let Some(d_cls) = &d_cls {
+                self.exchange("read_states_backward", &indices.cls, &slopes, &d_cls.narrow(1, index, 1)?)?;
+            }
+            let step = Step { encoder: self, indices, dropout: *dropout, index };
+            step.backward(&tape.layers[index], &slopes, gradient.as_ref())?;
+        }
+        let Some(gradient) = &gradient else { return Ok(slopes) };
+
+        let d_sums = self.drop_embeddings(&slopes, *dropout, None)?.copy()?;
+        self.normalise_backward(
+            &d_sums,
+            &tape.embedding_norm,
+            &self.layout.embedding_norm,
+            None,
+            Some(gradient),
+        )?;
+        self.sum_columns(&d_sums, &self.layout.segments, Some(gradient))?;
+        let (d_words, d_positions) =
+            (part(gradient, &self.layout.words)?, part(gradient, &self.layout.positions)?);
+        self.gpu.launch(
+            "embed_backward",
+            Grid::threads(rows * width),
+            &[&rows, &width, &indices.ids, &indices.places, &d_sums, &d_words, &d_positions],
+        )?;
+        Ok(slopes)
+    }
+
+    /// Adds the sum of the rows of `slopes`, which may be some columns of a matrix, to the start of `place`.
+    fn sum_columns(&self, slopes: &Tensor, place: &Range<usize>, gradient: Option<&Tensor>) -> Result<()> {
+        let (Some(gradient), (rows, width)) = (gradient, slopes.dims2()?) else { return Ok(()) };
+        let arguments: [&dyn Argument; _] =
+            [&rows, &width, slopes, &slopes.stride()[0], &part(gradient, place)?];
+        self.gpu.launch("sum_columns", Grid::columns(rows, width), &arguments)
+    }
+
+    /// Makes `slopes` the gradient of the norm's input, and fills the `update`'s, which went through dropout.
+    fn normalise_backward(
+        &self,
+        slopes: &Tensor,
+        Norm { normalised, scales }: &Norm,
+        place: &Range<usize>,
+        update: Option<(&Tensor, Dropout, Site)>,
+        gradient: Option<&Tensor>,
+    ) -> Result<()> {
+        assert!(scales.is_some(), "the forward pass did not train");
+        let (rows, width) = slopes.dims2()?;
+        if let Some(gradient) = gradient {
+            let arguments: [&dyn Argument; _] = [&rows, &width, slopes, normalised, &part(gradient, place)?];
+            self.gpu.launch("sum_norm_columns", Grid::columns(rows, width), &arguments)?;
+        }
+        let (site, rate) = update.map(|(_, dropout, site)| dropout.mask(site)).unwrap_or_default();
+        let (gains, d_update) =
+            (part(&self.parameters, place)?, update.map(|(d_update, ..)| d_update.clone()));
+        self.gpu.launch(
+            "normalise_backward",
+            Grid::warps(rows),
+            &[&rows, &width, slopes, normalised, scales, &gains, &d_update, &site, &rate],
+        )
+    }
+}
+
+impl Step<'_> {
+    /// Turns `slopes` from the gradient of the layer's output into that of its input.
+    fn backward(&self, layer: &Layer, slopes: &Tensor, gradient: Option<&Tensor>) -> Result<()> {
+        let encoder @ Encoder { gpu, shape, .. } = self.encoder;
+        let (rows, places) = (slopes.dim(0)?, &encoder.layout.layers[self.index]);
+        let like = |tensor: &Tensor| gpu.buffer(tensor.dims(), DType::BF16);
+        let pass_down = |dense, input: &Tensor, d_output: &Tensor, d_input: &Tensor, adds| {
+            if let Some(gradient) = gradient {
+                gpu.multiply(&d_output.t()?, input, &part(gradient, &self.place(dense).weights())?, true)?;
+            }
+            gpu.multiply(d_output, &self.weights(dense)?, d_input, adds)
+        };
+        let split = |dense, input: &Tensor, site, norm, place| {
+            let (d_update, d_input) = (like(slopes)?, like(input)?);
+            encoder.normalise_backward(
+                slopes,
+                norm,
+                place,
+                Some((&d_update, self.dropout, site)),
+                gradient,
+            )?;
+            encoder.sum_columns(&d_update, &self.place(dense).bias(), gradient)?;
+            pass_down(dense, input, &d_update, &d_input, false).map(|()| d_input)
+        };
+
+        let site = Site::FeedForward(self.index);
+        let d_wide = split(Dense::Down, &layer.after_gelu, site, &layer.output_norm, &places.output_norm)?;
+        let bias = self.place(Dense::Up).bias();
+        let d_bias = gradient.map(|gradient| part(gradient, &bias)).transpose()?;
+        gpu.launch(
+            "gelu_backward",
+            Grid::columns(rows, shape.intermediate),
+            &[
+                &rows,
+                &shape.intermediate,
+                &d_wide,
+                &layer.before_gelu,
+                &part(&encoder.parameters, &bias)?,
+                &d_bias,
+            ],
+        )?;
+        pass_down(Dense::Up, &layer.attended, &d_wide, slopes, true)?;
+
+        let (site, norm) = (Site::AttentionOutput(self.index), &layer.attention_norm);
+        let d_context = split(Dense::AttentionOutput, &layer.context, site, norm, &places.attention_norm)?;
+        let (d_queries, d_keys_values) = (like(&layer.queries)?, like(&layer.keys_values)?);
+        let (inputs, (_, rate)) =
+            ([&layer.queries, &layer.keys_values], self.dropout.mask(Site::Attention(0, 0)));
+        self.attend(
+            "attend_to_queries",
+            inputs,
+            &[&layer.context, &d_context, &layer.notes, &d_queries, &rate],
+        )?;
+        self.attend("attend_to_keys", inputs, &[&d_context, &layer.notes, &d_keys_values, &rate])?;
+        encoder.sum_columns(&d_queries, &self.place(Dense::Query).bias(), gradient)?;
+        encoder.sum_columns(
+            &d_keys_values.narrow(1, shape.hidden, shape.hidden)?,
+            &self.value_bias(),
+            gradient,
+        )?;
+        pass_down(Dense::Query, &layer.input, &d_queries, slopes, true)?;
+        pass_down(Dense::KeyValue, &layer.input, &d_keys_values, slopes, true)
+    }
+}
