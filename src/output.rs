@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Stdout, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use tables::{Writer, printable};
@@ -56,18 +55,8 @@ impl Printer {
     }
 }
 
-static SILENT: AtomicBool = AtomicBool::new(false);
-
-/// Stops or resumes messages, so that the ranks of a job do not all say the same.
-pub fn fall_silent(silent: bool) {
-    SILENT.store(silent, Ordering::Relaxed);
-}
-
 /// Writes a message, which may quote the user's data, to standard error.
 pub fn message(text: impl Display) {
-    if SILENT.load(Ordering::Relaxed) {
-        return;
-    }
     let mut stderr = io::stderr().lock();
     for line in text.to_string().split('\n') {
         // There is nowhere left to report a closed standard error.

@@ -33,7 +33,7 @@ pub use error::{Error, Result};
 pub use fang::{defang, refang};
 pub use find::{Indicator, IndicatorKind, Link, find_indicators, find_links};
 pub use host::site;
-pub use judge::{Extras, Judge, List, Question};
+pub use judge::{Extras, Judge, List};
 pub use judgement::{Influence, Judgement, Verdict};
 pub use sweep::{Account, Site, Sweep};
 

@@ -27,5 +27,5 @@ pub use doc2vec::Neighbour;
 pub use error::{Error, Result};
 pub use filter::{BUILT_IN, Filter};
 pub use relevance::Relevance;
-pub use result::Scan;
+pub use result::{InFile, Scan};
 pub use scanner::Scanner;

@@ -43,3 +43,22 @@ pub struct Scan {
     /// What was not read, such as an attachment.
     pub unread: Vec<String>,
 }
+
+/// A result, with the file that its document came from.
+#[derive(Serialize)]
+pub struct InFile<'a> {
+    #[serde(flatten)]
+    result: &'a Scan,
+    file: &'a str,
+}
+
+impl<'a> InFile<'a> {
+    /// Pairs results with their documents.
+    pub fn all(results: &'a [Scan], documents: &'a [sources::Document]) -> Vec<Self> {
+        results
+            .iter()
+            .zip(documents)
+            .map(|(result, document)| Self { result, file: &document.origin })
+            .collect()
+    }
+}

@@ -40,6 +40,10 @@ pub enum Problem {
     TooLarge(usize),
     #[error("cannot be read as an xlsx workbook: {0}")]
     Workbook(String),
+    #[error("cannot be read as Parquet: {0}")]
+    Parquet(String),
+    #[error("this is a folder with no Parquet files; name a file")]
+    Folder,
     #[error("no column is named `{wanted}` (found: {found}); put that name in the header row")]
     MissingColumn { wanted: &'static str, found: String },
     #[error("two columns are named `{0}`; rename or remove one")]

@@ -18,6 +18,8 @@ pub struct Input {
     head: Cursor<Vec<u8>>,
     reader: Reader,
     live: bool,
+    /// The file, if these are its own bytes and it can be read in any order.
+    file: Option<File>,
 }
 
 impl Input {
@@ -30,7 +32,8 @@ impl Input {
         let name: Arc<str> = path.to_string_lossy().into();
         let file = File::open(path).map_err(|error| Problem::Io(error).in_file(&name))?;
         let live = !file.metadata().is_ok_and(|metadata| metadata.is_file());
-        Self::plain(name, Box::new(file), live).decompressed()
+        Self { file: file.try_clone().ok().filter(|_| !live), ..Self::plain(name, Box::new(file), live) }
+            .decompressed()
     }
 
     /// Wraps a reader. `name` appears in errors, and its extension hints at the format.
@@ -44,7 +47,7 @@ impl Input {
     }
 
     fn plain(name: Arc<str>, reader: Reader, live: bool) -> Self {
-        Self { name, head: Cursor::default(), reader, live }
+        Self { name, head: Cursor::default(), reader, live, file: None }
     }
 
     fn decompressed(mut self) -> Result<Self> {
@@ -101,6 +104,20 @@ impl Input {
     /// The [decoded](Input::decoded) lines.
     pub fn lines(self) -> Lines {
         Lines::new(self.decoded())
+    }
+
+    /// Whether it starts as a Parquet file does.
+    pub fn is_parquet(&mut self) -> Result<bool> {
+        Ok(self.peek(4)?.starts_with(crate::parquet::SIGNATURE))
+    }
+
+    /// For a format that is read from its end. A stream is first copied to a temporary file.
+    pub(crate) fn into_file(mut self) -> Result<File> {
+        if let Some(file) = self.file.take() {
+            return Ok(file);
+        }
+        let copied = tempfile::tempfile().and_then(|mut file| io::copy(&mut self, &mut file).map(|_| file));
+        copied.map_err(|error| Problem::Io(error).in_file(&self.name))
     }
 
     /// All the bytes, or an error as soon as there are more than `limit`.

@@ -1,4 +1,4 @@
-//! The one reader and writer of rows: plain lines, CSV, TSV, xlsx and JSON Lines, compressed or not.
+//! The one reader and writer of rows: plain lines, CSV, TSV, xlsx, JSON Lines and Parquet, compressed or not.
 //!
 //! ```
 //! use tables::{Column, Input, Rows};
@@ -18,6 +18,7 @@ mod input;
 mod json;
 mod layout;
 mod lines;
+mod parquet;
 mod row;
 mod rows;
 mod terminal;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::delimited::text_cell;
 use crate::layout::{self, Layout};
+use crate::parquet::{self, Parquet};
 use crate::{Column, Input, Lines, Problem, Result, Row, json, workbook};
 
 /// The largest workbook or JSON array, the two formats that are read whole.
@@ -23,27 +24,48 @@ pub struct Rows {
 
 enum Body {
     Streamed(Box<(Lines, Layout)>),
-    Loaded(std::vec::IntoIter<Result<Row>>),
+    Other(Box<dyn Iterator<Item = Result<Row>> + Send>),
 }
 
 impl Rows {
-    /// Opens a file, or standard input for `-`, and finds `columns` in it.
+    /// Opens a file, a folder of Parquet files, or standard input for `-`, and finds `columns` in it.
     pub fn open(path: impl AsRef<Path>, columns: &[Column]) -> Result<Self> {
-        Self::new(Input::open(path)?, columns)
+        let path = path.as_ref();
+        if !path.is_dir() {
+            return Self::new(Input::open(path)?, columns);
+        }
+        let (name, mut parts): (Arc<str>, _) =
+            (path.to_string_lossy().into(), parquet::parts(path)?.into_iter());
+        let first = Self::open(parts.next().ok_or_else(|| Problem::Folder.in_file(&name))?, columns)?;
+        let (positions, wanted) = (first.positions.clone(), columns.to_vec());
+        let rest = parts.flat_map(move |part| match Self::open(part, &wanted) {
+            Ok(rows) => Some(rows).into_iter().flatten().chain(None),
+            Err(error) => None.into_iter().flatten().chain(Some(Err(error))),
+        });
+        Ok(Self {
+            name,
+            columns: columns.to_vec(),
+            body: Body::Other(Box::new(first.chain(rest))),
+            positions,
+        })
     }
 
     /// Finds `columns` in `input`, whose format is told from its content.
     pub fn new(mut input: Input, columns: &[Column]) -> Result<Self> {
         let (name, extension) = (input.name().clone(), input.extension());
         let start = input.peek(4)?;
-        let (body, positions) = if start.starts_with(b"PK\x03\x04") {
+        let (body, positions) = if start.starts_with(parquet::SIGNATURE) {
+            let file = Parquet::open(input, columns)?;
+            let positions = file.positions.clone();
+            (Body::Other(Box::new(file)), Some(positions))
+        } else if start.starts_with(b"PK\x03\x04") {
             let bytes = input.read_all(MAX_WHOLE_FILE_BYTES)?;
             let (rows, positions) =
                 workbook::read(bytes, columns).map_err(|problem| problem.in_file(&name))?;
-            (Body::Loaded(rows.into_iter().map(Ok).collect::<Vec<_>>().into_iter()), Some(positions))
+            (Body::Other(Box::new(rows.into_iter().map(Ok))), Some(positions))
         } else if is_json_array(start, &extension) {
             let bytes = input.decoded().read_all(MAX_WHOLE_FILE_BYTES)?;
-            (Body::Loaded(json::array_rows(&bytes, &name, columns)?.into_iter()), None)
+            (Body::Other(Box::new(json::array_rows(&bytes, &name, columns)?.into_iter())), None)
         } else {
             let mut lines = input.lines();
             let layout = layout::detect(&mut lines, &extension, columns)?;
@@ -82,7 +104,7 @@ impl Iterator for Rows {
 
     fn next(&mut self) -> Option<Result<Row>> {
         let (lines, layout) = match &mut self.body {
-            Body::Loaded(rows) => return rows.next(),
+            Body::Other(rows) => return rows.next(),
             Body::Streamed(streamed) => &mut **streamed,
         };
         let list_column = match layout {

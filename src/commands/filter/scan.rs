@@ -7,8 +7,7 @@ use anyhow::Result;
 use assets::{Analyzer, Import, Inventory, Status};
 use desk::Desk;
 use links::Verdict;
-use scan::Scanner;
-use serde::Serialize;
+use scan::{InFile, Scanner};
 
 use super::report::Report;
 use super::{FilterOptions, exit_code};
@@ -66,13 +65,6 @@ impl Alarm {
     }
 }
 
-#[derive(Serialize)]
-struct InFile<'a> {
-    #[serde(flatten)]
-    result: &'a scan::Scan,
-    file: &'a str,
-}
-
 impl Scan {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let (inventory, bad_assets) = match &self.inventory {
@@ -99,9 +91,7 @@ impl Scan {
                     results.iter().try_for_each(|result| report.add(result))?;
                     return Ok(if is_live { report.print_page() } else { Ok(()) }?);
                 }
-                let results = results.iter().zip(&documents);
-                let results = results.map(|(result, document)| InFile { result, file: &document.origin });
-                Ok(printer.print(&results.collect::<Vec<_>>())?)
+                Ok(printer.print(&InFile::all(&results, &documents))?)
             },
         )?;
         report.map_or(Ok(()), Report::finish)?;

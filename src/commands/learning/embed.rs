@@ -10,9 +10,9 @@ use serde::Serialize;
 use tempfile::TempPath;
 
 use super::classify::Inputs;
-use super::models::AnyModel;
 use crate::global::Global;
 use crate::output::Printer;
+use workshop::models::AnyModel;
 
 /// Give a model's vector for each input
 #[derive(clap::Args)]

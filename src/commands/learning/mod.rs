@@ -2,29 +2,25 @@
 
 mod classify;
 mod embed;
-mod eval;
 mod measure;
 mod model;
-mod models;
-mod pretrain;
 mod progress;
 mod tokenizer;
-mod train;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use self::progress::Reporter;
 use crate::global::Global;
-use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Train(Box<train::Train>),
-    Distill(Box<train::Distill>),
-    Pretrain(Box<pretrain::Pretrain>),
+    Train(Box<workshop::Train>),
+    Distill(Box<workshop::Distill>),
+    Pretrain(Box<workshop::Pretrain>),
     Tokenizer(tokenizer::Tokenizer),
-    Eval(eval::Eval),
+    Eval(workshop::Eval),
     Classify(classify::Classify),
     Embed(embed::Embed),
     /// Export, describe or check a model
@@ -34,13 +30,19 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let trains = matches!(self, Self::Train(_) | Self::Distill(_) | Self::Pretrain(_));
+        ensure!(!trains || global.model.is_none(), "to start from a model, name it with --base, not --model");
         match self {
             Self::Classify(command) => return command.run(global),
             Self::Embed(command) => return command.run(global),
-            Self::Eval(command) => return command.run(global),
-            Self::Train(command) => command.run(None, global),
-            Self::Distill(command) => command.run(global),
-            Self::Pretrain(command) => command.run(),
+            Self::Eval(command) => {
+                let reporter = &mut Reporter::default();
+                measure::print(&command.run(global.model.as_ref(), reporter)?, global)?;
+                return Ok(if reporter.has_skipped_rows { ExitCode::from(2) } else { ExitCode::SUCCESS });
+            }
+            Self::Train(command) => train(|reporter| command.run(reporter), global),
+            Self::Distill(command) => train(|reporter| command.run(reporter), global),
+            Self::Pretrain(command) => command.run(&mut Reporter::default()),
             Self::Tokenizer(command) => command.run(),
             Self::Model(command) => command.run(global),
         }?;
@@ -48,6 +50,8 @@ impl Command {
     }
 }
 
-fn report_bad_row(error: learn::Error) {
-    output::message(format_args!("skipped {error}"));
+fn train(run: impl FnOnce(&mut Reporter) -> Result<Vec<workshop::Measured>>, global: &Global) -> Result<()> {
+    // The bar goes with the reporter, before the figures come.
+    let measured = run(&mut Reporter::default())?;
+    measure::print(&measured, global)
 }

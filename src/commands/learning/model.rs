@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use learn::{Destination, Gap, Precision, Storage};
 use serde_json::json;
 
-use super::models::{self, Scoring};
 use crate::global::Global;
 use crate::output::{self, Printer};
+use workshop::models::{self, Scoring};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

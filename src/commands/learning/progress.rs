@@ -1,55 +1,20 @@
 //! Showing a training run: a bar on a terminal, a line now and then in a log.
 
 use std::fmt::Display;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
-use learn::{Checkpoints, Destination, Epoch, Model, Progress, Ranks, Storage, Watcher};
+use learn::{Epoch, Progress, Watcher};
 
 use crate::output;
 
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 
-/// Where a run's model goes.
-#[derive(clap::Args)]
-pub struct Output {
-    /// The folder for the model. Until it is done, the run's state is in DIR.checkpoint
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-    /// Seconds between checkpoints; the same command, run again, resumes from the last
-    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
-    checkpoint_every: u64,
-}
-
-impl Output {
-    /// Checks the folder, runs `train`, and saves what it gives. Under `mpirun`, only the leader gets the model.
-    pub fn produce(
-        &self,
-        train: impl FnOnce(&Checkpoints, &mut dyn Watcher) -> Result<Model>,
-    ) -> Result<Option<Model>> {
-        let every = Duration::from_secs(self.checkpoint_every);
-        Ranks::together(|| {
-            if !Ranks::current().leads() {
-                output::fall_silent(true);
-                let outcome = train(&Checkpoints { path: self.out.clone(), every }, &mut ());
-                output::fall_silent(false);
-                return outcome.map(|_| None);
-            }
-            let (destination, mut reporter) = (Destination::new(&self.out)?, Reporter::default());
-            let model = train(&Checkpoints { path: destination.checkpoint(), every }, &mut reporter);
-            reporter.finish();
-            let model = model?;
-            model.save(&destination, Storage::Full)?;
-            output::message(format_args!("wrote {}", self.out.display()));
-            Ok(Some(model))
-        })
-    }
-}
-
 #[derive(Default)]
-struct Reporter(Option<Running>);
+pub struct Reporter {
+    running: Option<Running>,
+    pub has_skipped_rows: bool,
+}
 
 struct Running {
     bar: ProgressBar,
@@ -64,14 +29,16 @@ struct Running {
 
 impl Reporter {
     fn say(&self, text: impl Display) {
-        match &self.0 {
+        match &self.running {
             Some(running) => running.bar.suspend(|| output::message(text)),
             None => output::message(text),
         }
     }
+}
 
-    fn finish(self) {
-        if let Some(Running { bar, pieces, busy, .. }) = self.0 {
+impl Drop for Reporter {
+    fn drop(&mut self) {
+        if let Some(Running { bar, pieces, busy, .. }) = self.running.take() {
             bar.finish_and_clear();
             if pieces > 0 {
                 output::message(format_args!(
@@ -86,12 +53,12 @@ impl Reporter {
 impl Watcher for Reporter {
     fn step(&mut self, Progress { step, steps, loss, pieces }: Progress) -> bool {
         let now = Instant::now();
-        let Some(running) = &mut self.0 else {
+        let Some(running) = &mut self.running else {
             let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}  {msg}");
             let bar = ProgressBar::new(steps as u64)
                 .with_style(style.expect("the template is valid"))
                 .with_position(step as u64);
-            self.0 = Some(Running {
+            self.running = Some(Running {
                 bar,
                 loss,
                 last_step: now,
@@ -117,15 +84,16 @@ impl Watcher for Reporter {
     }
 
     fn epoch(&mut self, epoch: &Epoch) {
-        let validation =
-            epoch.validation_loss.map(|loss| format!(", validation loss {loss:.4}")).unwrap_or_default();
-        let scores: String =
-            epoch.scores.iter().map(|(task, score)| format!(", {task} {:.2}%", 100.0 * score)).collect();
-        self.say(format_args!("step {}: loss {:.4}{validation}{scores}", epoch.step, epoch.training_loss));
-        self.0.iter_mut().for_each(|running| running.last_step = Instant::now());
+        self.say(epoch);
+        self.running.iter_mut().for_each(|running| running.last_step = Instant::now());
     }
 
     fn note(&mut self, message: &str) {
         self.say(message);
+    }
+
+    fn skipped(&mut self, row: learn::Error) {
+        self.has_skipped_rows = true;
+        self.say(format_args!("skipped {row}"));
     }
 }

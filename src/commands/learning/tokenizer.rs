@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use learn::{Kind, Sample};
+use learn::{Kind, Sample, Watcher};
 
-use super::report_bad_row;
+use super::progress::Reporter;
 use crate::output;
 
 /// Learn a WordPiece vocabulary from URLs or text
@@ -36,7 +36,7 @@ impl Tokenizer {
             "{out} holds a model, which needs its own tokenizer; name another folder"
         );
         let mut sample = Sample::new(0);
-        let kind = sample.read(&self.data, self.column, &mut report_bad_row)?;
+        let kind = sample.read(&self.data, self.column, &mut |row| Reporter::default().skipped(row))?;
         let tokenizer = learn::Tokenizer::train(sample.inputs, kind, self.vocabulary)?;
         tokenizer.save(&self.out, kind)?;
         output::message(format_args!("wrote {} word pieces to {out}", tokenizer.pieces().len()));

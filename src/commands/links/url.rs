@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use links::{Extras, Judgement, Link, Question, defang};
+use links::{Extras, Judgement, Link, defang};
 use serde_json::{Value, json};
 
 use super::options::{FailOn, JudgeOptions};
@@ -53,12 +53,10 @@ impl Args {
     pub fn run(mut self, global: &Global) -> Result<ExitCode> {
         let mut judge = self.judge.open(global)?;
         judge.limit_topics(&self.topics)?;
-        let implied = if self.task.is_empty() { judge.users_questions() } else { Vec::new() };
+        let implied = if self.task.is_empty() { judge.users_extras() } else { Extras::default() };
         let extras = Extras {
-            ad: self.task.contains(&Task::Ad) || implied.contains(&Question::Ad),
-            topic: self.task.contains(&Task::Topic)
-                || implied.contains(&Question::Topic)
-                || !self.topics.is_empty(),
+            ad: self.task.contains(&Task::Ad) || implied.ad,
+            topic: self.task.contains(&Task::Topic) || implied.topic || !self.topics.is_empty(),
             explanation: self.explain,
         };
         let asked = [("ad", extras.ad), ("topic", extras.topic), ("explanation", extras.explanation)];

@@ -100,8 +100,8 @@ impl Import {
     /// A file that gives no asset at all is an error.
     pub fn new(mut input: Input) -> Result<Self, Error> {
         let name = input.name().clone();
-        let is_workbook = input.peek(2)?.starts_with(b"PK");
-        let bytes = if is_workbook { input } else { input.decoded() }.read_all(MAX_BYTES)?;
+        let is_binary = input.peek(2)?.starts_with(b"PK") || input.is_parquet()?;
+        let bytes = if is_binary { input } else { input.decoded() }.read_all(MAX_BYTES)?;
         let mut import = Self::default();
         match sbom::read(&bytes).map_err(|cause| Error::content(&name, cause))? {
             Some(components) => {

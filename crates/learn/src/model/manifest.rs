@@ -1,5 +1,7 @@
 //! `threatsift.json`: what a model needs beyond a Hugging Face checkpoint.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::Agreement;
@@ -119,4 +121,12 @@ pub struct Epoch {
     /// Each task's validation precision, recall and F1, in the same order.
     #[serde(default)]
     pub agreements: Vec<Agreement>,
+}
+
+impl fmt::Display for Epoch {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "step {}: loss {:.4}", self.step, self.training_loss)?;
+        self.validation_loss.iter().try_for_each(|loss| write!(formatter, ", validation loss {loss:.4}"))?;
+        self.scores.iter().try_for_each(|(task, score)| write!(formatter, ", {task} {:.2}%", 100.0 * score))
+    }
 }

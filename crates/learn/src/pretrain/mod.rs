@@ -107,7 +107,7 @@ impl Pretraining {
         let design = self.resolved_design(base);
         let keeps_vocabulary = design.tokenizer.is_some() || (base.is_some() && design.vocabulary.is_none());
         let mut sample = Sample::new(seed);
-        let skip = &mut |error| watcher.note(&format!("skipped {error}"));
+        let skip = &mut |error| watcher.skipped(error);
         let corpus = Corpus::shuffle(files, kind, seed, (!keeps_vocabulary).then_some(&mut sample), skip)?;
         (format!("{self:?}"), corpus.fingerprint).hash(&mut identity);
         let model = self.untrained(&design, corpus.kind, sample, base)?;

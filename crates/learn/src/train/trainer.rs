@@ -23,6 +23,10 @@ pub trait Watcher {
     fn epoch(&mut self, _epoch: &Epoch) {}
     /// Something that the user should know.
     fn note(&mut self, _message: &str) {}
+    /// A bad row, which was left out.
+    fn skipped(&mut self, row: Error) {
+        self.note(&format!("skipped {row}"));
+    }
 }
 
 impl Watcher for () {}

@@ -15,8 +15,7 @@ use tables::{Column, Rows};
 
 use self::brands::Brands;
 use self::case::{Case, Finding};
-pub use self::models::Question;
-use self::models::{Bands, Models};
+use self::models::{Bands, Models, Question};
 pub use self::policy::List;
 use self::policy::Policy;
 use crate::{Address, Error, Influence, Invalid, Judgement, Link, Result, Verdict};
@@ -67,9 +66,10 @@ impl Judge {
         })
     }
 
-    /// The questions that the model given to [`Judge::open`] answers.
-    pub fn users_questions(&self) -> Vec<Question> {
-        self.models.users_questions().collect()
+    /// What the model given to [`Judge::open`] tells, beyond phishing.
+    pub fn users_extras(&self) -> Extras {
+        let answers = |question| self.models.users_questions().any(|own| own == question);
+        Extras { ad: answers(Question::Ad), topic: answers(Question::Topic), explanation: false }
     }
 
     /// Makes `topic` the likeliest of these classes, and not of all.

@@ -8,7 +8,7 @@ use crate::{BUILT_IN, Error, Result, Verdict};
 
 /// What a model can say about a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Question {
+pub(super) enum Question {
     /// Whether it is phishing.
     Phishing,
     /// Whether it is an ad or a tracker.

@@ -47,15 +47,16 @@ impl<'a, F: FnMut(Batch) -> bool> Batcher<'a, F> {
     }
 
     /// What was read before an error is still sent.
-    pub fn read(mut self, input: Input) -> Result<()> {
-        let mut input = input.decoded();
+    pub fn read(mut self, mut input: Input) -> Result<()> {
+        let is_parquet = input.is_parquet()?;
+        let mut input = if is_parquet { input } else { input.decoded() };
         // The lines before a damaged place still count.
         let failed = input.peek(HEAD_BYTES).err();
         let head = String::from_utf8_lossy(input.peek(0)?);
         let has_lines = head.trim().is_empty()
             || head.starts_with('{')
             || head.lines().take(100).any(LineReader::recognises);
-        let outcome = if has_lines { self.read_lines(input) } else { self.read_table(input) };
+        let outcome = if has_lines && !is_parquet { self.read_lines(input) } else { self.read_table(input) };
         (self.send)(self.batch);
         failed.map_or(outcome, |error| Err(error.into()))
     }

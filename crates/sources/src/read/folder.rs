@@ -1,25 +1,24 @@
 //! The files under a folder.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
 
 use crate::{Problem, Result};
 
-/// Every regular file, in the order of the names. Hidden files and links to folders are left out.
+/// Every regular file, in the order of the names. Hidden files, links to folders and Spark's mark of a finished
+/// job are left out.
 pub(crate) fn files(folder: &Path) -> Vec<Result<PathBuf>> {
-    let mut entries = match fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
-        Ok(entries) => entries,
-        Err(error) => return vec![Err(Problem::io(error).at(folder.display()))],
+    let is_wanted = |entry: &DirEntry| {
+        entry.depth() == 0
+            || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "_SUCCESS")
     };
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_cached_key(fs::DirEntry::file_name);
-    let mut found = Vec::new();
-    for entry in entries {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            found.extend(files(&entry.path()));
-        } else if entry.path().is_file() {
-            found.push(Ok(entry.path()));
+    let file = |entry: walkdir::Result<DirEntry>| match entry {
+        Ok(entry) => entry.path().is_file().then(|| Ok(entry.into_path())),
+        Err(error) => {
+            let place = error.path().unwrap_or(folder).display().to_string();
+            Some(Err(Problem::io(error.into()).at(place)))
         }
-    }
-    found
+    };
+    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted).filter_map(file).collect()
 }

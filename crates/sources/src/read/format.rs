@@ -32,6 +32,9 @@ pub(super) enum Format {
 impl Format {
     pub fn of(input: &mut Input) -> Result<Self> {
         let (name, extension) = (input.name().clone(), input.extension());
+        if input.is_parquet()? {
+            return Ok(Self::Table);
+        }
         let bytes = head(input)?;
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
             return Ok(Self::Zip);

@@ -1,9 +1,11 @@
+use candle_core::Device;
 use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
 use super::*;
-use crate::Model;
 use crate::fixtures::{FOLDER, assert_matches, values};
+use crate::heads::ops::flat;
+use crate::{Model, gpu};
 
 const WITH_DROPOUT: Dropout = Dropout { hidden: 0.1, attention: 0.1, seed: 9 };
 
@@ -15,83 +17,102 @@ fn masked() -> Masked {
     Masked { batch, targets: vec![17, 70, 6, 44, 21] }
 }
 
-/// Runs `work` on the recorded network. With a name, its loss and every gradient must be the recorded ones.
-fn on_network(dropout: Dropout, recorded: Option<&str>, work: impl FnOnce(&mut Objectives) -> f32) {
+fn recorded_perturbation(name: &str, network: &Objectives) -> Tensor {
+    Tensor::from_vec(values(name), ((), network.body.shape().hidden), &Device::Cpu).unwrap()
+}
+
+/// Runs `work` on the recorded network, fused and as a GPU's. With a name, its loss and every gradient must be the
+/// recorded ones.
+fn on_network(dropout: Dropout, recorded: Option<&str>, work: impl Fn(&mut Objectives) -> f32) {
     let model = Model::open(format!("{FOLDER}/masked"), Precision::F32).unwrap();
-    let encoder = Encoder::for_training(
-        *model.shape(),
-        model.body.parameters().to_vec(),
-        Precision::F32,
-        Isa::current(),
-    );
-    let (mut of_encoder, mut of_heads) =
-        (vec![0.0; encoder.parameters().len()], vec![0.0; model.heads.values.len()]);
-    let loss = work(&mut Objectives {
-        encoder: &encoder,
-        heads: &model.heads,
-        precision: Precision::F32,
-        dropout,
-        epsilon: 0.036,
-        tape: &mut Tape::default(),
-        encoder_gradient: &mut of_encoder,
-        head_gradient: &mut of_heads,
-    });
-    let Some(objective) = recorded else { return };
-    assert_matches(&[loss], objective);
-    for (tensors, gradient) in [(model.shape().tensors(), of_encoder), (model.heads.tensors, of_heads)] {
-        tensors.into_iter().for_each(|tensor| {
-            assert_matches(&gradient[tensor.range], &format!("{objective}.{}", tensor.name))
+    let (shape, parameters) = (*model.shape(), model.body.host_parameters());
+    let twin = gpu::Encoder::new(shape, parameters, Precision::F32, &Device::Cpu).unwrap();
+    for body in
+        [Body::for_training(shape, parameters.to_vec(), Precision::F32).unwrap(), Body::Gpu(twin.into())]
+    {
+        let (mut of_body, mut of_heads) =
+            (vec![0.0; body.host_parameters().len()], vec![0.0; model.heads.values.len()]);
+        let loss = work(&mut Objectives {
+            body: &body,
+            heads: &model.heads,
+            precision: Precision::F32,
+            dropout,
+            epsilon: 0.036,
+            tape: &mut Tape::default(),
+            body_gradient: &mut of_body,
+            head_gradient: &mut of_heads,
         });
+        let Some(objective) = recorded else { continue };
+        assert_matches(&[loss], objective);
+        let of_body = body.gpu().map_or(of_body, |encoder| flat(encoder.gradient().unwrap()).unwrap());
+        for (tensors, gradient) in [(&shape.tensors(), of_body), (&model.heads.tensors, of_heads)] {
+            for tensor in tensors {
+                assert_matches(&gradient[tensor.range.clone()], &format!("{objective}.{}", tensor.name));
+            }
+        }
     }
 }
 
 #[test]
 fn masked_language_modelling_matches_pytorch() {
     on_network(Dropout::default(), Some("mlm"), |network| {
-        network.token_losses(&masked(), true, None, &mut Pcg64::seed_from_u64(0)).unwrap()
+        network
+            .token_losses(&masked(), TokenWeights { mlm: 1.0, vat: 0.0 }, &mut Pcg64::seed_from_u64(0))
+            .unwrap()
     });
 }
 
 #[test]
 fn the_adversarial_direction_loss_and_gradient_match_pytorch() {
-    on_network(Dropout::default(), Some("adversarial"), |network| {
-        let (batch, decoder) = (&masked().batch, network.decoder());
-        let (_, clean) = network.guess(&decoder, batch, None).unwrap();
-        assert_matches(&network.ascend(&decoder, batch, &clean, &values("noise")).unwrap(), "ascent");
-        network.adversarial_loss(&decoder, batch, &clean, &values("noise"), 10.0).unwrap()
+    fn with(decoder: impl Decoder, network: &mut Objectives) -> f32 {
+        let (batch, top, noise) =
+            (&masked().batch, network.top(decoder).unwrap(), recorded_perturbation("noise", network));
+        let (_, clean) = network.guess(&top, batch, None).unwrap();
+        assert_matches(&flat(&network.ascend(&top, batch, &clean, &noise).unwrap()).unwrap(), "ascent");
+        network.adversarial_loss(&top, batch, &clean, &noise, 10.0).unwrap()
+    }
+    on_network(Dropout::default(), Some("adversarial"), |network| match network.body.gpu() {
+        Some(encoder) => with(OnGpu::new(encoder).unwrap(), network),
+        None => with(network.fused_decoder(), network),
     });
 }
 
 #[test]
 fn the_contrastive_loss_and_gradient_match_pytorch() {
     on_network(Dropout::default(), Some("contrastive"), |network| {
+        let perturbation = recorded_perturbation("views", network);
         let (loss, slopes) =
-            network.contrast(&two_views(&masked().batch), Some(&values("views")), 1.0, true).unwrap();
-        assert_matches(&slopes, "views_gradient");
-        loss
+            network.contrast(&two_views(&masked().batch), Some(&perturbation), 1.0, true).unwrap();
+        assert_matches(&flat(&slopes).unwrap(), "views_gradient");
+        loss.to_scalar().unwrap()
     });
 }
 
 #[test]
 fn each_adversarial_direction_raises_its_loss_more_than_a_random_one_as_long() {
     on_network(WITH_DROPOUT, None, |network| {
-        let (batch, decoder, generator) = (&masked().batch, network.decoder(), &mut Pcg64::seed_from_u64(0));
-        let (views, (_, clean)) = (two_views(batch), network.guess(&decoder, batch, None).unwrap());
-        let length = |values: &[f32]| kernels::dot(values, values).sqrt();
+        if network.body.gpu().is_some() {
+            return 0.0;
+        }
+        let (batch, generator) = (&masked().batch, &mut Pcg64::seed_from_u64(0));
+        let top = network.top(network.fused_decoder()).unwrap();
+        let (views, (_, clean)) = (two_views(batch), network.guess(&top, batch, None).unwrap());
+        let length = |values: &Tensor| kernels::squared_norm(&flat(values).unwrap()).sqrt();
         for _ in 0..10 {
-            let [start, random] = [(); 2].map(|()| network.random_perturbation(batch, generator));
-            let found = network.ascend(&decoder, batch, &clean, &start).unwrap();
+            let [start, random] = [(); 2].map(|()| network.random_perturbation(batch, generator).unwrap());
+            let found = network.ascend(&top, batch, &clean, &start).unwrap();
             assert!((length(&found) - length(&random)).abs() < 1e-3);
             let [found, random] = [found, random].map(|direction| {
-                network.guess(&decoder, batch, Some(&direction)).unwrap().1.divergence_from(&clean, 1.0).value
+                network.guess(&top, batch, Some(&direction)).unwrap().1.divergence_from(&clean, 1.0).value
             });
             assert!(found > 2.0 * random, "{found} against {random}");
 
-            let (found, random) =
-                (network.fast_gradient_sign(&views).unwrap(), network.random_perturbation(&views, generator));
+            let found = network.fast_gradient_sign(&views).unwrap();
+            let random = network.random_perturbation(&views, generator).unwrap();
             assert!((length(&found) - length(&random)).abs() < 1e-3);
-            let [found, random] = [found, random]
-                .map(|direction| network.contrast(&views, Some(&direction), 1.0, false).unwrap().0);
+            let [found, random] = [found, random].map(|direction| {
+                network.contrast(&views, Some(&direction), 1.0, false).unwrap().0.to_scalar::<f32>().unwrap()
+            });
             assert!(found > random, "{found} against {random}");
         }
         0.0

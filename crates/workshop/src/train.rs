@@ -3,14 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use learn::{Dataset, Distillation, Kind, Model, Precision, Preset, Sample, Stages, Training};
+use learn::{Dataset, Distillation, Kind, Model, Precision, Preset, Sample, Stages, Training, Watcher};
 
-use super::measure::{self, Measured};
-use super::models::{self, AnyModel};
-use super::progress::Output;
-use super::report_bad_row;
-use crate::global::Global;
-use crate::output;
+use crate::Measured;
+use crate::models::{self, AnyModel};
+use crate::output::Output;
 
 const MOST_UNKNOWN_WORDS: f32 = 0.1;
 /// The base of the text filter's paper.
@@ -73,23 +70,24 @@ pub struct Distill {
 }
 
 /// Changes a task's training rows, given the task's index.
-type Teach<'a> = &'a dyn Fn(usize, &mut Dataset) -> Result<()>;
+type Teach<'a> = &'a dyn Fn(usize, &mut Dataset, &mut dyn Watcher) -> Result<()>;
 
 impl Distill {
-    pub fn run(self, global: &Global) -> Result<()> {
+    /// Writes the student, and returns its figures on the validation rows.
+    pub fn run(&self, watcher: &mut dyn Watcher) -> Result<Vec<Measured>> {
         self.train.check_count("--unlabelled-rows", self.unlabelled_rows.len())?;
         let teacher = models::open(&self.teacher, Precision::Int8)?.with_stages(Stages::Joined);
-        let teach = |index: usize, rows: &mut Dataset| {
+        let teach = |index: usize, rows: &mut Dataset, watcher: &mut dyn Watcher| {
             let seed = self.train.training.optimiser.seed + index as u64;
             let mut sample =
                 Sample::of_size(self.unlabelled_rows.get(index).copied().unwrap_or(usize::MAX), seed);
             if !self.unlabelled.is_empty() && rows.labels().is_some() {
-                sample.read(&self.unlabelled, Some(rows.kind), &mut report_bad_row)?;
+                sample.read(&self.unlabelled, Some(rows.kind), &mut |row| watcher.skipped(row))?;
             }
             let unlabelled = links::as_judged(rows.kind, &sample.inputs).into_owned();
-            Ok(self.distillation.teach(&teacher, rows, unlabelled, seed, &mut report_bad_row)?)
+            Ok(self.distillation.teach(&teacher, rows, unlabelled, seed, &mut |row| watcher.skipped(row))?)
         };
-        self.train.run(Some(&teach), global)
+        self.train.run_taught(Some(&teach), watcher)
     }
 }
 
@@ -102,61 +100,70 @@ impl Train {
         Ok(())
     }
 
-    pub fn run(&self, teach: Option<Teach>, global: &Global) -> Result<()> {
+    /// Writes the model, and returns its figures on the validation rows.
+    pub fn run(&self, watcher: &mut dyn Watcher) -> Result<Vec<Measured>> {
+        self.run_taught(None, watcher)
+    }
+
+    fn run_taught(&self, teach: Option<Teach>, watcher: &mut dyn Watcher) -> Result<Vec<Measured>> {
         self.check_count("--valid", self.valid.len())?;
         self.check_count("--task", self.task.len())?;
-        ensure!(global.model.is_none(), "to start from a model, name it with --base, not --model");
         let mut tasks = Vec::new();
-        let model = self.output.produce(|checkpoints, reporter| {
-            tasks = (0..self.data.len()).map(|index| self.read_task(index, teach)).collect::<Result<_>>()?;
+        let model = self.output.produce(watcher, |checkpoints, watcher| {
+            tasks = (0..self.data.len())
+                .map(|index| self.read_task(index, teach, watcher))
+                .collect::<Result<_>>()?;
             if let Some(label) = &self.positive {
                 let mut classes = tasks.iter().filter_map(|(train, _)| Some(&train.labels()?.classes));
                 let is_known = classes
                     .any(|classes| classes.len() == 2 && classes[1].to_lowercase() == label.to_lowercase());
                 ensure!(is_known, "--positive is `{label}`, which is not one of a file's two labels");
             }
-            let base = self.base(&tasks[0].0)?;
-            Ok(self.training.run(&tasks, base.as_ref(), Some(checkpoints), reporter)?)
+            let base = self.base(&tasks[0].0, watcher)?;
+            Ok(self.training.run(&tasks, base.as_ref(), Some(checkpoints), watcher)?)
         })?;
-        let Some(model) = model else { return Ok(()) };
+        let Some(model) = model else { return Ok(Vec::new()) };
         let model = AnyModel::Neural(model.into());
-        let measured =
-            tasks.into_iter().map(|(_, valid)| Measured::new("", &model, valid, &mut report_bad_row));
-        measure::print(&measured.collect::<Result<Vec<_>>>()?, global)
+        tasks.into_iter().map(|(_, valid)| Measured::new("", &model, valid, watcher)).collect()
     }
 
-    fn read_task(&self, index: usize, teach: Option<Teach>) -> Result<(Dataset, Dataset)> {
+    fn read_task(
+        &self,
+        index: usize,
+        teach: Option<Teach>,
+        watcher: &mut dyn Watcher,
+    ) -> Result<(Dataset, Dataset)> {
         let seed = self.training.optimiser.seed;
-        let mut rows = models::read_rows(&self.data[index], self.column, &mut report_bad_row)?;
+        let mut rows = models::read_rows(&self.data[index], self.column, &mut |row| watcher.skipped(row))?;
         rows.name = self.task.get(index).cloned().unwrap_or(rows.name);
-        rows.drop_strays(&mut report_bad_row)?;
+        rows.drop_strays(&mut |row| watcher.skipped(row))?;
         self.positive.iter().for_each(|label| rows.make_positive(label));
         if let Some([negative, positive]) = rows.labels().map(|labels| &labels.classes[..]) {
-            output::message(format_args!(
+            watcher.note(&format!(
                 "{}: `{positive}` is the positive class and `{negative}` the negative; --positive changes that",
                 rows.name
             ));
         }
         let (mut train, mut valid) = match self.valid.get(index) {
             Some(path) => {
-                let valid = models::read_rows(path, Some(rows.kind), &mut report_bad_row)?;
+                let valid = models::read_rows(path, Some(rows.kind), &mut |row| watcher.skipped(row))?;
                 (rows, valid)
             }
             None => rows.split(seed)?,
         };
         train = train.sample(self.max_rows.map_or(usize::MAX, |rows| rows as usize), seed);
         if let Some(teach) = teach {
-            teach(index, &mut train)?;
+            teach(index, &mut train, watcher)?;
         }
         // With one class, training gives the better message.
         if let Some(labels) = train.labels().filter(|labels| labels.classes.len() > 1) {
-            valid.conform(&labels.classes, &mut report_bad_row)?;
+            valid.conform(&labels.classes, &mut |row| watcher.skipped(row))?;
         }
         valid.name.clone_from(&train.name);
         Ok((train, valid))
     }
 
-    fn base(&self, rows: &Dataset) -> Result<Option<Model>> {
+    fn base(&self, rows: &Dataset, watcher: &mut dyn Watcher) -> Result<Option<Model>> {
         let Training { design, preset, head, .. } = &self.training;
         Ok(match &self.base {
             Some(name) if name == "none" => None,
@@ -171,7 +178,7 @@ impl Train {
                 let can_read =
                     rows.kind == Kind::Url || encoder.tokenizer().unknown_share(sample) < MOST_UNKNOWN_WORDS;
                 if !can_read {
-                    output::message(
+                    watcher.note(
                         "the built-in encoder cannot spell this language; starting from random weights. A multilingual --base would learn more",
                     );
                 }

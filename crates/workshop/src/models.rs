@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use learn::{Dataset, Kind, Model, Precision};
 use links::as_judged;
 
@@ -27,12 +27,12 @@ impl From<Scoring> for Precision {
     }
 }
 
-pub fn built_in(kind: Kind, precision: Precision) -> Result<Model> {
+pub(crate) fn built_in(kind: Kind, precision: Precision) -> Result<Model> {
     Ok(Model::from_files(if kind == Kind::Url { &links::BUILT_IN } else { &scan::BUILT_IN }, precision)?)
 }
 
 /// The built-in encoder that training starts from.
-pub fn encoder(kind: Kind) -> Result<Model> {
+pub(crate) fn encoder(kind: Kind) -> Result<Model> {
     let files = if kind == Kind::Url { &URL_ENCODER } else { &scan::BUILT_IN };
     Ok(Model::from_files(files, Precision::Int8)?.without_tasks())
 }
@@ -48,13 +48,24 @@ pub fn open(name: &Path, precision: Precision) -> Result<Model> {
     }
 }
 
+/// As [`open`], for a model that must answer something.
+pub fn open_classifier(name: &Path, precision: Precision) -> Result<Model> {
+    let model = open(name, precision)?;
+    let is_trained = !model.tasks().is_empty() || !model.span_labels().is_empty();
+    ensure!(is_trained, "{} is a bare encoder; fine-tune it with `train --base`", name.display());
+    Ok(model)
+}
+
 /// What `eval` and `embed` take.
 pub enum AnyModel {
+    /// BERT, or a baseline.
     Neural(Box<Model>),
+    /// With its filter.
     Doc2Vec(scan::Filter),
 }
 
 impl AnyModel {
+    /// A Doc2Vec folder, or whatever [`open`] takes.
     pub fn open(name: &Path, precision: Precision) -> Result<Self> {
         if doc2vec::Model::is_in(name) {
             return Ok(Self::Doc2Vec(scan::Filter::open(Some(name))?));
@@ -62,6 +73,7 @@ impl AnyModel {
         Ok(Self::Neural(open(name, precision)?.into()))
     }
 
+    /// What it reads.
     pub fn kind(&self) -> Kind {
         match self {
             Self::Neural(model) => model.kind(),
@@ -80,7 +92,11 @@ impl AnyModel {
     }
 }
 
-pub fn read_rows(path: &Path, kind: Option<Kind>, skip: &mut dyn FnMut(learn::Error)) -> Result<Dataset> {
+pub(crate) fn read_rows(
+    path: &Path,
+    kind: Option<Kind>,
+    skip: &mut dyn FnMut(learn::Error),
+) -> Result<Dataset> {
     let mut rows = Dataset::read(path, kind, skip)?;
     if let Cow::Owned(inputs) = as_judged(rows.kind, &rows.inputs) {
         rows.inputs = inputs;

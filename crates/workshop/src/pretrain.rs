@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use learn::{Kind, Precision, Pretraining};
+use learn::{Kind, Precision, Pretraining, Watcher};
 
-use super::models;
-use super::progress::Output;
+use crate::models;
+use crate::output::Output;
 
 /// Pre-train an encoder on unlabelled URLs or text
 #[derive(clap::Args)]
@@ -30,14 +30,15 @@ pub struct Pretrain {
 }
 
 impl Pretrain {
-    pub fn run(self) -> Result<()> {
-        self.output.produce(|checkpoints, reporter| {
+    /// Writes the encoder.
+    pub fn run(self, watcher: &mut dyn Watcher) -> Result<()> {
+        self.output.produce(watcher, |checkpoints, watcher| {
             let base = self
                 .base
                 .filter(|name| name != "none")
                 .map(|name| models::open(&name, Precision::Int8))
                 .transpose()?;
-            Ok(self.pretraining.run(&self.data, self.column, base.as_ref(), Some(checkpoints), reporter)?)
+            Ok(self.pretraining.run(&self.data, self.column, base.as_ref(), Some(checkpoints), watcher)?)
         })?;
         Ok(())
     }

@@ -2,15 +2,12 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use learn::{Kind, Stages};
+use learn::{Kind, Stages, Watcher};
 
-use super::measure::{self, Measured};
-use super::models::{self, AnyModel, Scoring};
-use super::report_bad_row;
-use crate::global::Global;
+use crate::Measured;
+use crate::models::{self, AnyModel, Scoring};
 
 /// Measure a model on labelled rows
 #[derive(clap::Args)]
@@ -42,19 +39,16 @@ pub struct Eval {
 }
 
 impl Eval {
-    pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let mut skipped = 0;
-        let skip = &mut |error| {
-            skipped += 1;
-            report_bad_row(error);
-        };
+    /// The figures of `model`, or of the built-in one, and of those to compare it with.
+    pub fn run(self, model: Option<&PathBuf>, watcher: &mut dyn Watcher) -> Result<Vec<Measured>> {
+        let skip = &mut |row| watcher.skipped(row);
         let open =
             |name: &PathBuf| Ok((name.display().to_string(), AnyModel::open(name, self.precision.into())?));
         let mut all: Vec<(String, AnyModel)> =
-            global.model.iter().chain(&self.compare).map(open).collect::<Result<_>>()?;
+            model.into_iter().chain(&self.compare).map(open).collect::<Result<_>>()?;
         let mut rows =
             models::read_rows(&self.data, self.column.or(all.first().map(|(_, model)| model.kind())), skip)?;
-        if global.model.is_none() {
+        if model.is_none() {
             all.insert(
                 0,
                 (
@@ -72,15 +66,14 @@ impl Eval {
                 ensure!(has_task, "{name} has no task `{}`, only: {}", rows.name, tasks.join(", "));
                 model = AnyModel::Neural(neural.with_stages(self.stages).into());
             }
-            measured.push(Measured::new(&name, &model, rows.clone(), skip)?);
+            measured.push(Measured::new(&name, &model, rows.clone(), watcher)?);
         }
-        measure::print(&measured, global)?;
         if let Some(path) = &self.report {
-            let trials: Option<Vec<_>> = measured.into_iter().map(|measured| measured.trial).collect();
+            let trials: Option<Vec<_>> = measured.iter_mut().map(|measured| measured.trial.take()).collect();
             let title = self.data.file_name().unwrap_or_default().to_string_lossy();
             let page = learn::report::page(&title, &trials.context("--report draws classifiers, not spans")?);
             fs::write(path, page).with_context(|| format!("{} cannot be written", path.display()))?;
         }
-        Ok(if skipped == 0 { ExitCode::SUCCESS } else { ExitCode::from(2) })
+        Ok(measured)
     }
 }

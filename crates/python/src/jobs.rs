@@ -1,0 +1,126 @@
+//! Training and evaluation, from the command line's own flags.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::Duration;
+
+use clap::error::ErrorKind;
+use clap::{Parser, ValueEnum};
+use learn::{Device, Epoch, Progress, Watcher};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::prelude::*;
+use workshop::{Distill, Eval, Measured, Pretrain, Train};
+
+use crate::runtime::{Json, error, pool, warn};
+
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Parser)]
+#[command(no_binary_name = true, color = clap::ColorChoice::Never)]
+enum Job {
+    Train(Box<Train>),
+    Distill(Box<Distill>),
+    Pretrain(Box<Pretrain>),
+    Eval {
+        #[arg(long)]
+        model: Option<PathBuf>,
+        #[command(flatten)]
+        eval: Eval,
+    },
+}
+
+enum Event {
+    Note(String),
+    Skipped(String),
+    Ended(anyhow::Result<Vec<Measured>>),
+}
+
+/// Only Python's main thread sees signals, so the job runs on another and reports to it.
+struct Relay {
+    events: Sender<Event>,
+    is_stopped: Arc<AtomicBool>,
+}
+
+impl Relay {
+    fn send(&self, event: Event) {
+        // After a second Ctrl-C nobody listens.
+        let _ = self.events.send(event);
+    }
+}
+
+impl Watcher for Relay {
+    fn step(&mut self, _: Progress) -> bool {
+        !self.is_stopped.load(Ordering::Relaxed)
+    }
+
+    fn epoch(&mut self, epoch: &Epoch) {
+        self.send(Event::Note(epoch.to_string()));
+    }
+
+    fn note(&mut self, message: &str) {
+        self.send(Event::Note(message.to_owned()));
+    }
+
+    fn skipped(&mut self, row: learn::Error) {
+        self.send(Event::Skipped(format!("skipped {row}")));
+    }
+}
+
+/// Ctrl-C waits for training to write its checkpoint; a second does not.
+#[pyfunction]
+pub fn run(python: Python, threads: usize, arguments: Vec<OsString>) -> PyResult<Json> {
+    let job = Job::try_parse_from(arguments).map_err(|cause| {
+        let text = cause.to_string();
+        let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default().to_owned();
+        if cause.kind() == ErrorKind::UnknownArgument {
+            PyTypeError::new_err(message)
+        } else {
+            error(message)
+        }
+    })?;
+    let (has_checkpoint, pool) = (!matches!(job, Job::Eval { .. }), pool(threads)?);
+    let ((events, mut received), is_stopped) = (channel(), Arc::new(AtomicBool::new(false)));
+    let mut relay = Relay { events, is_stopped: is_stopped.clone() };
+    let work = move || {
+        let outcome = match job {
+            Job::Train(job) => job.run(&mut relay),
+            Job::Distill(job) => job.run(&mut relay),
+            Job::Pretrain(job) => job.run(&mut relay).map(|()| Vec::new()),
+            Job::Eval { model, eval } => eval.run(model.as_ref(), &mut relay),
+        };
+        relay.send(Event::Ended(outcome));
+    };
+    std::thread::spawn(move || pool.install(work));
+
+    let (log, mut raised) = (python.import("logging")?.call_method1("getLogger", ("threatsift",))?, None);
+    loop {
+        let receiver = &mut received;
+        let handled = match python.detach(move || receiver.recv_timeout(SIGNAL_INTERVAL)) {
+            Ok(Event::Ended(outcome)) => {
+                return raised.map_or_else(|| outcome.map(Json::of).map_err(error), Err);
+            }
+            Ok(Event::Note(message)) => log.call_method1("info", ("%s", message)).map(drop),
+            Ok(Event::Skipped(message)) => warn(python, &message),
+            Err(RecvTimeoutError::Timeout) => Ok(()),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(PyRuntimeError::new_err("the job ended in a panic"));
+            }
+        };
+        if let Err(exception) = handled.and_then(|()| python.check_signals()) {
+            if is_stopped.swap(true, Ordering::Relaxed) || !has_checkpoint {
+                return Err(exception);
+            }
+            raised = Some(exception);
+        }
+    }
+}
+
+#[pyfunction]
+pub fn use_device(name: &str) -> PyResult<()> {
+    let device = Device::from_str(name, true)
+        .map_err(|_| error(format_args!("{name:?} is not one of cpu, cuda, metal")))?;
+    device.choose().map_err(error)
+}

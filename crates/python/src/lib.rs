@@ -1,0 +1,30 @@
+//! The native part of the Python package, whose public part is in `python/threatsift`.
+//!
+//! ```python
+//! import threatsift
+//! threatsift.score_urls(["hxxps://paypa1[.]example/login"])[0]["verdict"]
+//! ```
+
+#![cfg(feature = "extension")]
+
+mod jobs;
+mod runtime;
+mod scorers;
+
+use pyo3::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::jobs::{run, use_device};
+    #[pymodule_export]
+    use crate::runtime::{Error, Json};
+    #[pymodule_export]
+    use crate::scorers::{Classifier, Documents, Embedder, Filter, Judge, Scanner};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

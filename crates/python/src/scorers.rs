@@ -1,0 +1,203 @@
+//! Models that stay open between calls. Each call takes one bounded batch, so Python sees Ctrl-C between them.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use assets::{Analyzer, Import, Inventory};
+use learn::Precision;
+use links::{Extras, Link, List};
+use pyo3::prelude::*;
+use sources::Document;
+use workshop::models::{self, AnyModel};
+
+use crate::runtime::{Json, detached, error, warn};
+
+/// For each thread, about a third of a second's work.
+const SCAN_BYTES: usize = 96 << 10;
+
+/// The model's folder, and the allowed, the blocked and the user's own domains.
+type JudgeSettings = (Option<PathBuf>, Vec<String>, Vec<String>, Vec<String>);
+
+fn open_judge((model, allow, block, own): JudgeSettings) -> PyResult<links::Judge> {
+    let mut judge = links::Judge::open(model.as_deref()).map_err(error)?;
+    for (list, entries) in [(List::Allow, allow), (List::Block, block), (List::Own, own)] {
+        for entry in entries {
+            judge.add(list, &entry).map_err(|cause| error(format_args!("{entry:?}: {cause}")))?;
+        }
+    }
+    Ok(judge)
+}
+
+fn open_filter(model: Option<PathBuf>, threshold: Option<f32>) -> PyResult<scan::Filter> {
+    let filter = scan::Filter::open(model.as_deref()).map_err(error)?;
+    match threshold.unwrap_or(filter.threshold()) {
+        threshold @ 0.0..=1.0 => Ok(filter.with_threshold(threshold)),
+        _ => Err(error("the threshold must be a number from 0 to 1")),
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Judge(links::Judge);
+
+#[pymethods]
+impl Judge {
+    #[new]
+    fn new(python: Python, threads: usize, settings: JudgeSettings) -> PyResult<Self> {
+        detached(python, threads, || open_judge(settings))?.map(Self)
+    }
+
+    fn score(
+        &self,
+        python: Python,
+        threads: usize,
+        urls: Vec<String>,
+        asked: (Vec<String>, bool),
+    ) -> PyResult<Json> {
+        let (tasks, explanation) = asked;
+        if let Some(task) = tasks.iter().find(|task| !["phishing", "ad", "topic"].contains(&task.as_str())) {
+            return Err(error(format_args!("the task {task:?} is not one of phishing, ad, topic")));
+        }
+        let has = |task: &str| tasks.iter().any(|asked| asked == task);
+        let extras = match tasks.is_empty() {
+            true => Extras { explanation, ..self.0.users_extras() },
+            false => Extras { ad: has("ad"), topic: has("topic"), explanation },
+        };
+        let links: Vec<Link> = urls.into_iter().map(Link::from).collect();
+        detached(python, threads, || Json::of(self.0.judge_with(&links, extras)))
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Filter(scan::Filter);
+
+#[pymethods]
+impl Filter {
+    #[new]
+    fn new(python: Python, threads: usize, model: Option<PathBuf>, threshold: Option<f32>) -> PyResult<Self> {
+        detached(python, threads, || open_filter(model, threshold))?.map(Self)
+    }
+
+    fn score(&self, python: Python, threads: usize, texts: Vec<String>) -> PyResult<Json> {
+        detached(python, threads, || Json::of(self.0.judge(&texts)))
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Classifier(learn::Model);
+
+#[pymethods]
+impl Classifier {
+    #[new]
+    fn new(python: Python, threads: usize, model: PathBuf) -> PyResult<Self> {
+        detached(python, threads, || models::open_classifier(&model, Precision::Int8))?
+            .map(Self)
+            .map_err(error)
+    }
+
+    fn score(&self, python: Python, threads: usize, inputs: Vec<String>) -> PyResult<Json> {
+        detached(python, threads, || Json::of(workshop::classify(&self.0, &inputs)))
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Embedder(AnyModel);
+
+#[pymethods]
+impl Embedder {
+    #[new]
+    fn new(python: Python, threads: usize, model: PathBuf) -> PyResult<Self> {
+        detached(python, threads, || AnyModel::open(&model, Precision::Int8))?.map(Self).map_err(error)
+    }
+
+    fn score(&self, python: Python, threads: usize, inputs: Vec<String>) -> PyResult<Json> {
+        detached(python, threads, || Json::of(self.0.embed(&inputs)))
+    }
+}
+
+/// The documents of a file that are still to be scanned.
+#[pyclass(frozen)]
+pub struct Documents(Mutex<sources::Documents>);
+
+#[pymethods]
+impl Documents {
+    #[new]
+    #[pyo3(signature = (name, content=None))]
+    fn new(name: PathBuf, content: Option<&[u8]>) -> Self {
+        Self(Mutex::new(match content {
+            Some(content) => sources::read_bytes(&name.to_string_lossy(), content.to_vec()),
+            None => sources::read_file(name),
+        }))
+    }
+}
+
+impl Documents {
+    /// The next documents, and what was wrong with the records between them.
+    fn batch(&self) -> sources::Result<(Vec<Document>, Vec<String>)> {
+        let (mut documents, mut problems, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let mut unread = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        while bytes < SCAN_BYTES * rayon::current_num_threads() {
+            match unread.next() {
+                None => break,
+                Some(Err(bad)) if bad.is_bad_record() => problems.push(bad.to_string()),
+                Some(document) => documents.push(document?),
+            }
+            bytes += documents.last().map_or(0, |document| document.text.len()) + 16;
+        }
+        Ok((documents, problems))
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Scanner {
+    scanner: scan::Scanner,
+    /// What was wrong with the inventory's rows.
+    #[pyo3(get)]
+    problems: Vec<String>,
+}
+
+#[pymethods]
+impl Scanner {
+    #[new]
+    fn new(
+        python: Python,
+        threads: usize,
+        inventory: Option<PathBuf>,
+        filter: (Option<PathBuf>, Option<f32>),
+        judge: JudgeSettings,
+    ) -> PyResult<Self> {
+        detached(python, threads, || {
+            let Import { assets, problems } =
+                inventory.map(|file| Import::open(&file)).transpose().map_err(error)?.unwrap_or_default();
+            let analyzer = Analyzer::new(Inventory::new(assets));
+            let scanner = scan::Scanner::new(open_filter(filter.0, filter.1)?, open_judge(judge)?, analyzer);
+            Ok(Self {
+                scanner: scanner.map_err(error)?,
+                problems: problems.iter().map(ToString::to_string).collect(),
+            })
+        })?
+    }
+
+    /// `None` when all have been scanned.
+    fn scan_some(
+        &self,
+        python: Python,
+        threads: usize,
+        unread: &Documents,
+        names_files: bool,
+    ) -> PyResult<Option<Json>> {
+        let scan = || {
+            let (documents, problems) = unread.batch().map_err(error)?;
+            let (results, has_ended) =
+                (self.scanner.scan(&documents), documents.is_empty() && problems.is_empty());
+            let json = if names_files {
+                Json::of(scan::InFile::all(&results, &documents))
+            } else {
+                Json::of(results)
+            };
+            Ok::<_, PyErr>(((!has_ended).then_some(json), problems))
+        };
+        let (json, problems) = detached(python, threads, scan)??;
+        problems.iter().try_for_each(|problem| warn(python, problem))?;
+        Ok(json)
+    }
+}

@@ -1,0 +1,113 @@
+//! Rows of a Parquet file, or of a folder of them as Spark writes it. Only the wanted columns are read.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::reader::RowIter;
+use parquet::record::{Field, Row as Record};
+use parquet::schema::types::Type;
+
+use crate::columns::Header;
+use crate::row::Cell;
+use crate::{Column, Input, Problem, Result, Row};
+
+pub(crate) const SIGNATURE: &[u8] = b"PAR1";
+
+/// The Parquet files in a folder and below it, in the order of their names.
+pub(crate) fn parts(folder: &Path) -> Result<Vec<PathBuf>> {
+    // Spark's own files, and parts that it has not finished, start with these.
+    let is_data = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with(['_', '.'])
+    };
+    let mut parts = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_data) {
+        let entry =
+            entry.map_err(|error| Problem::Io(error.into()).in_file(&folder.to_string_lossy().into()))?;
+        if !entry.file_type().is_dir() && entry.path().extension().is_some_and(|end| end == "parquet") {
+            parts.push(entry.into_path());
+        }
+    }
+    Ok(parts)
+}
+
+pub(crate) struct Parquet {
+    name: Arc<str>,
+    /// `None` after an error.
+    records: Option<RowIter<'static>>,
+    /// Where each column is among those that are read.
+    pub positions: Vec<Option<usize>>,
+    rows: u64,
+}
+
+/// The library panics on some damaged files, and on types that it does not know.
+fn guarded<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Problem> {
+    let outcome =
+        catch_unwind(AssertUnwindSafe(read)).map_err(|_| Problem::Parquet("it is damaged".into()))?;
+    outcome.map_err(|error| Problem::Parquet(error.to_string()))
+}
+
+impl Parquet {
+    pub fn open(input: Input, columns: &[Column]) -> Result<Self> {
+        let (name, file) = (input.name().clone(), input.into_file()?);
+        let open = || {
+            let reader = guarded(|| SerializedFileReader::new(file))?;
+            let schema = reader.metadata().file_metadata().schema();
+            let header =
+                Header::new(schema.get_fields().iter().map(|field| field.name().into()).collect(), columns);
+            if !header.is_complete(columns) {
+                return Err(header.complaint(columns));
+            }
+            let found = header.unambiguous()?.positions;
+            let fields = found.iter().flatten().map(|&at| schema.get_fields()[at].clone()).collect();
+            let wanted = guarded(|| Type::group_type_builder(schema.name()).with_fields(fields).build())?;
+            let records = guarded(|| RowIter::from_file_into(Box::new(reader)).project(Some(wanted)))?;
+            let place = |column: usize| found[column].map(|_| found[..column].iter().flatten().count());
+            Ok((records, (0..found.len()).map(place).collect()))
+        };
+        let (records, positions) = open().map_err(|problem| problem.in_file(&name))?;
+        Ok(Self { name, records: Some(records), positions, rows: 0 })
+    }
+
+    fn row(&self, record: Record) -> Result<Row, Problem> {
+        let mut fields = record.into_columns().into_iter();
+        let cell = |position: &Option<usize>| {
+            position.and_then(|_| fields.next()).map_or(Ok(Cell::default()), |(_, field)| cell_of(field))
+        };
+        Ok(Row::new(self.rows, self.positions.iter().map(cell).collect::<Result<_, _>>()?))
+    }
+}
+
+fn cell_of(field: Field) -> Result<Cell, Problem> {
+    Ok(match field {
+        Field::Null => Cell::default(),
+        Field::Str(text) => text.into(),
+        Field::Bytes(bytes) => {
+            String::from_utf8(bytes.data().to_vec()).map_err(|_| Problem::Encoding)?.into()
+        }
+        Field::Double(number) => Cell { text: number.to_string(), ambiguous: number.fract() != 0.0 },
+        Field::Float(number) => Cell { text: number.to_string(), ambiguous: number.fract() != 0.0 },
+        other => match guarded(|| Ok(other.to_json_value()))? {
+            serde_json::Value::String(text) => text.into(),
+            nested => nested.to_string().into(),
+        },
+    })
+}
+
+impl Iterator for Parquet {
+    type Item = Result<Row>;
+
+    fn next(&mut self) -> Option<Result<Row>> {
+        let records = self.records.as_mut()?;
+        self.rows += 1;
+        Some(match guarded(|| records.next().transpose()).transpose()? {
+            Ok(record) => self.row(record).map_err(|problem| problem.at(&self.name, self.rows)),
+            Err(problem) => {
+                self.records = None;
+                Err(problem.in_file(&self.name))
+            }
+        })
+    }
+}

@@ -1,0 +1,113 @@
+//! A model's figures on labelled rows.
+
+use anyhow::{Context, Result, bail};
+use learn::metrics::{Report, SpanReport};
+use learn::report::Trial;
+use learn::{Dataset, Kind, Model, Truth, Watcher};
+use serde::Serialize;
+
+use crate::models::AnyModel;
+
+/// How well a model does one task.
+#[derive(Serialize)]
+pub struct Measured {
+    /// Empty for the model that was just trained.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub model: String,
+    /// The task's name.
+    pub task: String,
+    /// The figures.
+    #[serde(flatten)]
+    pub figures: Figures,
+    #[serde(skip)]
+    pub(crate) trial: Option<Trial>,
+}
+
+/// The figures of one kind of task.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Figures {
+    /// Of a classifier.
+    Classes(Report),
+    /// Of a span tagger.
+    Spans(SpanReport),
+}
+
+impl Measured {
+    pub(crate) fn new(
+        name: &str,
+        model: &AnyModel,
+        mut rows: Dataset,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Self> {
+        let skip = &mut |row| watcher.skipped(row);
+        let in_file = rows.labels().map(|labels| labels.classes.clone()).unwrap_or_default();
+        let (probabilities, history) = match model {
+            AnyModel::Doc2Vec(filter) => {
+                rows.conform(&filter.classes().map(str::to_owned), skip)?;
+                (
+                    filter
+                        .judge(&rows.inputs)
+                        .iter()
+                        .map(|judged| vec![1.0 - judged.security, judged.security])
+                        .collect(),
+                    Vec::new(),
+                )
+            }
+            AnyModel::Neural(model) => {
+                let Some(task) = rows.task_in(model)? else { return Self::of_spans(name, model, rows) };
+                rows.conform(&model.tasks()[task].classes, skip)?;
+                rows.name.clone_from(&model.tasks()[task].name);
+                let predictions = model.predict_task(task, &rows.inputs);
+                (
+                    predictions.iter().map(|prediction| prediction.probabilities(task).to_vec()).collect(),
+                    model.history().to_vec(),
+                )
+            }
+        };
+        let labels = rows.labels().context("a Doc2Vec model finds no spans")?;
+        let (classes, labels) = (labels.classes.clone(), labels.hard());
+        let is_named =
+            |label: &String| classes.iter().any(|class| class.to_lowercase() == label.to_lowercase());
+        if classes.len() == 2 && !in_file.iter().any(is_named) {
+            watcher.note(&format!(
+                "the labels {} are read as the model's {}",
+                in_file.join(", "),
+                classes.join(" and ")
+            ));
+        }
+        let inputs = if rows.kind == Kind::Url {
+            rows.inputs.iter().map(|url| links::defang(url)).collect()
+        } else {
+            rows.inputs
+        };
+        let trial = Trial {
+            name: name.to_owned(),
+            task: rows.name.clone(),
+            classes,
+            inputs,
+            labels,
+            probabilities,
+            history,
+        };
+        Ok(Self {
+            model: name.to_owned(),
+            task: rows.name,
+            figures: Figures::Classes(trial.report()),
+            trial: Some(trial),
+        })
+    }
+
+    fn of_spans(name: &str, model: &Model, rows: Dataset) -> Result<Self> {
+        let Truth::Spans(actual) = &rows.truth else { bail!("the file has no spans") };
+        let found: Vec<_> =
+            model.predict(&rows.inputs).into_iter().map(|prediction| prediction.spans).collect();
+        let report = SpanReport::new(model.span_labels(), &rows.inputs, actual, &found);
+        Ok(Self {
+            model: name.to_owned(),
+            task: "spans".into(),
+            figures: Figures::Spans(report),
+            trial: None,
+        })
+    }
+}
