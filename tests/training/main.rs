@@ -1,11 +1,16 @@
 //! `train`, `pretrain`, `distill`, `eval`, `classify`, `embed` and `model`, through the binary.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod devices;
+mod distilling;
+mod ranks;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
-use std::process::Stdio;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use common::{Outcome, Sandbox};
@@ -48,6 +53,31 @@ fn weights(sandbox: &Sandbox, folder: &str) -> Vec<u8> {
     fs::read(sandbox.path(folder).join("model.safetensors")).unwrap()
 }
 
+/// Two models, each a folder and perhaps flags, whose vectors differ by no more than the order of sums explains.
+#[track_caller]
+fn assert_alike(sandbox: &Sandbox, one: &str, other: &str) {
+    let [one, other] = [one, other].map(|model| {
+        let mut result =
+            run(sandbox, &format!("embed the-login-3.example --precision f32 --model {model}")).results();
+        serde_json::from_value::<Vec<f32>>(result[0]["embedding"].take()).unwrap()
+    });
+    let gap = one.iter().zip(&other).map(|(one, other)| (one - other).abs()).fold(0.0, f32::max);
+    assert!(gap < 2e-3 && one.len() == other.len(), "{gap}");
+}
+
+fn wait_for(file: &Path, writer: &mut Child) {
+    while !file.exists() {
+        assert!(writer.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn kill_at_checkpoint(mut command: Command, checkpoint: &Path) {
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+    wait_for(checkpoint, &mut child);
+    child.kill().and_then(|()| child.wait()).unwrap();
+}
+
 #[test]
 fn learns_three_classes_and_measures_them() {
     let sandbox = sandbox();
@@ -85,13 +115,10 @@ fn a_killed_run_resumes_to_the_same_model() {
         run(&sandbox, &format!("{line} --out whole")).exits(0);
 
         let line = format!("{line} --out killed --checkpoint-every 0");
-        let mut child =
-            sandbox.command(&line.split(' ').collect::<Vec<_>>()).stderr(Stdio::null()).spawn().unwrap();
-        while !sandbox.path("killed.checkpoint").exists() {
-            assert!(child.try_wait().unwrap().is_none());
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        child.kill().and_then(|()| child.wait()).unwrap();
+        kill_at_checkpoint(
+            sandbox.command(&line.split(' ').collect::<Vec<_>>()),
+            &sandbox.path("killed.checkpoint"),
+        );
         assert!(!sandbox.path("killed").exists());
         assert!(run(&sandbox, &line).exits(0).stderr.contains("resuming from step"));
         assert!(weights(&sandbox, "whole") == weights(&sandbox, "killed"));
