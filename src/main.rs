@@ -2,13 +2,14 @@
 
 mod commands;
 mod global;
+mod help;
 mod input;
 mod output;
 
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::global::Global;
@@ -34,7 +35,8 @@ fn main() -> ExitCode {
     unsafe {
         std::env::set_var("CANDLE_NUM_THREADS", "1");
     }
-    let Cli { command, global } = Cli::parse();
+    let matches = help::with_examples(Cli::command()).get_matches();
+    let Cli { command, global } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match global.start_processors().and_then(|()| command.run(&global)) {
         Ok(code) => code,
         Err(error) if reader_left(&error) => ExitCode::SUCCESS,

@@ -1,6 +1,7 @@
 """The command line on Parquet files that another library wrote."""
 
 import datetime
+import json
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,7 +21,8 @@ def test_every_command_reads_it(command, tmp_path, texts):
     file, when = tmp_path / "a.parquet", datetime.datetime(2026, 3, 1, 12, tzinfo=datetime.timezone.utc)
     span = {"type": "product", "start": 10, "end": 17}
     pq.write_table(pa.table({"spans": [[span]], "text": texts[:1], "published": [when]}), file)
-    assert command("eval", "--data", file)[0]["recall"] == 1
+    (tmp_path / "a.jsonl").write_text(json.dumps({"spans": [span], "text": texts[0]}))
+    assert command("eval", "--data", file) == command("eval", "--data", tmp_path / "a.jsonl")
     pq.write_table(pa.table({"version": ["9.6p1"], "product": ["OpenSSH"]}), tmp_path / "inventory")
     [result] = command("scan", file, "--inventory", tmp_path / "inventory")
     assert (result["published"], result["assets"][0]["status"]) == ("2026-03-01T12:00:00Z", "affected")

@@ -28,7 +28,6 @@ pub enum Command {
     #[command(flatten)]
     Learning(learning::Command),
     /// Print a shell's completion script
-    #[command(after_help = "Example:\n  source <(threatsift completions bash)")]
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]
     Assets(assets::Command),

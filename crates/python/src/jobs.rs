@@ -24,6 +24,7 @@ enum Job {
     Train(Box<Train>),
     Distill(Box<Distill>),
     Pretrain(Box<Pretrain>),
+    #[group(skip)]
     Eval {
         #[arg(long)]
         model: Option<PathBuf>,

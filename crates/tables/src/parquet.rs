@@ -90,7 +90,8 @@ fn cell_of(field: Field) -> Result<Cell, Problem> {
         Field::Double(number) => Cell { text: number.to_string(), ambiguous: number.fract() != 0.0 },
         Field::Float(number) => Cell { text: number.to_string(), ambiguous: number.fract() != 0.0 },
         other => match guarded(|| Ok(other.to_json_value()))? {
-            serde_json::Value::String(text) => text.into(),
+            // A time comes with a space before its zone, which RFC 3339 does not allow.
+            serde_json::Value::String(text) => text.replace(" +00:00", "Z").into(),
             nested => nested.to_string().into(),
         },
     })

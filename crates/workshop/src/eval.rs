@@ -11,9 +11,6 @@ use crate::models::{self, AnyModel, Scoring};
 
 /// Measure a model on labelled rows
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  threatsift eval --data labelled-links.csv
-  threatsift eval --model new --compare old --data test.csv --report report.html")]
 pub struct Eval {
     /// A table with the columns `url` or `text`, and `label` or `spans`
     #[arg(long, value_name = "FILE")]

@@ -10,9 +10,6 @@ use crate::output::Output;
 
 /// Pre-train an encoder on unlabelled URLs or text
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  threatsift pretrain --data proxy-urls-*.txt.zst --out my-encoder
-  threatsift train --data labelled.csv --base my-encoder --out my-model")]
 pub struct Pretrain {
     /// Lists or tables of any size. They are shuffled through the temporary folder (TMPDIR), which needs room for them
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]

@@ -15,10 +15,6 @@ const BERT_BASE: &str = "google-bert/bert-base-uncased";
 
 /// Train a classifier, or a span tagger, on labelled rows
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  threatsift train --data tickets.csv --out tickets-model
-  threatsift train --data links.csv --base none --size medium --out links-model
-  threatsift train --data news.jsonl --base sentence-transformers/all-MiniLM-L6-v2 --out news-model")]
 pub struct Train {
     /// A table with the columns `url` or `text`, and `label` or `spans`. Repeat it to train several tasks at once
     #[arg(long, value_name = "FILE", required = true)]
@@ -50,9 +46,6 @@ pub struct Train {
 
 /// Train a small model on a larger one's answers
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  threatsift distill --teacher large-model --data rows.csv --size small --out small-model"
-)]
 pub struct Distill {
     /// The model to learn from
     #[arg(long, value_name = "DIR")]

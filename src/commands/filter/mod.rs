@@ -21,20 +21,12 @@ use crate::input;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Tell whether each text is about security
-    #[command(after_help = "Examples:
-  threatsift text \"Attackers exploit a flaw in a popular VPN\" \"A lighter laptop\"
-  threatsift text --input titles.csv --format csv > scored.csv")]
     Text(text::Text),
 
     /// Sort documents into security and other, check them against your products, and judge their links
-    #[command(after_help = "Examples:
-  threatsift scan examples/feed.xml --inventory examples/inventory.csv
-  threatsift scan reported.eml --fail-on phishing")]
     Scan(scan::Scan),
 
     /// Draw a heat map of how alike a model finds some texts
-    #[command(after_help = "Example:
-  threatsift similarity \"A heart attack\" \"A phishing attack\" \"Stolen passwords\" --svg map.svg")]
     Similarity(heat_map::HeatMap),
 
     /// Build a filter from your own reports, with Doc2Vec

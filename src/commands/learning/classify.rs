@@ -40,7 +40,6 @@ impl Inputs {
 
 /// Give any model's own answers, whatever its tasks and classes
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  threatsift classify --model tickets-model \"The printer is on fire\"")]
 pub struct Classify {
     #[command(flatten)]
     inputs: Inputs,

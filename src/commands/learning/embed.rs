@@ -16,9 +16,6 @@ use workshop::models::AnyModel;
 
 /// Give a model's vector for each input
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
-  threatsift embed --model url --input urls.txt --out vectors.npy
-  threatsift embed --model my-model \"One text\"")]
 pub struct Embed {
     #[command(flatten)]
     inputs: Inputs,

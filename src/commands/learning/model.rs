@@ -13,7 +13,6 @@ use workshop::models::{self, Scoring};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Write a model as a folder that Hugging Face `transformers` opens
-    #[command(after_help = "Example:\n  threatsift model export url --out url-model")]
     Export {
         /// The built-in `url`, `url-encoder` or `text`, a folder, or a Hugging Face name
         #[arg(value_name = "MODEL")]
@@ -32,7 +31,6 @@ pub enum Command {
         name: PathBuf,
     },
     /// Compare a GPU's outputs and gradients with the CPU's
-    #[command(after_help = "Example:\n  threatsift model check url-encoder --device cuda")]
     Check {
         /// The built-in `url`, `url-encoder` or `text`, a folder, or a Hugging Face name
         #[arg(value_name = "MODEL")]

@@ -10,9 +10,6 @@ use crate::output;
 
 /// Learn a WordPiece vocabulary from URLs or text
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  threatsift tokenizer --data urls.txt --vocabulary 5000 --out my-tokenizer"
-)]
 pub struct Tokenizer {
     /// Lists or tables of any size; a random million rows or so are used
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]

@@ -74,7 +74,10 @@ fn parse(bytes: &[u8]) -> Result<Message<'_>, Problem> {
     }
     let opens_part =
         |line: &&[u8]| line.get(..12).is_some_and(|name| name.eq_ignore_ascii_case(b"content-type"));
-    if bytes.split(|&byte| byte == b'\n').filter(opens_part).count() > MAX_PARTS {
+    let lines = || bytes.split(|&byte| byte == b'\n');
+    // A part needs no header, only a boundary; but a patch has many lines that start as one does.
+    let may_be_boundaries = lines().filter(|line| line.starts_with(b"--")).count();
+    if lines().filter(opens_part).count() > MAX_PARTS || may_be_boundaries > 20 * MAX_PARTS {
         return Err(Problem::malformed("mail", format_args!("it has more than {MAX_PARTS} parts")));
     }
     let message = MessageParser::default().parse(bytes.trim_ascii_start());

@@ -18,15 +18,9 @@ use crate::output::Printer;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Train a filter on your own documents; it needs no labels
-    #[command(after_help = "Examples:
-  threatsift doc2vec train --data reports/ --out filter
-  threatsift doc2vec train --data labelled.csv --valid held-out.csv --out filter
-  threatsift text --model filter \"Loader drops a stealer through a fake update\"")]
     Train(Box<train::Train>),
 
     /// List the training documents that are nearest to each text
-    #[command(after_help = "Example:
-  threatsift doc2vec nearest --model filter --count 5 \"Loader drops a stealer through a fake update\"")]
     Nearest {
         #[command(flatten)]
         texts: Texts,
@@ -36,8 +30,6 @@ pub enum Command {
     },
 
     /// Show precision, recall, F1 and accuracy at each threshold
-    #[command(after_help = "Example:
-  threatsift doc2vec curve --model filter --data held-out.csv")]
     Curve {
         /// A file with the columns `text` and `label`
         #[arg(long, value_name = "FILE")]

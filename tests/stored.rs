@@ -1,0 +1,49 @@
+//! What earlier releases stored still opens, whole. `fixtures/first` was written by the first release, from
+//! `examples/` and made-up rows. Never write those files again: a new format gets a folder of its own.
+
+mod common;
+
+use std::fs;
+
+use common::Sandbox;
+use serde_json::Value;
+
+const FIRST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/first");
+
+fn assert_near(score: &Value, recorded: f64) {
+    assert!((score.as_f64().unwrap() / recorded - 1.0).abs() < 0.02, "{score} is not {recorded}");
+}
+
+#[test]
+fn a_desk_keeps_its_sources_assets_stories_and_marks() {
+    let sandbox = Sandbox::new();
+    for name in ["desk.sqlite", "settings.toml", "sources.toml"] {
+        sandbox.write(&format!("home/{name}"), fs::read(format!("{FIRST}/home/{name}")).unwrap());
+    }
+    let column = |line: &str, field: &str| -> Vec<Value> {
+        sandbox
+            .run(&line.split(' ').collect::<Vec<_>>())
+            .results()
+            .iter()
+            .map(|row| row[field].clone())
+            .collect()
+    };
+    assert_eq!(column("source list", "documents"), [12]);
+    assert_eq!(column("asset list", "product").len(), 7);
+    assert_eq!(column("mark list", "kind"), ["handled", "link"]);
+    assert_eq!(column("story 1", "title"), ["OpenSSH flaw lets remote attackers run code as root"]);
+    assert_eq!(column("search parcel", "source"), ["news"]);
+    assert!(column("affected CVE-2024-6387", "status").contains(&"affected".into()));
+    assert_eq!(column("url https://partner.example/login", "phishing"), [0.0]);
+}
+
+#[test]
+fn models_give_the_scores_that_they_gave() {
+    let urls = common::run(&["url", "--model", &format!("{FIRST}/url-model"), "recipes-3.example"]).results();
+    assert_near(&urls[0]["phishing"], 5.982e-6);
+    let texts =
+        common::run(&["text", "--model", &format!("{FIRST}/doc2vec"), "attackers exploit router flaw"])
+            .results();
+    assert_near(&texts[0]["security"], 0.5613);
+    assert_eq!(texts[0]["nearest"][0]["name"], "f-docs.txt:20");
+}
