@@ -1,18 +1,21 @@
 """Reproduces the text filter paper's Tables 3 and 6 to 9 and Figures 2 to 4, each beside the paper's figures.
 
-The tables are printed as Markdown; the models and the two heat maps are written to --out.
+The tables are printed as Markdown; the models and the three figures are written to --out.
 """
 
 import argparse
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
-from text_data import Row, is_security, long_enough, parser, print_table, read_split, run, sample, write_rows
+from text_data import is_security, long_enough, parser, print_table, read_split, run, sample, write_rows
 
-BASELINE = {"dimensions": 300, "epochs": 400}
-BEST = {"dimensions": 200, "epochs": 100}
+# The window changes the paper's scores, which it could not in DBOW without word training.
+BASELINE = {"mode": "dbow-words", "dimensions": 300, "epochs": 400}
+BEST = {"mode": "dbow-words", "dimensions": 200, "epochs": 100}
 # What is changed from the baseline, and the paper's precision, recall, F1 and accuracy.
 TABLE_3: list[tuple[dict[str, object], str]] = [
     ({}, "0.85 / 0.43 / 0.57 / 0.81"),
@@ -57,6 +60,7 @@ class Experiments:
         self.rows = {
             "security": sample(security, options.documents),
             "balanced": sample(security, half) + sample(other, half),
+            "valid": sample(long_enough(read_split(options.data, "valid")), options.texts),
             "test": sample(long_enough(read_split(options.data, "test")), options.texts),
         }
         self.files = {name: write_rows(self.out / f"{name}.jsonl", rows) for name, rows in self.rows.items()}
@@ -74,18 +78,40 @@ class Experiments:
         flags = [f"--{setting}={value}" for setting, value in settings.items()]
         return self.trial(name, data, "doc2vec", "train", *flags)
 
-    def bert(self, epochs: int) -> Trial:
-        command = ("train", "--preset", "filter", "--base", self.base, "--epochs", epochs)
-        return self.trial(f"bert-{epochs}", "balanced", *command)
+    def bert(self) -> Trial:
+        command = ("train", "--preset", "filter", "--base", self.base, "--valid", self.files["valid"])
+        return self.trial("bert", "balanced", *command)
+
+    def table_6(self, trial: Trial) -> Iterator[list[object]]:
+        """Each epoch of one run, on the validation rows. The model that is kept is the best of them."""
+        history = json.loads((trial.model / "threatsift.json").read_text())["history"]
+        for (epochs, paper), point in zip(TABLE_6.items(), history, strict=True):
+            figures = [
+                *(point["agreements"][0][name] for name in ("precision", "recall", "f1")),
+                point["scores"][0][1],
+            ]
+            yield [epochs, " / ".join(f"{figure:.2f}" for figure in figures), paper]
 
     def table_3(self) -> Iterator[list[object]]:
         for change, paper in TABLE_3:
             name = " ".join(f"{setting} {value}" for setting, value in change.items()) or "baseline"
             yield [name, self.doc2vec("varied", {"preset": "paper", **BASELINE, **change}).measures, paper]
 
-    def curve(self, trial: Trial) -> list[Row]:
-        curve = ("doc2vec", "curve", "--model", trial.model, "--data", self.files["test"], "--steps", 10)
-        return run(self.binary, *curve).results
+    def draw_curves(self, trials: dict[str, Trial], name: str) -> None:
+        figure, panels = plt.subplots(1, len(trials), figsize=(8, 3), sharey=True, layout="constrained")
+        for panel, (title, trial) in zip(panels, trials.items(), strict=True):
+            curve = ("doc2vec", "curve", "--model", trial.model, "--data", self.files["test"], "--steps", 50)
+            points = run(self.binary, *curve).results
+            for measure in ("precision", "recall", "f1", "accuracy"):
+                panel.plot(
+                    [point["threshold"] for point in points],
+                    [point[measure] for point in points],
+                    label=measure,
+                )
+            panel.set(title=title, xlabel="similarity threshold")
+        panels[0].legend()
+        with plt.rc_context({"svg.fonttype": "none"}):
+            figure.savefig(self.out / name, metadata={"Date": None, "Creator": None})
 
     def heat_map(self, trial: Trial, name: str) -> None:
         run(self.binary, "similarity", "--model", trial.model, "--svg", self.out / name, *HEAT_MAP_TEXTS)
@@ -95,24 +121,25 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--out", type=Path, required=True)
     arguments.add_argument("--base", default="sentence-transformers/all-MiniLM-L6-v2")
-    arguments.add_argument("--documents", type=int, default=100_000, help="security documents for Doc2Vec")
+    arguments.add_argument("--documents", type=int, default=10_000, help="security documents for Doc2Vec")
     arguments.add_argument(
-        "--balanced", type=int, default=40_000, help="labelled rows for BERT and regression"
+        "--balanced", type=int, default=10_000, help="labelled rows for BERT and regression"
     )
-    arguments.add_argument("--texts", type=int, default=10_000, help="test rows")
+    arguments.add_argument("--texts", type=int, default=2_000, help="validation rows, and test rows")
     experiments = Experiments(arguments.parse_args())
 
     print_table(["Table 3", *MEASURES], experiments.table_3())
-    berts = {epochs: experiments.bert(epochs) for epochs in TABLE_6}
-    print_table(["Table 6: epochs", *MEASURES], ([n, berts[n].measures, TABLE_6[n]] for n in TABLE_6))
+    bert = experiments.bert()
+    print_table(["Table 6: epochs", *MEASURES], experiments.table_6(bert))
 
     nearest = experiments.doc2vec("nearest", {"preset": "paper", **BEST})
     logistic = experiments.doc2vec("logistic", {"preset": "paper", "scorer": "logistic", **BEST}, "balanced")
+    defaults = experiments.doc2vec("defaults", {})
     compared = [
         ("Doc2Vec", nearest, "0.83 / 0.51 / 0.63 / 0.83", "1,084,372 rows, 16-18 h on 8 CPUs"),
-        ("BERT", berts[1], TABLE_6[1], "542,186 rows, 6-18 h on 4 V100"),
+        ("BERT", bert, TABLE_6[1], "542,186 rows, 6-18 h on 4 V100"),
         ("Doc2Vec + regression", logistic, "0.29 / 0.49 / 0.36 / 0.50", ""),
-        ("Doc2Vec, our defaults", experiments.doc2vec("defaults", {}), "", ""),
+        ("Doc2Vec, our defaults", defaults, "", ""),
     ]
     print_table(
         ["Tables 7 to 9", *MEASURES, "Training", "The paper"],
@@ -121,10 +148,9 @@ def main() -> None:
             for name, trial, paper, cost in compared
         ),
     )
-    header = ["Figure 2: threshold", "Precision", "Recall", "F1", "Accuracy"]
-    print_table(header, (list(point.values()) for point in experiments.curve(nearest)))
+    experiments.draw_curves({"The paper's settings": nearest, "Our defaults": defaults}, "figure-2.svg")
     experiments.heat_map(nearest, "figure-3.svg")
-    experiments.heat_map(berts[1], "figure-4.svg")
+    experiments.heat_map(bert, "figure-4.svg")
 
 
 if __name__ == "__main__":

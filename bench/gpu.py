@@ -29,8 +29,14 @@ def run(line: str) -> str:
 
 def check_encoder(binary: str, device: str) -> None:
     for model in ["url-encoder", "text", "text --precision f32"]:
-        gaps = [json.loads(line) for line in run(f"{binary} model check {model} --device {device}").splitlines()]
-        print(f"{model}: the largest of {len(gaps)} gaps is", max(gaps, key=lambda gap: gap["error"]), flush=True)
+        gaps = [
+            json.loads(line) for line in run(f"{binary} model check {model} --device {device}").splitlines()
+        ]
+        print(
+            f"{model}: the largest of {len(gaps)} gaps is",
+            max(gaps, key=lambda gap: gap["error"]),
+            flush=True,
+        )
 
 
 def check_training(binary: str, device: str, corpus: Path, folder: Path) -> None:
@@ -42,7 +48,11 @@ def check_training(binary: str, device: str, corpus: Path, folder: Path) -> None
     ]:
         curves = []
         for flags in ["--precision f32", f"--device {device}"]:
-            subprocess.run(f"{binary} {command} --data {corpus} {flags} --out {folder}".split(), capture_output=True, check=True)
+            subprocess.run(
+                f"{binary} {command} --data {corpus} {flags} --out {folder}".split(),
+                capture_output=True,
+                check=True,
+            )
             history = json.loads((folder / "threatsift.json").read_text())["history"]
             curves.append([point["training_loss"] for point in history])
         gap = max(abs(gpu / cpu - 1) for cpu, gpu in zip(*curves, strict=True))
@@ -58,13 +68,20 @@ def time_training(case: Case, device: str) -> None:
     own = case.sequences[: STEPS * BATCH]
     for job, command, flags, make in [
         ("the paper's step", "pretrain", "--mlm-first 0", partial(torch_peers.Pretrainer, case.model, True)),
-        ("masked language modelling", "pretrain", "--objectives mlm", partial(torch_peers.Pretrainer, case.model, False)),
+        (
+            "masked language modelling",
+            "pretrain",
+            "--objectives mlm",
+            partial(torch_peers.Pretrainer, case.model, False),
+        ),
         ("fine-tuning", "train", "--ngrams=false", partial(torch_peers.Classifier, case.model)),
     ]:
         ours = case.training_speed(command, f"--base {case.model} --device {device} {flags}", 3 * STEPS)
         peer, speeds = make(), {}
         for order, rows in [("PyTorch", own), ("PyTorch, grouped by length", sorted(own, key=len))]:
-            speeds[order] = sum(map(len, rows)) / torch_peers.seconds_to_train(peer, on_gpu(rows, BATCH), True)
+            speeds[order] = sum(map(len, rows)) / torch_peers.seconds_to_train(
+                peer, on_gpu(rows, BATCH), True
+            )
         case.report(job, ours, speeds)
 
 
@@ -98,7 +115,9 @@ def main() -> None:
         if "time" in jobs:
             torch.set_default_device("mps" if device == "metal" else device)
             run(f"{binary} tokenizer --data {corpus} --vocabulary 5000 --out {folder / 'pieces'}")
-            start = f"--size base --window 64 --ngrams=false --tokenizer {folder / 'pieces'} --device {device}"
+            start = (
+                f"--size base --window 64 --ngrams=false --tokenizer {folder / 'pieces'} --device {device}"
+            )
             case = Case(binary, folder, "bert-base", "url", sample(corpus, 30_000), start)
             time_training(case, device)
             time_scoring(case, device)

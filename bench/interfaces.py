@@ -88,7 +88,9 @@ def interfaces(binary: Path, home: Path, feature: str) -> Iterator[tuple[str, Ca
 
 
 def rows(binary: Path, data: Path, folder: Path, features: list[str]) -> Iterator[list[object]]:
-    with zstandard.open(data / "urls/unlabelled.sorted.txt.zst", "rt", encoding="utf-8", errors="replace") as file:
+    with zstandard.open(
+        data / "urls/unlabelled.sorted.txt.zst", "rt", encoding="utf-8", errors="replace"
+    ) as file:
         urls = [row["url"] for row in sample([{"url": line.strip()} for line in file], 10 * USUAL["url"])]
     texts = [row["text"] for row in sample(read_split(data, "test-news"), 10 * USUAL["text"])]
     labelled = sample(read(data / "urls/phishstorm.train.csv.zst"), 10 * USUAL["train"])

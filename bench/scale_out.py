@@ -17,26 +17,33 @@ import pyarrow.parquet as pq
 import pyspark
 import zstandard
 from text_data import parser, sample, timed
-
 from threatsift import spark
 
 URLS, CORES, PAPER_URLS = 1_000_000, 2, 3e9
 
 
 def time_spark(data: Path, folder: Path) -> None:
-    with zstandard.open(data / "urls/unlabelled.sorted.txt.zst", "rt", encoding="utf-8", errors="replace") as file:
+    with zstandard.open(
+        data / "urls/unlabelled.sorted.txt.zst", "rt", encoding="utf-8", errors="replace"
+    ) as file:
         table = pa.Table.from_pylist(sample([{"url": line.strip()} for line in file], URLS))
     for name, count in [("few", 1000), ("all", URLS)]:
         (folder / name).mkdir()
         for part in range(CORES):
-            pq.write_table(table.slice(part * count // CORES, count // CORES), folder / name / f"{part}.parquet")
-    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_HOME=pyspark.__path__[0], SPARK_LOCAL_IP="127.0.0.1")
+            pq.write_table(
+                table.slice(part * count // CORES, count // CORES), folder / name / f"{part}.parquet"
+            )
+    os.environ.update(
+        PYSPARK_PYTHON=sys.executable, SPARK_HOME=pyspark.__path__[0], SPARK_LOCAL_IP="127.0.0.1"
+    )
     with pyspark.sql.SparkSession.builder.master(f"local-cluster[{CORES},1,1024]").getOrCreate() as session:
         for name in ("few", "all"):
             scored = spark.score_urls(session.read.parquet(str(folder / name)))
             _, cost = timed(partial(scored.write.parquet, str(folder / f"{name}-scored")))
     rate = URLS / cost.seconds / CORES
-    print(f"Spark: {rate:,.0f} URLs a second on each core; three billion take {PAPER_URLS / rate / 3600:.0f} core-hours")
+    print(
+        f"Spark: {rate:,.0f} URLs a second on each core; three billion take {PAPER_URLS / rate / 3600:.0f} core-hours"
+    )
 
 
 def time_ranks(binary: Path, data: Path, folder: Path) -> None:
@@ -44,9 +51,13 @@ def time_ranks(binary: Path, data: Path, folder: Path) -> None:
     for ranks in (1, CORES):
         command = ["mpirun", "--use-hwthread-cpus", "-n", str(ranks), str(binary), "pretrain", "--threads=1"]
         command += ["--base=url-encoder", "--objectives=mlm", "--steps=60", f"--out={folder / 'encoder'}"]
-        log = subprocess.run([*command, f"--data={data / 'urls/phishing.valid.csv.zst'}"], capture_output=True, check=True)
+        log = subprocess.run(
+            [*command, f"--data={data / 'urls/phishing.valid.csv.zst'}"], capture_output=True, check=True
+        )
         rates.append(float(re.findall(rb"trained at (\d+)", log.stderr)[0]))
-    print(f"MPI: {rates[0]:,.0f} word pieces a second on one rank, {rates[1]:,.0f} on two: {rates[1] / rates[0]:.2f}x")
+    print(
+        f"MPI: {rates[0]:,.0f} word pieces a second on one rank, {rates[1]:,.0f} on two: {rates[1] / rates[0]:.2f}x"
+    )
 
 
 def main() -> None:

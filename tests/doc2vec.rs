@@ -103,6 +103,13 @@ fn labels_give_a_regression() {
 }
 
 #[test]
+fn a_blank_among_labels_is_not_guessed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("some.csv", format!("{}{A_RECIPE:?},\n", labelled("security", "other")));
+    train(&sandbox, "some.csv", "").fails_with("some.csv:42 has no label");
+}
+
+#[test]
 fn eval_embed_and_scan_take_a_doc2vec_model() {
     let sandbox = with_reports();
     sandbox.write("valid.csv", labelled("security", "other"));

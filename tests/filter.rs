@@ -38,7 +38,13 @@ fn texts_are_judged_in_order_and_alike_everywhere() {
 
 #[test]
 fn what_the_model_cannot_judge_is_kept_with_a_note() {
+    let russian = "Хакеры взломали серверы банка. ";
+    let after_tags = format!("{}{russian}", "<div class=\"page wide\">".repeat(200));
+    let after_english = [format!("{OTHER}. ").repeat(30), russian.repeat(300)].concat();
     let cases = [
+        (&*after_tags, "not in English"),
+        (&after_english, "not in English"),
+        ("Datenleck bei Vodafone", "not in English"),
         ("", "empty"),
         (" \n ", "empty"),
         ("\0\u{1}\u{2}PK\u{3}\u{4}\0\0\u{fffd}", "binary"),
@@ -54,6 +60,18 @@ fn what_the_model_cannot_judge_is_kept_with_a_note() {
         assert_eq!((&result["security"], &result["relevant"]), (&json!(0.5), &json!(true)), "{text}");
         assert!(result["note"].as_str().unwrap().contains(why), "{text}: {result}");
     }
+}
+
+#[test]
+fn eval_counts_what_cannot_be_judged_as_kept() {
+    let labelled = format!("text\tlabel\nХакеры взломали серверы банка\tsecurity\n{OTHER}\tother\n");
+    assert_eq!(Sandbox::new().pipe(&["eval", "--data", "-"], labelled).results()[0]["accuracy"], 1.0);
+}
+
+#[test]
+fn a_binary_file_is_one_error() {
+    let bytes: Vec<u8> = (1..9000_u32).map(|at| (at.wrapping_mul(2_654_435_761) >> 24) as u8 | 2).collect();
+    assert_eq!(Sandbox::new().pipe(&["text"], bytes).fails_with("not a text file").stderr.lines().count(), 1);
 }
 
 #[test]

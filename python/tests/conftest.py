@@ -28,9 +28,19 @@ def examples():
 
 @pytest.fixture
 def urls():
-    return ["hxxps://paypa1[.]example/login", "https://www.wikipedia.org/", "10.0.0.1", "no link", "bücher.de/a"]
+    return [
+        "hxxps://paypa1[.]example/login",
+        "https://www.wikipedia.org/",
+        "10.0.0.1",
+        "no link",
+        "bücher.de/a",
+    ]
 
 
 @pytest.fixture
 def texts():
-    return ["A flaw in OpenSSH before 9.8 lets attackers run code", "A lighter laptop", "Das ist kein Englisch, oder?"]
+    return [
+        "A flaw in OpenSSH before 9.8 lets attackers run code",
+        "A lighter laptop",
+        "Das ist kein Englisch, oder?",
+    ]

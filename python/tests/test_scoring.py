@@ -8,18 +8,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-
 import threatsift
 
 
 def test_results_equal_the_command_lines(command, examples, urls, texts):
     assert threatsift.score_urls(urls) == command("url", *urls)
-    assert threatsift.score_urls(urls, task=["ad", "topic"], explain=True, own_domains="bücher.de") == command(
-        "url", "--task=ad,topic", "--explain", "--own-domain=bücher.de", *urls
-    )
+    assert threatsift.score_urls(
+        urls, task=["ad", "topic"], explain=True, own_domains="bücher.de"
+    ) == command("url", "--task=ad,topic", "--explain", "--own-domain=bücher.de", *urls)
     assert threatsift.score_texts(texts, threshold=0.9) == command("text", "--threshold=0.9", *texts)
     assert threatsift.classify(texts, "text") == command("classify", "--model=text", *texts)
-    assert threatsift.embed(urls, "url") == [row["embedding"] for row in command("embed", "--model=url", *urls)]
+    assert threatsift.embed(urls, "url") == [
+        row["embedding"] for row in command("embed", "--model=url", *urls)
+    ]
     feed, inventory = examples / "feed.xml", examples / "inventory.csv"
     assert threatsift.scan_files(feed, inventory) == command("scan", feed, "--inventory", inventory)
 
@@ -27,7 +28,11 @@ def test_results_equal_the_command_lines(command, examples, urls, texts):
 def test_scan_takes_texts_or_rows_and_an_inventory_in_memory(examples, texts):
     inventory = pd.DataFrame({"Product": ["OpenSSH", "nginx"], "Version": ["9.6p1", None]})
     first, null, path = threatsift.scan([texts[0], None, str(examples / "feed.xml")], inventory)
-    assert (first["assets"][0]["status"], null, path["text"]) == ("affected", None, str(examples / "feed.xml"))
+    assert (first["assets"][0]["status"], null, path["text"]) == (
+        "affected",
+        None,
+        str(examples / "feed.xml"),
+    )
     rows = threatsift.scan(pd.DataFrame({"text": [texts[0], None], "title": ["Patch now", "Empty"]}))
     assert (rows[0]["title"], rows[0]["security"], rows[1]) == ("Patch now", first["security"], None)
 
@@ -48,7 +53,13 @@ def test_scan_takes_texts_or_rows_and_an_inventory_in_memory(examples, texts):
 )
 def test_nulls_stay_nulls_in_every_kind_of_column(column, urls):
     first, second, empty = threatsift.score_urls([*urls[:2], ""])
-    assert threatsift.score_urls(column([None, urls[0], None, urls[1], ""])) == [None, first, None, second, empty]
+    assert threatsift.score_urls(column([None, urls[0], None, urls[1], ""])) == [
+        None,
+        first,
+        None,
+        second,
+        empty,
+    ]
 
 
 def test_order_holds_across_batches_and_half_an_emoji_loses_nothing():

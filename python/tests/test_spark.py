@@ -5,10 +5,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
 import pytest
+import threatsift
 from pyspark import TaskContext
 from pyspark.sql import SparkSession
-
-import threatsift
 from threatsift import spark
 
 
@@ -28,7 +27,9 @@ def test_parquet_in_and_out_with_a_task_that_dies_and_is_retried(session, comman
     (tmp_path / "in").mkdir()
     for part in range(4):
         rows = range(20 * part, 20 * part + 20)
-        pq.write_table(pa.table({"id": rows, "link": [inputs[row] for row in rows]}), tmp_path / f"in/{part}.parquet")
+        pq.write_table(
+            pa.table({"id": rows, "link": [inputs[row] for row in rows]}), tmp_path / f"in/{part}.parquet"
+        )
 
     def die_once(batches):
         task = TaskContext.get()
@@ -44,7 +45,9 @@ def test_parquet_in_and_out_with_a_task_that_dies_and_is_retried(session, comman
 
     written = pq.read_table(tmp_path / "out").sort_by("id").to_pylist()
     fields = spark.URL_RESULT.names
-    expected = [row and {name: row.get(name) for name in fields} for row in threatsift.score_urls(inputs, task="ad")]
+    expected = [
+        row and {name: row.get(name) for name in fields} for row in threatsift.score_urls(inputs, task="ad")
+    ]
     assert (tmp_path / "died").exists() and [row["threatsift"] for row in written] == expected
     assert len(command("url", "--input", tmp_path / "out")) == len(inputs)
 

@@ -4,20 +4,27 @@ import signal
 
 import pandas as pd
 import pytest
-
 import threatsift
 
 TINY = {"size": "tiny", "layers": 1, "vocabulary": 200, "learning_rate": 0.002}
 ROWS = pd.DataFrame(
-    [{"text": f"the {word} {n}", "label": label} for n in range(48) for word, label in [("worm", 1), ("quiz", 0)]]
+    [
+        {"text": f"the {word} {n}", "label": label}
+        for n in range(48)
+        for word, label in [("worm", 1), ("quiz", 0)]
+    ]
 )
 
 
 def test_a_dataframe_trains_the_model_that_the_command_line_does(command, tmp_path):
     ROWS.to_csv(tmp_path / "label.csv", index=False)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in TINY.items()]
-    expected = command("train", "--data", tmp_path / "label.csv", "--out", tmp_path / "a", "--epochs=4", *flags)
-    assert threatsift.train(ROWS, tmp_path / "b", epochs=4, ngrams=False, strip_markup=False, **TINY) == expected
+    expected = command(
+        "train", "--data", tmp_path / "label.csv", "--out", tmp_path / "a", "--epochs=4", *flags
+    )
+    assert (
+        threatsift.train(ROWS, tmp_path / "b", epochs=4, ngrams=False, strip_markup=False, **TINY) == expected
+    )
     assert (tmp_path / "a/model.safetensors").read_bytes() == (tmp_path / "b/model.safetensors").read_bytes()
     assert threatsift.evaluate(ROWS, tmp_path / "b")["accuracy"] == 1
     assert threatsift.score_texts(["the worm 3"], model=tmp_path / "b")[0]["relevant"]

@@ -71,7 +71,9 @@ def json_lines(table: Table) -> bytes:
         return value.tolist() if hasattr(value, "tolist") else str(value)
 
     def filled(row: Any) -> Any:
-        return {key: cell for key, cell in row.items() if not is_null(cell)} if isinstance(row, Mapping) else row
+        return (
+            {key: cell for key, cell in row.items() if not is_null(cell)} if isinstance(row, Mapping) else row
+        )
 
     lines = (json.dumps(filled(row), default=plain, ensure_ascii=False) + "\n" for row in rows(table))
     return "".join(lines).encode(errors="replace")

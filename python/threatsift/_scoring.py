@@ -26,7 +26,9 @@ def _kept(kind: Callable[..., object], changed: object, *arguments: object) -> o
 def _opened(kind: Callable[..., T], files: Iterable[str | None], *arguments: object) -> T:
     """A model is opened once, and again when one of its `files` or folders changes."""
     paths = [Path(file).absolute() for file in files if file is not None and os.path.exists(file)]
-    changed = tuple((file, file.stat().st_mtime_ns) for path in paths for file in [path, *path.glob("*.json")])
+    changed = tuple(
+        (file, file.stat().st_mtime_ns) for path in paths for file in [path, *path.glob("*.json")]
+    )
     return cast(T, _kept(kind, changed, *arguments))
 
 
@@ -55,7 +57,9 @@ def _in_batches(
 
 def _each(inputs: Column, score: Callable[[list[str]], Iterator[_native.Json]]) -> list[Any]:
     items = _inputs.values(inputs)
-    return _inputs.with_nulls(items, [value for json in score(_inputs.present(items)) for value in json.values()])
+    return _inputs.with_nulls(
+        items, [value for json in score(_inputs.present(items)) for value in json.values()]
+    )
 
 
 def url_scorer(
@@ -70,7 +74,7 @@ def url_scorer(
     settings = _judge_settings(model, allow, block, own_domains)
     judge = _opened(_native.Judge, [settings[0]], threads, settings)
     asked = [name for names in _names(task) for name in names.split(",")], explain
-    return lambda urls: _in_batches(urls, URL_CHARACTERS, threads, lambda *batch: judge.score(*batch, asked))
+    return lambda urls: _in_batches(urls, URL_CHARACTERS, threads, lambda count, some: judge.score(count, some, asked))
 
 
 def text_scorer(
@@ -131,7 +135,9 @@ def _scanner(
         scanner = _opened(_native.Scanner, files, threads, files[0], *models)
     else:
         with tempfile.TemporaryDirectory() as folder:
-            scanner = _native.Scanner(threads, _inputs.as_file(inventory, Path(folder, "inventory.jsonl")), *models)
+            scanner = _native.Scanner(
+                threads, _inputs.as_file(inventory, Path(folder, "inventory.jsonl")), *models
+            )
     for problem in scanner.problems:
         warnings.warn(problem, stacklevel=3)
 
@@ -154,7 +160,9 @@ def scan(documents: Column, inventory: Table = None, **options: Any) -> list[Res
     if items and all(isinstance(item, os.PathLike) for item in items):
         return list(scan_files(items, inventory, **options))
     items = [None if isinstance(item, Mapping) and _inputs.is_null(item["text"]) else item for item in items]
-    rows = [{"text": item} if isinstance(item, str) else item for item in _inputs.present(items, (str, Mapping))]
+    rows = [
+        {"text": item} if isinstance(item, str) else item for item in _inputs.present(items, (str, Mapping))
+    ]
     # Only these fields: with others, a row could be read as an advisory or a saved post.
     rows = [{key: row.get(key) for key in ("text", "title", "url", "published")} for row in rows]
     scan_all = _scanner(inventory, **options)

@@ -36,22 +36,33 @@ TEXT_RESULT = pa.struct(
 )
 
 
-def score_urls(frame: DataFrame, column: str = "url", output: str = "threatsift", **options: Any) -> DataFrame:
+def score_urls(
+    frame: DataFrame, column: str = "url", output: str = "threatsift", **options: Any
+) -> DataFrame:
     """Adds the struct `output`, which is null where `column` is. `options` are those of `threatsift.score_urls`."""
     return _score(frame, column, output, URL_RESULT, _scoring.url_scorer, options)
 
 
-def score_texts(frame: DataFrame, column: str = "text", output: str = "threatsift", **options: Any) -> DataFrame:
+def score_texts(
+    frame: DataFrame, column: str = "text", output: str = "threatsift", **options: Any
+) -> DataFrame:
     """Adds the struct `output`, which is null where `column` is. `options` are those of `threatsift.score_texts`."""
     return _score(frame, column, output, TEXT_RESULT, _scoring.text_scorer, options)
 
 
 def _score(
-    frame: DataFrame, column: str, output: str, result: Any, scorer: Callable[..., Any], options: dict[str, Any]
+    frame: DataFrame,
+    column: str,
+    output: str,
+    result: Any,
+    scorer: Callable[..., Any],
+    options: dict[str, Any],
 ) -> DataFrame:
     names = [name.lower() for name in frame.columns]
     if column.lower() not in names or output.lower() in names:
-        raise ValueError(f"the frame needs the column {column!r}, and must not have {output!r}: {frame.columns}")
+        raise ValueError(
+            f"the frame needs the column {column!r}, and must not have {output!r}: {frame.columns}"
+        )
     place = names.index(column.lower())
     if not isinstance(frame.schema[place].dataType, StringType):
         raise TypeError(f"the column {column!r} must hold strings")

@@ -13,11 +13,13 @@ const WORD_LENGTHS: RangeInclusive<usize> = 2..=40;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
 static NOT_PROSE: LazyLock<Regex> = LazyLock::new(|| {
-    let markup = r"<(?:script|style)\b(?s:.*?)</(?:script|style)>|<[/!]?[a-z-][^<>]*>|&#?[a-z0-9]+;";
-    let url = r"(?:https?|hxxps?|ftp)://[!-;=?-~]+|www\.[!-;=?-~]+";
+    let markup = r"<(?:script|style)\b(?s:.*?)</(?:script|style)>|&#?[a-z0-9]+;";
+    // With several words and no attribute, it is more likely two comparisons.
+    let tag = r"</?[a-z][a-z0-9:-]*\s*/?>|<[a-z][^<>]*=[^<>]*>|<![^<>]*>";
+    let url = r"(?:https?|hxxps?|ftp)://[!-;=?-~]+|www\.[!-;=?-~]+|[a-z0-9.-]+\[\.\][!-;=?-~]+";
     let address = r"[a-z0-9._+-]+@[a-z0-9-]+\.[a-z0-9.-]+";
     let hash = r"[0-9a-f]{32,}";
-    let pattern = [markup, url, address, hash].join("|").replace(r"\b", r"(?-u:\b)");
+    let pattern = [markup, tag, url, address, hash].join("|").replace(r"\b", r"(?-u:\b)");
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
@@ -58,6 +60,8 @@ mod tests {
             ("Write to first.last@example.com quickly", "write quickly"),
             ("CVE-2021-44228 hits log4j 2.14", "cve hits log"),
             ("hash d41d8cd98f00b204e9800998ecf8427e found", "hash found"),
+            ("if len<max then overflow when size>limit", "len max overflow size limit"),
+            ("loader at evil[.]example/stealer/login runs", "loader runs"),
             ("a x Größe", "größe"),
             ("if size < limit then copy > buffer", "size limit copy buffer"),
         ];

@@ -10,9 +10,7 @@ use rayon::prelude::*;
 use crate::{Error, Relevance, Result};
 
 /// The name of the built-in model's task, and of the class that is kept.
-const SECURITY: &str = "security";
-/// About one window of the encoder.
-const PASSAGE_BYTES: usize = 1200;
+pub const SECURITY: &str = "security";
 
 pub(crate) struct Tagged {
     pub relevance: Relevance,
@@ -47,54 +45,22 @@ impl Bert {
         [if classes.len() == 2 { &classes[1 - self.kept] } else { "other" }, &classes[self.kept]]
     }
 
-    pub fn finds_spans(&self) -> bool {
-        self.model.span_labels().iter().any(|label| assets::Kind::from_label(label).is_some())
-    }
-
-    /// True of the built-in model and those retrained from it. A user's own may know any language.
-    pub fn reads_only_english(&self) -> bool {
-        self.model.task(SECURITY).is_some() && self.finds_spans()
-    }
-
-    pub fn judge(&self, texts: &[&str], finds_spans: bool, threshold: f32) -> Vec<Tagged> {
+    pub fn judge(&self, texts: &[&str], finds_spans: bool) -> Vec<Tagged> {
         let predictions =
             if finds_spans { self.model.predict(texts) } else { self.model.predict_task(self.task, texts) };
         let tagged = |(prediction, &text): (Prediction, &&str)| {
-            let security = self.score(&prediction);
-            let passage = match prediction.passage(self.task) {
-                Some(bytes) => text.get(bytes),
-                None if security >= threshold && text.len() > 2 * PASSAGE_BYTES => self.best_passage(text),
-                None => None,
-            };
+            let security = prediction.probabilities(self.task)[self.kept];
+            let passage = prediction.passage(self.task, self.kept).and_then(|bytes| text.get(bytes));
             let relevance =
                 Relevance { security, passage: passage.map(str::to_owned), ..Relevance::default() };
             Tagged { relevance, mentions: mentions(text, prediction) }
         };
         predictions.into_par_iter().zip(texts).map(tagged).collect()
     }
+}
 
-    fn score(&self, prediction: &Prediction) -> f32 {
-        prediction.probabilities(self.task)[self.kept]
-    }
-
-    /// For a long text that the model's first stage settled without looking at its windows.
-    fn best_passage<'t>(&self, mut text: &'t str) -> Option<&'t str> {
-        let mut passages = Vec::new();
-        while !text.is_empty() {
-            let window = &text[..text.floor_char_boundary(PASSAGE_BYTES)];
-            let sentence_end = [". ", "\n", " "]
-                .iter()
-                .find_map(|end| window.rfind(end).filter(|&at| at > PASSAGE_BYTES / 2));
-            let (passage, rest) = text.split_at(
-                sentence_end.filter(|_| window.len() < text.len()).map_or(window.len(), |at| at + 1),
-            );
-            passages.push(passage.trim());
-            text = rest;
-        }
-        let predictions = self.model.predict_task(self.task, &passages);
-        let scored = predictions.iter().map(|prediction| self.score(prediction)).zip(passages);
-        scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, passage)| passage)
-    }
+pub(crate) fn finds_spans(model: &Model) -> bool {
+    model.span_labels().iter().any(|label| assets::Kind::from_label(label).is_some())
 }
 
 pub(crate) fn mentions(text: &str, prediction: Prediction) -> Vec<Mention> {

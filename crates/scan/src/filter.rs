@@ -5,8 +5,8 @@ use std::path::Path;
 use learn::Precision;
 use rayon::prelude::*;
 
-use crate::bert::{Bert, Tagged};
-use crate::legible::{is_foreign, unreadable};
+use crate::bert::{self, Bert, Tagged};
+use crate::legible::{NOT_ENGLISH, is_foreign, unreadable, why_undecided};
 use crate::{Relevance, Result};
 
 /// The built-in text model: the filter, and the Analyzer's span head.
@@ -16,7 +16,6 @@ pub static BUILT_IN: learn::Files = learn::embed_model!("../../../models/text");
 const MAX_JUDGED_BYTES: usize = 128 << 10;
 /// A Doc2Vec model reads a text, in whatever language, if it knows this share of its words.
 const ENOUGH_KNOWN_WORDS: f32 = 0.5;
-const NOT_ENGLISH: &str = "the text is not in English";
 
 /// Tells texts about security from the rest.
 pub struct Filter {
@@ -87,24 +86,25 @@ impl Filter {
     }
 
     pub(crate) fn finds_spans(&self) -> bool {
-        matches!(&self.model, Model::Bert(bert) if bert.finds_spans())
+        matches!(&self.model, Model::Bert(bert) if bert::finds_spans(&bert.model))
     }
 
     /// With `finds_spans`, one pass of the encoder gives both the score and the spans.
     pub(crate) fn judge_and_tag(&self, texts: &[impl AsRef<str> + Sync], finds_spans: bool) -> Vec<Tagged> {
         let starts: Vec<&str> = texts.iter().map(|text| judged_part(text.as_ref())).collect();
         let mut answers = match &self.model {
-            Model::Bert(bert) => bert.judge(&starts, finds_spans, self.threshold),
+            Model::Bert(bert) => bert.judge(&starts, finds_spans),
             Model::Doc2Vec(model) => {
                 model.judge(&starts).into_par_iter().zip(&starts).map(from_doc2vec).collect()
             }
         };
-        let only_english = matches!(&self.model, Model::Bert(bert) if bert.reads_only_english());
+        let why_undecided = |text| match &self.model {
+            Model::Bert(bert) => why_undecided(&bert.model, text),
+            Model::Doc2Vec(_) => unreadable(text),
+        };
         (answers.par_iter_mut().zip(&starts).zip(texts)).for_each(
             |((Tagged { relevance, .. }, start), text)| {
-                if let Some(why) =
-                    unreadable(start).or_else(|| (only_english && is_foreign(start)).then_some(NOT_ENGLISH))
-                {
+                if let Some(why) = why_undecided(start) {
                     *relevance = Relevance::cannot_tell(why);
                 } else if !relevance.is_undecided() {
                     relevance.security = round(relevance.security);

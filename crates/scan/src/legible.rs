@@ -5,8 +5,12 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use whatlang::Lang;
 
-/// How much of a text is looked at.
+use crate::bert::{SECURITY, finds_spans};
+use crate::filter::judged_part;
+
+/// How much of a text is looked at in one place, and in how many places.
 const SAMPLE_BYTES: usize = 2000;
+const SAMPLES: usize = 5;
 /// Longer runs without a space are keys and encoded data.
 const MAX_WORD_BYTES: usize = 60;
 /// A longer word with a capital is more likely a German noun than a name.
@@ -20,7 +24,7 @@ static ENGLISH: LazyLock<HashSet<&str>> =
 static FOREIGN: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     "der die das dem den des ein eine einen einer und ist sind wird mit von vom zu zum zur auf aus bei nach \
      nicht sich wie im auch durch gegen neue vor \
-     le la les un une du de et est dans pour sur avec par qui que pas au aux ses ce sont en \
+     le la les un une du de et est dans pour sur avec par qui que pas au aux ses ce sont en chez \
      el los las una del al con por para se es su sus como \
      il lo gli di della delle dei nel nella che non per sono da alla sul \
      em na nas nos um uma dos ao com pelo pela \
@@ -31,6 +35,15 @@ static FOREIGN: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         .split(' ')
         .collect()
 });
+
+pub(crate) const NOT_ENGLISH: &str = "the text is not in English";
+
+/// Why a filter made of `model` keeps `text` without judging it, if it does. Only the built-in model and those
+/// retrained from it are held to English: a user's own may know any language.
+pub fn why_undecided(model: &learn::Model, text: &str) -> Option<&'static str> {
+    let (text, only_english) = (judged_part(text), model.task(SECURITY).is_some() && finds_spans(model));
+    unreadable(text).or_else(|| (only_english && is_foreign(text)).then_some(NOT_ENGLISH))
+}
 
 /// Why no model can judge `text`, if that is so.
 pub(crate) fn unreadable(text: &str) -> Option<&'static str> {
@@ -53,12 +66,20 @@ pub(crate) fn unreadable(text: &str) -> Option<&'static str> {
     }
 }
 
-/// Whether `text` is in a language other than English. Names and code are no sign of either.
-///
-/// Letter statistics alone call many short English titles foreign, so they only confirm what the
-/// words suggest.
+/// Whether at least half of `text` is in a language other than English. Names, tags and code are no sign of either.
 pub(crate) fn is_foreign(text: &str) -> bool {
-    let sample = sample(text.trim_start());
+    let mut parts = text.split('<');
+    let (first, after_tags) =
+        (parts.next(), parts.map(|part| part.split_once('>').map_or(part, |(_, rest)| rest)));
+    let prose = first.into_iter().chain(after_tags).map(str::trim).filter(|part| !part.is_empty());
+    let prose = prose.collect::<Vec<_>>().join(" ");
+    let count = (prose.len() / SAMPLE_BYTES).clamp(1, SAMPLES);
+    let starts = (0..count).map(|place| prose.floor_char_boundary(place * prose.len() / count));
+    2 * starts.filter(|&start| is_foreign_sample(sample(&prose[start..]))).count() >= count
+}
+
+/// Letter statistics alone call many short English titles foreign, so they only confirm what the words suggest.
+fn is_foreign_sample(sample: &str) -> bool {
     if !sample.is_ascii() && is_in_another_script(sample) {
         return true;
     }
@@ -136,6 +157,9 @@ impl Counts {
         let strange = telling + self.unknown + self.unknown_names;
         let english = self.english + if telling == 0 { self.english_names } else { 0 };
         let evidence = 3 * self.accented + 2 * (self.small_foreign + self.unknown) + self.unknown_names;
-        strange >= 2 && english <= strange + telling && evidence >= 3 + english.clamp(1, 3)
+        // A headline may have one telling word among its names.
+        let has_no_english_prose = self.english == 0 && telling > 0;
+        has_no_english_prose
+            || (strange >= 2 && english <= strange + telling && evidence >= 3 + english.clamp(1, 3))
     }
 }

@@ -23,9 +23,11 @@ mod relevance;
 mod result;
 mod scanner;
 
+pub use bert::SECURITY;
 pub use doc2vec::Neighbour;
 pub use error::{Error, Result};
 pub use filter::{BUILT_IN, Filter};
+pub use legible::why_undecided;
 pub use relevance::Relevance;
 pub use result::{InFile, Scan};
 pub use scanner::Scanner;

@@ -43,7 +43,7 @@ pub(crate) fn detect(lines: &mut Lines, extension: &str, columns: &[Column]) -> 
     };
     let found = match head.first() {
         None => Err(Problem::Empty),
-        Some(first) if is_binary(&first.bytes) => Err(Problem::Binary),
+        Some(_) if is_binary(&head) => Err(Problem::Binary),
         Some(_) if is_json_lines(&head, extension) => json_layout(&head, columns).map(|layout| (layout, 0)),
         Some(_) => text_layout(&head, matches!(extension, "csv" | "tsv" | "tab"), columns),
     };
@@ -75,9 +75,13 @@ fn read_head(lines: &mut Lines, impatient: bool) -> Result<Vec<HeadLine>> {
     Ok(head)
 }
 
-fn is_binary(line: &[u8]) -> bool {
+fn is_binary(head: &[HeadLine]) -> bool {
     const SIGNATURES: [&[u8]; 3] = [b"%PDF-", b"\x89PNG", b"\xd0\xcf\x11\xe0"];
-    memchr::memchr_iter(0, line).count() > 1 || SIGNATURES.iter().any(|start| line.starts_with(start))
+    let (first, bytes) = (&head[0].bytes, || head.iter().flat_map(|line| line.bytes.iter().take(1024)));
+    let controls = bytes().filter(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a)).count();
+    (controls > 30 && controls * 25 > bytes().count())
+        || memchr::memchr_iter(0, first).count() > 1
+        || SIGNATURES.iter().any(|start| first.starts_with(start))
 }
 
 fn is_json_lines(head: &[HeadLine], extension: &str) -> bool {

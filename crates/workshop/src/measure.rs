@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, bail};
 use learn::metrics::{Report, SpanReport};
 use learn::report::Trial;
-use learn::{Dataset, Kind, Model, Truth, Watcher};
+use learn::{Dataset, Kind, Model, Prediction, Truth, Watcher};
+use scan::Relevance;
 use serde::Serialize;
 
 use crate::models::AnyModel;
@@ -33,6 +34,11 @@ pub enum Figures {
     Spans(SpanReport),
 }
 
+/// A text that a filter cannot judge scores one half, and is kept.
+fn undecided(kept: usize) -> Vec<f32> {
+    (0..2).map(|class| if class == kept { 0.5_f32.next_up() } else { 0.5 }).collect()
+}
+
 impl Measured {
     pub(crate) fn new(
         name: &str,
@@ -45,24 +51,26 @@ impl Measured {
         let (probabilities, history) = match model {
             AnyModel::Doc2Vec(filter) => {
                 rows.conform(&filter.classes().map(str::to_owned), skip)?;
-                (
-                    filter
-                        .judge(&rows.inputs)
-                        .iter()
-                        .map(|judged| vec![1.0 - judged.security, judged.security])
-                        .collect(),
-                    Vec::new(),
-                )
+                let shares = |judged: Relevance| match judged.is_undecided() {
+                    true => undecided(1),
+                    false => vec![1.0 - judged.security, judged.security],
+                };
+                (filter.judge(&rows.inputs).into_iter().map(shares).collect(), Vec::new())
             }
             AnyModel::Neural(model) => {
                 let Some(task) = rows.task_in(model)? else { return Self::of_spans(name, model, rows) };
                 rows.conform(&model.tasks()[task].classes, skip)?;
                 rows.name.clone_from(&model.tasks()[task].name);
-                let predictions = model.predict_task(task, &rows.inputs);
-                (
-                    predictions.iter().map(|prediction| prediction.probabilities(task).to_vec()).collect(),
-                    model.history().to_vec(),
-                )
+                let classes = &model.tasks()[task].classes;
+                let is_filter = rows.kind == Kind::Text && classes.len() == 2;
+                let kept =
+                    classes.iter().position(|class| is_filter && class.eq_ignore_ascii_case(scan::SECURITY));
+                let shares = |(prediction, text): (Prediction, &String)| match kept {
+                    Some(kept) if scan::why_undecided(model, text).is_some() => undecided(kept),
+                    _ => prediction.probabilities(task).to_vec(),
+                };
+                let predictions = model.predict_task(task, &rows.inputs).into_iter().zip(&rows.inputs);
+                (predictions.map(shares).collect(), model.history().to_vec())
             }
         };
         let labels = rows.labels().context("a Doc2Vec model finds no spans")?;

@@ -39,6 +39,11 @@ pub(crate) fn encoder(kind: Kind) -> Result<Model> {
 
 /// A folder, a built-in model, or a model on the Hugging Face hub.
 pub fn open(name: &Path, precision: Precision) -> Result<Model> {
+    ensure!(
+        !doc2vec::Model::is_in(name),
+        "{} is a Doc2Vec model, which only `text`, `scan`, `eval`, `embed`, `similarity` and `doc2vec` take",
+        name.display()
+    );
     match name.to_str().filter(|_| !name.exists()) {
         Some("url") => built_in(Kind::Url, precision),
         Some("url-encoder") => Ok(Model::from_files(&URL_ENCODER, precision)?),

@@ -63,7 +63,7 @@ impl Texts {
 
 #[derive(clap::Args)]
 struct FilterOptions {
-    /// Keep texts from this score: lower misses less, higher shows less noise [default: 0.5]
+    /// Keep texts from this `security` score: lower misses less, higher shows less noise [default: 0.5]
     #[arg(long, value_name = "SCORE", value_parser = parse_threshold)]
     threshold: Option<f32>,
 }

@@ -48,8 +48,8 @@ struct Answer {
     logits: Vec<f32>,
     probabilities: Vec<f32>,
     is_open: bool,
-    /// The best window's margin and bytes.
-    passage: Option<(f32, Range<usize>)>,
+    /// For each class, the best window's margin and bytes.
+    passages: Vec<(f32, Range<usize>)>,
 }
 
 impl Prediction {
@@ -63,9 +63,9 @@ impl Prediction {
         &self.answers[task].logits
     }
 
-    /// In a text of several windows, the bytes of the one that speaks most for the task's last class.
-    pub fn passage(&self, task: usize) -> Option<Range<usize>> {
-        self.answers[task].passage.clone().map(|(_, bytes)| bytes)
+    /// In a text of several windows, the bytes of the one that speaks most for a class.
+    pub fn passage(&self, task: usize, class: usize) -> Option<Range<usize>> {
+        self.answers[task].passages.get(class).map(|(_, bytes)| bytes.clone())
     }
 }
 
@@ -271,12 +271,14 @@ impl Answer {
             return;
         }
         kernels::add_scaled(&mut self.logits, logits, place.share);
-        let margin = logits[logits.len() - 1] - logits[0];
-        if place.share < 1.0
-            && self.passage.as_ref().is_none_or(|(best, _)| margin > *best)
-            && let Some(words @ [first, ..]) = tokens.map(|tokens| tokens.words_in(&place.window.pieces))
-        {
-            self.passage = Some((margin, first.bytes.start..words[words.len() - 1].bytes.end));
+        let words = tokens.filter(|_| place.share < 1.0).map(|tokens| tokens.words_in(&place.window.pieces));
+        let Some(words @ [first, ..]) = words else { return };
+        self.passages.resize(logits.len(), (f32::MIN, 0..0));
+        let mean = logits.iter().sum::<f32>() / logits.len() as f32;
+        for (best, margin) in self.passages.iter_mut().zip(logits.iter().map(|logit| logit - mean)) {
+            if margin > best.0 {
+                *best = (margin, first.bytes.start..words[words.len() - 1].bytes.end);
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use doc2vec::Example;
 use sources::Document;
 use tables::{Column, Rows};
@@ -54,16 +54,22 @@ pub fn for_each_batch(
     mut handle: impl FnMut(Vec<Example>),
 ) -> Result<ExitCode> {
     let records = if path.is_dir() { read_folder(path) } else { read_rows(path)? };
+    let mut first_blank = None;
     let skipped = input::for_each_good_batch(
         records,
         |record| record.text.len(),
         |records| {
+            let blank = || records.iter().find(|record| record.label.trim().is_empty());
+            first_blank = first_blank.take().or_else(|| blank().map(|record| record.name.clone()));
             let example =
                 |Record { name, text, label }| Example { name, text, relevant: labels.keeps(label.trim()) };
             handle(records.into_iter().map(example).collect());
             Ok(())
         },
     )?;
+    if let (Some(place), Some(kept), Some(dropped)) = (first_blank, &labels.kept, &labels.dropped) {
+        bail!("{place} has no label, and could be `{kept}` or `{dropped}`; label or remove such rows");
+    }
     Ok(exit_code(skipped, false))
 }
 
