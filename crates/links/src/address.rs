@@ -109,9 +109,14 @@ impl Address {
 
     /// The one spelling that all spellings of this address share, which is what a model sees.
     pub fn canonical(&self) -> String {
+        let rest = self.parsed[Position::AfterPath..].trim_end_matches('/');
+        let path = match self.parsed.path().trim_end_matches('/') {
+            "" if !rest.is_empty() => "/",
+            path => path,
+        };
         match self.parsed.port().filter(|port| ![80, 443].contains(port)) {
-            Some(port) => format!("http://{}:{port}{}", self.name(), self.tail()),
-            None => ["http://", self.name(), self.tail()].concat(),
+            Some(port) => format!("http://{}:{port}{path}{rest}", self.name()),
+            None => ["http://", self.name(), path, rest].concat(),
         }
     }
 }
@@ -143,9 +148,7 @@ fn parse(text: &str) -> Result<Url, Invalid> {
         return Err(Invalid::Empty);
     }
     let mut url = match scheme(text) {
-        Some(scheme) if WEB_SCHEMES.iter().any(|web| web.eq_ignore_ascii_case(scheme)) => {
-            Url::parse(text).map_err(|_| Invalid::Malformed)?
-        }
+        Some(scheme) if is_web_scheme(scheme) => Url::parse(text).map_err(|_| Invalid::Malformed)?,
         Some(scheme) => return Err(Invalid::Scheme(scheme.to_ascii_lowercase())),
         None => parse_without_scheme(text)?,
     };
@@ -159,6 +162,10 @@ fn parse(text: &str) -> Result<Url, Invalid> {
         url.set_host(Some(&bare)).map_err(|_| Invalid::Malformed)?;
     }
     Ok(url)
+}
+
+fn is_web_scheme(scheme: &str) -> bool {
+    WEB_SCHEMES.iter().any(|web| web.eq_ignore_ascii_case(scheme))
 }
 
 /// What stands before the first colon, unless that is a host with a port, or an IPv6 address.
@@ -178,6 +185,10 @@ fn parse_without_scheme(text: &str) -> Result<Url, Invalid> {
     }
     let text = text.strip_prefix("//").unwrap_or(text);
     let (authority, tail) = text.split_at(text.find(['/', '?', '#']).unwrap_or(text.len()));
+    // Leaving out the colon is one way to defang.
+    if tail.starts_with("//") && is_web_scheme(authority) {
+        return Url::parse(&[authority, ":", tail].concat()).map_err(|_| Invalid::Malformed);
+    }
     if authority.is_empty() || authority.contains(|c: char| c.is_whitespace() || c == '\\') {
         return Err(Invalid::Malformed);
     }

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use url::Url;
+
+use crate::{find, host};
+
 const SCHEMES: [(&str, &str); 9] = [
     ("hxxp", "http"),
     ("hxtp", "http"),
@@ -38,6 +42,11 @@ struct Mark {
 /// Undoes the defanging of one URL or name.
 pub fn refang(input: &str) -> Cow<'_, str> {
     let mut marks = marks(input);
+    let is_escaped = |mark: &Mark| input[mark.range.clone()].starts_with('\\');
+    // To a browser a backslash ends the host, so what follows must not be joined to it.
+    if marks.iter().any(is_escaped) && opens_as_written(input) {
+        marks.retain(|mark| !is_escaped(mark));
+    }
     // `/wiki/Period_(dot)` on a live host is a real path.
     let live_head = marks.first().is_some_and(|first| first.range.start >= path_start(input));
     if live_head {
@@ -46,11 +55,24 @@ pub fn refang(input: &str) -> Cow<'_, str> {
     Refanged::with_marks(input, &marks).text
 }
 
+fn opens_as_written(input: &str) -> bool {
+    Url::parse(input)
+        .is_ok_and(|url| url.is_special() && url.host_str().is_some_and(|name| !host::is_internal(name)))
+}
+
 /// Spells a URL or a name so that no program turns it into a link.
 pub fn defang(url: &str) -> String {
     let url = refang(url);
     let (head, tail) = url.split_at(path_start(&url));
-    let mut defanged = head.replace('.', "[.]") + tail;
+    let mut defanged = head.replace('.', "[.]");
+    for piece in tail.split_inclusive(|c| !find::is_name_character(c)) {
+        let name = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+        if name.contains('.') && find::is_host_name(name, false, piece.ends_with('/')) {
+            defanged += &piece.replace('.', "[.]");
+        } else {
+            defanged += piece;
+        }
+    }
     let lower = defanged.to_ascii_lowercase();
     for (live, dead) in [("https://", "hxxps://"), ("http://", "hxxp://"), ("ftp://", "fxp://")] {
         for (start, _) in lower.match_indices(live) {
@@ -141,7 +163,8 @@ fn scheme(bytes: &[u8], at: usize) -> Option<Mark> {
         SCHEMES.into_iter().find(|(spelling, _)| starts_with(&bytes[at..], spelling))?;
     let end = at + spelling.len();
     let rest = bytes[end..].strip_prefix(b"s").or(bytes[end..].strip_prefix(b"S")).unwrap_or(&bytes[end..]);
-    matches!(rest.first(), Some(b':' | b'[' | b'(' | b'{')).then_some(Mark { range: at..end, meaning })
+    matches!(rest.first(), Some(b':' | b'/' | b'\\' | b'[' | b'(' | b'{'))
+        .then_some(Mark { range: at..end, meaning })
 }
 
 fn bracketed(bytes: &[u8], at: usize, done: usize) -> Option<Mark> {
@@ -150,10 +173,11 @@ fn bracketed(bytes: &[u8], at: usize, done: usize) -> Option<Mark> {
         return Some(Mark { range: at..at + 3, meaning: "s" });
     }
     let close = rest.iter().take(8).position(|byte| matches!(byte, b']' | b')' | b'}'))?;
-    let inside = rest[1..close].trim_ascii();
-    let (_, meaning) =
-        BRACKETED.into_iter().find(|(word, _)| inside.eq_ignore_ascii_case(word.as_bytes()))?;
-    let end = at + close + 1;
-    let spaced = at > done && bytes[at - 1] == b' ' && bytes.get(end) == Some(&b' ');
-    Some(Mark { range: if spaced { at - 1..end + 1 } else { at..end }, meaning })
+    // Markdown puts a backslash before brackets and dots.
+    let inside =
+        rest[1..close].trim_ascii().iter().filter(|&&byte| byte != b'\\').map(u8::to_ascii_lowercase);
+    let (_, meaning) = BRACKETED.into_iter().find(|(word, _)| inside.clone().eq(word.bytes()))?;
+    let (start, end) = (at - usize::from(at > done && bytes[at - 1] == b'\\'), at + close + 1);
+    let spaced = start > done && bytes[start - 1] == b' ' && bytes.get(end) == Some(&b' ');
+    Some(Mark { range: if spaced { start - 1..end + 1 } else { start..end }, meaning })
 }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::fang::Refanged;
-use crate::{Address, host};
+use crate::{Address, host, words};
 
 /// A live name without `www.` or a path counts only with one of these endings. Most others are also file
 /// types (`setup.py`, `update.zip`) or words (`user.name`, `done.it`).
@@ -16,6 +16,22 @@ const PLAIN_ENDINGS: [&str; 44] = [
     "cyou", "shop", "online", "site", "club", "vip", "onion", "ru", "su", "cn", "de", "uk", "fr", "nl", "jp",
     "br", "eu", "au", "ca", "ch", "es", "kr", "ua", "ir", "tk", "ga", "gq", "pw", "tv",
 ];
+
+/// These are no file types, so they count when the name is the whole text of a link.
+const LINK_TEXT_ENDINGS: [&str; 24] = [
+    "com", "org", "gov", "edu", "bank", "at", "be", "cz", "dk", "fi", "gr", "hu", "ie", "il", "it", "mx",
+    "no", "nz", "pt", "ro", "se", "tr", "us", "za",
+];
+
+/// These, and those above in any letter case, count for a name that reads as a lure: `account-verify.info`.
+const LURE_ENDINGS: [&str; 14] = [
+    "app", "buzz", "click", "cloud", "help", "info", "life", "live", "me", "page", "store", "support",
+    "tech", "website",
+];
+
+/// Characters that take no room, and so can split a name unseen.
+pub(crate) const INVISIBLE: [char; 6] =
+    ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}'];
 
 const BEFORE_A_VERSION: [&str; 10] =
     ["version", "versions", "v", "build", "firmware", "release", "before", "through", "<", "<="];
@@ -120,8 +136,8 @@ pub fn find_indicators(text: &str) -> Vec<Indicator> {
     found
 }
 
-fn is_name_character(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '.' | '-' | '_')
+pub(crate) fn is_name_character(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '.' | '-' | '_') || INVISIBLE.contains(&c)
 }
 
 /// What the run of name characters at `start` begins, if anything.
@@ -131,9 +147,9 @@ fn candidate(refanged: &Refanged, start: usize, run: &str) -> Option<(IndicatorK
     if live[after..].starts_with("://") {
         let lower = run.to_ascii_lowercase();
         let scheme = ["https", "http", "ftp"].into_iter().find(|scheme| lower.ends_with(scheme))?;
-        return Some((IndicatorKind::Url, after - scheme.len()..link_end(live, after)));
+        return Some((IndicatorKind::Url, after - scheme.len()..link_end(live, start, after)));
     }
-    let name = run.trim_end_matches(['.', '-', '_']);
+    let name = run.trim_end_matches(|c: char| !c.is_alphanumeric());
     let end = start + name.len();
     if !name.contains('.') {
         return Some((hash_kind(name)?, start..end));
@@ -149,7 +165,7 @@ fn candidate(refanged: &Refanged, start: usize, run: &str) -> Option<(IndicatorK
     } else {
         is_host_name(name, defanged, tail.starts_with('/')).then_some(IndicatorKind::Domain)?
     };
-    let whole = if has_port || tail.starts_with('/') { link_end(live, end) } else { end };
+    let whole = if has_port || tail.starts_with('/') { link_end(live, start, end) } else { end };
     let is_network = kind == IndicatorKind::Ip
         && !has_port
         && live[end..whole].trim_start_matches('/').parse::<u8>().is_ok();
@@ -174,18 +190,31 @@ fn is_version(address: Ipv4Addr, before: &str) -> bool {
     small || BEFORE_A_VERSION.iter().any(|word| word.eq_ignore_ascii_case(previous))
 }
 
-fn is_host_name(name: &str, defanged: bool, has_path: bool) -> bool {
+pub(crate) fn is_host_name(name: &str, defanged: bool, has_path: bool) -> bool {
     let lower = name.to_lowercase();
     let ending = name.rsplit('.').next().unwrap_or_default();
     // Capitals in the ending mark a product or a missing space: `ASP.NET`, `done.Net`.
     let plain = PLAIN_ENDINGS.contains(&ending) || (has_path && !ending.contains(char::is_uppercase));
-    (defanged || plain || lower.starts_with("www."))
+    let lures = || {
+        let (front, ending) = lower.rsplit_once('.').unwrap_or_default();
+        let endings = [&PLAIN_ENDINGS[..], &LINK_TEXT_ENDINGS, &LURE_ENDINGS];
+        front.contains('-') && words::has_lure(front) && endings.iter().any(|list| list.contains(&ending))
+    };
+    (defanged || plain || lower.starts_with("www.") || lures())
         && !name.contains("..")
         && host::has_public_ending(&lower)
 }
 
-/// Where a link that has reached `from` ends.
-fn link_end(text: &str, from: usize) -> usize {
+/// The host that a link's whole text spells, where prose would not be taken for one: `PayPal.COM`, `mybank.it`.
+pub(crate) fn host_as_link_text(text: &str) -> Option<String> {
+    let (_, ending) = text.rsplit_once('.')?;
+    let is_name = text.chars().all(is_name_character)
+        && LINK_TEXT_ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending));
+    is_name.then(|| Some(Address::read(text).ok()?.host().to_owned()))?
+}
+
+/// Where a link that began at `start` and has reached `from` ends.
+fn link_end(text: &str, start: usize, from: usize) -> usize {
     let mut open = 0_usize;
     let rest = &text[from..];
     let stop = rest.char_indices().find(|&(at, c)| match c {
@@ -201,7 +230,13 @@ fn link_end(text: &str, from: usize) -> usize {
         _ => c.is_whitespace() || c.is_control(),
     });
     let link = stop.map_or(rest, |(at, _)| &rest[..at]);
-    from + link.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '*', '|', '(', '[', '{']).len()
+    // A link may end in `_` or `~`, so those go only where they close Markdown's emphasis.
+    let emphasis = &text[text[..start].trim_end_matches(['_', '~', '*']).len()..start];
+    let closes = |mark| emphasis.contains(mark);
+    let (underscore, tilde) = (closes('_'), closes('~'));
+    from + link
+        .trim_end_matches(|c| ".,;:!?'*|([{".contains(c) || underscore && c == '_' || tilde && c == '~')
+        .len()
 }
 
 fn indicator(text: &str, refanged: &Refanged, kind: IndicatorKind, live: &Range<usize>) -> Option<Indicator> {

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-use crate::host::is_within;
+use crate::host::{has_public_ending, is_within};
 
 /// Where a wrapper keeps the link.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ const WRAPPERS: &[(&str, &str, &str, Place)] = &[
     ("Trellix", "protect2.fireeye.com", "/", Query(&["u"])),
     ("Trend Micro", "trendmicro.com", "/wis/clicktime/", Query(&["url"])),
     ("Amazon SES", "awstrack.me", "/L0/", Own(second_segment)),
-    ("Google", "google.com", "/url", Query(&["q", "url"])),
+    ("Google", "google.com", "/url", Own(google)),
     ("Google AMP", "google.com", "/amp/", Own(amp)),
     ("Google AMP", "cdn.ampproject.org", "/", Own(amp)),
     ("Google Translate", "translate.google.com", "/", Query(&["u"])),
@@ -61,6 +61,12 @@ const WRAPPERS: &[(&str, &str, &str, Place)] = &[
 /// Takes off one layer: the wrapper's name, and the link that it holds.
 pub(crate) fn unwrap(url: &Url) -> Option<(&'static str, String)> {
     let (host, path) = (url.host_str()?, url.path());
+    if let Some(inner) = host.strip_suffix(".mcas.ms").filter(|inner| has_public_ending(inner)) {
+        return Some((
+            "Microsoft Defender for Cloud Apps",
+            [url.scheme(), "://", inner, &url[Position::BeforePath..]].concat(),
+        ));
+    }
     if path.len() <= 1 && url.query().is_none() {
         return None;
     }
@@ -72,6 +78,22 @@ pub(crate) fn unwrap(url: &Url) -> Option<(&'static str, String)> {
             Query(names) => Some((name, only_link(url, names)?)),
             Own(decode) => Some((name, decode(url)?)),
         })
+}
+
+/// Mimecast's links hold only a key, and the domain that they lead to.
+pub(crate) fn stated_domain(url: &Url) -> Option<String> {
+    let host = url.host_str()?;
+    ["mimecast.com", "mimecastprotect.com"]
+        .iter()
+        .any(|domain| is_within(host, domain))
+        .then(|| parameter(url, "domain"))?
+}
+
+/// Google also follows a path of its own, such as `amp/s/example.org`.
+fn google(url: &Url) -> Option<String> {
+    let link = only_link(url, &["q", "url"])?;
+    let is_path = link.split_once('/').is_some_and(|(first, _)| !first.contains(['.', ':']));
+    if is_path { url.join(&link).ok().map(Into::into) } else { Some(link) }
 }
 
 /// `google.de`, `www.google.co.uk` and the like.

@@ -30,6 +30,11 @@ fn refangs_and_normalises() {
         ("https://münchen.de", "https://xn--mnchen-3ya.de/"),
         ("https://example.org\\@example.net/", "https://example.org/@example.net/"),
         ("http://0xC6336407/", "http://198.51.100.7/"),
+        (r"https://example.net\.example.org/../login", "https://example.net/login"),
+        (r"https://example.net\[.\]example.org/../../login", "https://example.net/login"),
+        (r"https://shop\.example\.org/a", "https://shop.example.org/a"),
+        (r"hxxps://shop\[.\]example\[\.\]org/a", "https://shop.example.org/a"),
+        ("hxxps//shop[.]example[.]org/a", "https://shop.example.org/a"),
         ("2001:db8::1", "http://[2001:db8::1]/"),
     ]);
 }
@@ -44,6 +49,8 @@ fn unwraps_each_wrapper() {
         "https://urldefense.com/v3/__https:/example.org/a__;!!x!y$",
         "https://www.google.co.uk/url?q=otters&url=https://example.org/a&sa=D",
         "https://www.google.com/amp/s/example.org/a",
+        "https://www.google.com/url?sa=t&url=amp%2Fs%2Fexample.org%2Fa",
+        "https://example.org.mcas.ms/a",
         "https://l.facebook.com/l.php?u=https%3A%2F%2Fexample.org%2Fa&h=1",
         "https://linkprotect.cudasvc.com/url?a=https%3a%2f%2fexample.org%2fa&c=E",
         "https://secure-web.cisco.com/1abc/https%3A%2F%2Fexample.org%2Fa",
@@ -129,7 +136,17 @@ fn knows_private_hosts_and_sites() {
 
 #[test]
 fn finds_links_without_the_punctuation_around_them() {
-    let cases: [(&str, &[&str]); 8] = [
+    let cases: [(&str, &[&str]); 12] = [
+        (
+            "paypa1-login.info, paypal-secure.live, micros0ft-verify.app and PAYPAL-REFUND.COM",
+            &["paypa1-login.info", "paypal-secure.live", "micros0ft-verify.app", "PAYPAL-REFUND.COM"],
+        ),
+        ("notes.info, Safari.app, reset-password.py, security-update.zip and COMMAND.COM", &[]),
+        (
+            "_https://example.org/a_, ~~example.org/b~~ and https://example.org/c_",
+            &["https://example.org/a", "example.org/b", "https://example.org/c_"],
+        ),
+        ("www.pay\u{200b}pal.com\u{200b}", &["www.pay\u{200b}pal.com"]),
         (
             "See https://example.org/a. Or (https://example.org/b_(c)), **www.example.it**!",
             &["https://example.org/a", "https://example.org/b_(c)", "www.example.it"],
@@ -181,6 +198,14 @@ fn finds_indicators_of_each_kind() {
     ];
     assert_eq!(summary, expected);
     assert_eq!(&text[found[2].range.clone()], "hxxp://example[.]org/a");
+}
+
+#[test]
+fn defangs_the_hosts_that_a_link_carries() {
+    assert_eq!(
+        defang("https://example.org/r.php?url=www.example.it/a.html&b=example.net"),
+        "hxxps://example[.]org/r.php?url=www[.]example[.]it/a.html&b=example[.]net"
+    );
 }
 
 proptest! {

@@ -99,7 +99,8 @@ pub(crate) fn unescape(text: &str) -> String {
 
 /// `target` as written if it is absolute, and resolved if not.
 pub(crate) fn absolute(target: &str, base: Option<&Url>) -> Option<String> {
-    let target = target.trim();
+    // Browsers skip these anywhere in a link.
+    let target = &*target.trim().replace(['\t', '\n', '\r'], "");
     match (Url::parse(target), base.filter(|base| is_short(base))) {
         _ if target.is_empty() || target.starts_with('#') => None,
         (Ok(url), _) if NOT_PAGES.contains(&url.scheme()) => None,
@@ -129,6 +130,7 @@ impl TokenSink for Sink {
             Token::CharacterTokens(text) => reader.characters(&text),
             Token::TagToken(tag) if tag.kind == StartTag => return reader.start(&tag),
             Token::TagToken(tag) => reader.end(&tag.name),
+            Token::CommentToken(comment) => reader.comment(&comment),
             _ => {}
         }
         TokenSinkResult::Continue
@@ -201,6 +203,18 @@ impl Reader {
             ("a", _) => self.close_anchor(),
             ("pre", _) => self.preformatted = false,
             _ => {}
+        }
+    }
+
+    /// Outlook shows what stands in `<!--[if mso]> … <![endif]-->`.
+    fn comment(&mut self, comment: &str) {
+        if let Some((_, markup)) =
+            comment.trim_start().strip_prefix('[').and_then(|rest| rest.split_once('>'))
+        {
+            // With no comment left to open, this recurses only once.
+            let Content { links, unread, .. } =
+                parse(&markup.replace("<!--", " "), self.base.as_ref()).content;
+            self.page.content.append(Content { links, unread, text: String::new() });
         }
     }
 
