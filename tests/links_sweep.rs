@@ -78,6 +78,7 @@ fn every_kind_of_log_gives_the_same_report() {
             ),
         ),
         ("proxy.csv", log("\u{feff}Timestamp,Client IP,URL\r\n", "$T,$C,\"http://$H$P\"\r")),
+        ("firewall.csv", log("time,src_ip,host,hostname,url\n", "$T,$C,fw01.acme.com,$H,$P")),
         ("names.tsv", log("time\tsrc_ip\tdomain\n", "$T\t$C\t$H")),
     ];
     let expected = [
@@ -93,6 +94,30 @@ fn every_kind_of_log_gives_the_same_report() {
             "{name}: {outcome:#?}"
         );
         assert_eq!(outcome.results().iter().map(summary).collect::<Vec<_>>(), expected, "{name}");
+    }
+}
+
+#[test]
+fn the_request_is_judged_and_nothing_beside_it() {
+    let cases: [(&str, &[&str]); 4] = [
+        ("host,path,query\na.example,/r,to=b\n", &["http://a.example/r?to=b"]),
+        (
+            r#"10.0.0.1 - - [14/Nov/2023:23:13:20 +0100] "GET http://a.example/ HTTP/1.1" 200 9 "-" "x 5 x Chrome/120 a b wikipedia.org ""#,
+            &["http://a.example/"],
+        ),
+        (
+            "{\"id.resp_h\":\"192.0.2.1\",\"conn_state\":\"SF\"}\n{\"id.resp_h\":\"192.0.2.2\",\"established\":true}\n",
+            &["http://192.0.2.2/"],
+        ),
+        (
+            "7.2.0.192.in-addr.arpa\nlb._dns-sd._udp.0.0.0.10.in-addr.arpa\nb.a.2.ip6.arpa\nhttp://otter.d.2.ip6.arpa/login\n",
+            &["http://otter.d.2.ip6.arpa/login"],
+        ),
+    ];
+    for (log, examples) in cases {
+        let sites = Sandbox::new().pipe(&["sweep", "-"], log).results();
+        assert_eq!(sites.iter().map(|site| site["example"].as_str().unwrap()).collect::<Vec<_>>(), examples);
+        assert!(sites.iter().all(|site| site["requests"] == 1), "{log}");
     }
 }
 

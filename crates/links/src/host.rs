@@ -72,6 +72,11 @@ fn is_private_v4(address: Ipv4Addr) -> bool {
         || address.is_multicast()
 }
 
+/// What stands before the zone, in a name for reverse look-ups. Whoever holds the addresses can put any name there.
+pub(crate) fn reverse_labels(host: &str) -> Option<&str> {
+    host.strip_suffix(".in-addr.arpa").or(host.strip_suffix(".ip6.arpa"))
+}
+
 /// `host`, then each domain above it.
 pub(crate) fn domains(host: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(host), |domain| Some(domain.split_once('.')?.1))

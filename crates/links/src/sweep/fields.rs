@@ -27,7 +27,7 @@ pub(super) const NAMES: [&[&str]; 7] = [
     &["url", "urlfull", "urloriginal", "fullurl", "requesturl", "httpurl", "remoteurl", "uri", "csuri", "requesturi", "link", "urlpath", "csuristem", "path"],
     &[
         "servername", "sni", "tlssni", "qname", "queryname", "dnsquestionname", "dnsrrname", "httphostname", "urldomain",
-        "destinationdomain", "desthost", "dsthost", "destinationhost", "cshost", "fqdn", "domain", "host", "hostname", "site",
+        "destinationdomain", "desthost", "dsthost", "destinationhost", "cshost", "fqdn", "domain", "hostname", "host", "site",
     ],
     &["query"],
     &["idresph"],
@@ -72,20 +72,20 @@ impl<'a> Fields<'a> {
     }
 
     /// The parts that spell the link that was asked for.
-    pub fn target(&self) -> Option<[&str; 5]> {
+    pub fn target(&self) -> Option<[&str; 7]> {
         let (url, query) = (self.get(Role::Url), self.get(Role::Query));
         let question = query.filter(|query| url.is_none() && !query.contains('='));
         let host = question.or(self.get(Role::Host)).or(self.get(Role::Server));
-        match (url, host) {
-            (Some(url), _) if !url.starts_with('/') => Some(["", "", "", "", url]),
-            (_, Some(host)) if host.contains("://") => Some(["", "", host, "", url.unwrap_or_default()]),
-            (_, Some(host)) => {
-                let (open, close) =
-                    if host.parse::<std::net::Ipv6Addr>().is_ok() { ("[", "]") } else { ("", "") };
-                Some(["http://", open, host, close, url.unwrap_or_default()])
-            }
-            _ => None,
-        }
+        let parameters =
+            query.filter(|query| query.contains('=') && url.is_some_and(|url| !url.contains('?')));
+        let (mark, parameters) = parameters.map_or(("", ""), |query| ("?", query.trim_start_matches('?')));
+        let [scheme, open, host, close] = match (url, host) {
+            (Some(url), _) if !url.starts_with('/') => [""; 4],
+            (_, Some(host)) if host.contains("://") => ["", "", host, ""],
+            (_, Some(host)) if host.parse::<std::net::Ipv6Addr>().is_ok() => ["http://", "[", host, "]"],
+            (_, host) => ["http://", "", host?, ""],
+        };
+        Some([scheme, open, host, close, url.unwrap_or_default(), mark, parameters])
     }
 
     pub fn time(&self) -> Option<Timestamp> {

@@ -75,6 +75,10 @@ fn squid(line: &str) -> Option<Fields<'_>> {
     };
     let (mut words, mut before) = (line.split_ascii_whitespace(), [""; 3]);
     for word in words.by_ref().take_while(|word| !is_result(word)) {
+        // The common format quotes its request, and then headers, in which a client can write anything.
+        if word.starts_with('"') {
+            return None;
+        }
         before = [before[1], before[2], word];
     }
     let [time, elapsed, client] = before;
@@ -99,9 +103,12 @@ fn request<'a>(time: &'a str, client: &'a str, url: &'a str) -> Fields<'a> {
 }
 
 fn json(line: &str) -> Option<Fields<'_>> {
-    let mut found = Found { fields: Fields::default(), ranks: [usize::MAX; NAMES.len()] };
+    let mut found = Found { fields: Fields::default(), ranks: [usize::MAX; NAMES.len()], is_web: false };
     let mut parser = serde_json::Deserializer::from_str(line);
     parser.deserialize_map(Object { found: &mut found, path: &[] }).and_then(|()| parser.end()).ok()?;
+    if !found.is_web {
+        found.fields.set(Role::Server, "");
+    }
     Some(found.fields)
 }
 
@@ -109,6 +116,8 @@ struct Found<'a> {
     fields: Fields<'a>,
     /// How good a name each field had.
     ranks: [usize; NAMES.len()],
+    /// Whether it is a row of Zeek's `http` or `ssl` log. Any other connection has a server too.
+    is_web: bool,
 }
 
 /// Picks the wanted fields of a JSON object without building the rest.
@@ -130,6 +139,7 @@ impl<'a> Visitor<'a> for Object<'a, '_> {
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
         let depth = self.path.len();
         while let Some((Text(key), value)) = map.next_entry::<Text, &RawValue>()? {
+            self.found.is_web |= matches!(&*key, "uri" | "trans_depth" | "server_name" | "established");
             let mut path = [&*key; MAX_DEPTH];
             path[..depth].copy_from_slice(self.path);
             let (path, value) = (&path[..=depth], value.get());

@@ -20,7 +20,7 @@ use self::reports::Reports;
 pub use self::site::Site;
 use self::site::Tally;
 use self::store::Store;
-use crate::{Address, Error, Invalid, Judge, Judgement, Link, Result, Verdict};
+use crate::{Address, Error, Invalid, Judge, Judgement, Link, Result, Verdict, host};
 
 /// The memory that sites may take, unless [`Sweep::with_memory`] says otherwise.
 const SITES_BYTES: usize = 160 << 20;
@@ -167,8 +167,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn enter(&mut self, mut judgement: Judgement) -> Outcome {
-        let is_reverse_look_up = judgement.host.as_deref().is_some_and(|name| name.ends_with(".arpa"));
-        if judgement.verdict == Verdict::Internal || is_reverse_look_up {
+        if judgement.verdict == Verdict::Internal || is_reverse_look_up(&judgement) {
             return Outcome::Internal;
         }
         let report = self.reports.find(&judgement).cloned();
@@ -180,4 +179,16 @@ impl<'a> Sweep<'a> {
         let tally = Tally::new(judgement, Vec::from_iter(report));
         tally.map_or(Outcome::Invalid, |tally| Outcome::Scored { site: self.store.add(tally), is_flagged })
     }
+}
+
+/// A name under `.arpa` that resolvers ask for. One with a path, or with words for an address, is a web site's.
+fn is_reverse_look_up(link: &Judgement) -> bool {
+    let (Some(url), Some(name)) = (&link.url, &link.host) else { return false };
+    let is_number =
+        |label: &str| label.len() == 1 || label.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let spells_address =
+        |labels: &str| labels.rsplit("._dns-sd._udp.").next().unwrap_or(labels).split('.').all(is_number);
+    name.ends_with(".arpa")
+        && url.strip_prefix("http://").and_then(|rest| rest.strip_suffix('/')) == Some(name)
+        && host::reverse_labels(name).is_none_or(spells_address)
 }
