@@ -46,9 +46,14 @@ fn well_known_sites_and_their_login_pages_are_benign() {
         "https://www.dropbox.com/login",
         "https://gitlab.com/users/sign_in",
         "https://x.com/i/flow/login",
+        "https://github.com/login/oauth/authorize",
+        "https://www.facebook.com/login.php",
+        "https://login.microsoftonline.com.mcas.ms/common/oauth2/authorize",
+        "login.microsoftonline.com.mcas.ms:443",
         "graph.facebook.com:443",
         "https://account.docusign.com/",
         "https://www.amazon.co.jp/ap/signin",
+        "https://www.amazon.com.be/ap/signin",
         "https://secure.chase.com/web/auth/dashboard",
         "fonts.googleapis.com:443",
         "www.paypal.com.edgekey.net",
@@ -74,15 +79,40 @@ fn strangers_pages_are_scored_and_never_benign() {
         "https://login.duckdns.org/",
         "https://otters.gitbook.io/guide",
         "https://ipfs.io/ipfs/bafybeia",
+        "sites.google.com/account/paypal-verify",
+        "github.com/sign-in/paypal/raw/main/verify.html",
+        "linktr.ee/security.paypal.verify",
+        "facebook.com/security.meta.appeal.center",
+        "outlook.godaddysites.com/login",
+        "otters.com.be",
+        "bbc.com/r?url=https://bit.ly/3abcdE",
     ];
     assert_all(&judge(&[], &urls), |result| result["verdict"] != "benign" && result["phishing"].is_f64());
-    assert_all(&judge(&[], &["https://bit.ly/3xAmPle", "t.co/Zx81"]), |result| {
-        result["verdict"] == "unknown"
+    let shortened =
+        ["https://bit.ly/3xAmPle", "t.co/Zx81", "url.uk.m.mimecastprotect.com/s/AbC?domain=wikipedia.org"];
+    assert_all(&judge(&[], &shortened), |result| {
+        result["verdict"] == "unknown" && result["phishing"].as_f64() <= Some(0.5)
     });
 }
 
 #[test]
+fn the_model_alone_condemns_no_bare_address_and_no_login_page() {
+    let urls = [
+        "203.0.113.7:443",
+        "http://198.51.100.23:8080/",
+        "accounts.google.com/o/oauth2/auth?redirect_uri=https://my-app-1234.firebaseapp.com/__/auth/handler",
+        "accounts.google.com/o/oauth2/auth?redirect_uri=http://xk29qz.top/signin/confirm.php",
+    ];
+    let results = judge(&[], &urls);
+    assert_all(&results, |result| result["verdict"] != "phishing");
+    assert!(!is_alarm(&results[2]));
+}
+
+#[test]
 fn deceit_is_named() {
+    let decoys = |count| {
+        format!("bbc.com/r?{}url=https://paypa1.com/&z=https://cnn.com/", "a=https://cnn.com/&".repeat(count))
+    };
     assert_alarms(
         &[],
         &[
@@ -101,6 +131,11 @@ fn deceit_is_named() {
             ("https://www.nytimes.com/out?to=https%3A%2F%2Fpaypa1.com%2Flogin", "may redirect"),
             ("https://www.nytimes.com/out?u=aHR0cHM6Ly9wYXlwYTEuY29tL2xvZ2lu", "may redirect"),
             ("https://www.nytimes.com/login?url=paypa1.com/a", "may redirect"),
+            ("bbc.com/r?url=https%3A%2F%2Fcnn.com%2Fr%3Furl%3Dhttps%253A%252F%252Fpaypa1.com", "imitates"),
+            ("bbc.com/r?url=https%3A%2F%2Fbbc.com%2Fr%3Furl%3Dhttps%253A%252F%252Fpaypa1.com", "imitates"),
+            (&decoys(3), "imitates"),
+            (&decoys(40), "more links than can be followed"),
+            ("http://paypal-verify.3.0.d.2.ip6.arpa/login", "uses the name of paypal[.]com"),
             ("https://www.google.com/url?q=https://paypa1.com/", "unwrapped from Google"),
         ],
     );
@@ -145,6 +180,12 @@ fn spelling_never_changes_a_score() {
             "xn--bcher-kva.de/a/",
             "hxxp://www[.]bücher[.]de/a",
             "https://BÜCHER.de:443/a",
+        ],
+        [
+            "otter.net/login?a=1",
+            "otter.net/login/?a=1",
+            "www.otter.net/login/?a=1",
+            "otter.net:443/login?a=1",
         ],
         ["https://www.pages.dev/a", "pages.dev/a", "http://PAGES.dev/a/", "www.pages.dev:443/a"],
     ] {
@@ -191,10 +232,14 @@ fn padding_does_not_hide_a_lure() {
 #[test]
 fn the_users_lists_decide_and_the_most_specific_entry_wins() {
     let sandbox = Sandbox::new();
-    sandbox.write("home/allow.txt", "\u{feff}# ours\r\n*.xk29qz.top\r\nen.wikipedia.org/wiki/Otter\r\n");
+    sandbox.write(
+        "home/allow.txt",
+        "\u{feff}# ours\r\n*.xk29qz.top\r\nen.wikipedia.org/wiki/Otter\r\nwww.sharepoint.com\r\n",
+    );
     sandbox.write(
         "bad.txt",
-        "0.0.0.0 wikipedia.org\nhxxps://github[.]com/mallory # seen in a report\n10.0.0.9\n",
+        "0.0.0.0 wikipedia.org\nhxxps://github[.]com/mallory # seen in a report\n10.0.0.9\n\
+        a.example/*\nb.example#why\nc.example\t# why\n::1 localhost ip6-localhost\n0.0.0.0 d.example e.example\n",
     );
     let cases = [
         (LURE, "benign"),
@@ -203,6 +248,13 @@ fn the_users_lists_decide_and_the_most_specific_entry_wins() {
         ("github.com/mallory/kit", "phishing"),
         ("github.com/login", "benign"),
         ("10.0.0.9/x", "phishing"),
+        ("github.com/Mallory/x", "phishing"),
+        ("github.com/%6dallory/x", "phishing"),
+        ("a.example/login", "phishing"),
+        ("b.example", "phishing"),
+        ("c.example", "phishing"),
+        ("e.example", "phishing"),
+        ("localhost", "internal"),
     ];
     let results = sandbox
         .run(&[&["url", "--block-list", "bad.txt"], &cases.map(|(url, _)| url)[..]].concat())
@@ -211,9 +263,13 @@ fn the_users_lists_decide_and_the_most_specific_entry_wins() {
         results.iter().map(|result| &result["verdict"]).collect::<Vec<_>>(),
         cases.map(|(_, verdict)| verdict)
     );
+    assert_all(&results, |result| {
+        result["verdict"] != "phishing" || result["reasons"].to_string().contains("block list")
+    });
+    let near_misses = ["notwikipedia.org", "github.com/mallory2", "paypal-verify.sharepoint.com/login"];
     let near_misses =
-        sandbox.run(&["url", "--block-list", "bad.txt", "notwikipedia.org", "github.com/mallory2"]).results();
-    assert_all(&near_misses, |result| !result["reasons"].to_string().contains("block list"));
+        sandbox.run(&[&["url", "--block-list", "bad.txt"], &near_misses[..]].concat()).results();
+    assert_all(&near_misses, |result| !result["reasons"].to_string().contains("on your"));
 
     sandbox.write("odd.txt", "example.org\nsee the ticket\n");
     sandbox.run(&["url", "--allow-list", "odd.txt", LURE]).fails_with("odd.txt, line 2");
@@ -277,11 +333,37 @@ fn link_text_that_names_another_site_is_suspicious() {
         "www.otter-pond.net",
         "README.md",
         "our long review of mybank.com",
+        "ASP.NET",
+        "notes.info",
+        "PayPal.COM",
+        "mybank.it",
+        "www.pay\u{200b}pal.com",
     ];
     let results = links::Judge::built_in().unwrap().judge(&texts.map(link));
     let named = results.iter().map(|result| result.reasons.iter().any(|reason| reason.contains("link text")));
-    assert_eq!(named.collect::<Vec<_>>(), [true, true, false, false, false]);
+    assert_eq!(named.collect::<Vec<_>>(), [true, true, false, false, false, false, false, true, true, true]);
     assert!(results[0].verdict >= links::Verdict::Suspicious);
+
+    let gateway = |text: &str| links::Link {
+        target: "https://protect-eu.mimecast.com/s/AbC?domain=wikipedia.org".into(),
+        text: Some(text.into()),
+    };
+    let results = links::Judge::built_in()
+        .unwrap()
+        .judge(&["https://en.wikipedia.org/wiki/Otter", "mybank.com"].map(gateway));
+    assert!(
+        results[0].verdict == links::Verdict::Unknown && results[1].verdict >= links::Verdict::Suspicious
+    );
+}
+
+#[test]
+fn links_that_only_a_mail_client_shows_are_found() {
+    let sandbox = Sandbox::new();
+    let body = r#"<!--[if mso]><a href="https://a.example/">Go</a><![endif]--><a href="ht&#10;tps://b.example/">Go</a>"#;
+    sandbox.write("mail.html", format!("<html><body>{body}{}", "<!--[if mso]>".repeat(20_000)));
+    let results = sandbox.run(&["scan", "mail.html"]).results();
+    let hosts: Vec<_> = results[0]["links"].as_array().unwrap().iter().map(|link| &link["host"]).collect();
+    assert_eq!(hosts, ["a.example", "b.example"]);
 }
 
 #[test]

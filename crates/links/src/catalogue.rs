@@ -116,15 +116,16 @@ impl<'a> Catalogue<'a> {
         let (name, site) = (address.name(), address.name_site());
         let is_bare = address.tail().is_empty();
         let platform = host::private_suffix(name);
-        let is_own_host = |domain: &str| {
+        let has_only_labels = |domain: &str, is_owners: fn(&str) -> bool| {
             let front = name[..name.len() - domain.len()].trim_end_matches('.');
-            front.is_empty() || platform.is_none() && front.split('.').all(words::is_service_label)
+            front.is_empty() || platform.is_none() && front.split('.').all(is_owners)
         };
+        let is_own_host = |domain| has_only_labels(domain, words::is_service_label);
         let signs_in_within = |depth| address.segments().take(depth).any(words::is_account_page);
         match (self.entry(name, site), platform) {
             _ if is_bare && self.0.get(name) == Some(&Kind::BareHost) => Standing::WellKnown(name),
-            (Some((domain, Kind::Pages | Kind::Shortener)), None)
-                if is_own_host(domain) && is_routed_login(address) =>
+            (Some((domain, Kind::Shortener)), None)
+                if is_own_host(domain) && address.segments().count() > 1 && is_own_login(address) =>
             {
                 Standing::WellKnown(domain)
             }
@@ -147,14 +148,16 @@ impl<'a> Catalogue<'a> {
                 Standing::WellKnown(domain)
             }
             (Some((domain, Kind::Abused)), _) => Standing::Abused(domain),
-            (Some((domain, Kind::Pages)), None) if is_own_host(domain) && (is_bare || signs_in_within(1)) => {
+            (Some((domain, Kind::Pages)), None)
+                if is_own_host(domain) && (is_bare || is_own_login(address)) =>
+            {
                 Standing::WellKnown(domain)
             }
             (Some((domain, Kind::Pages | Kind::Shortener)), _) if is_bare && domain == name => {
                 Standing::WellKnown(domain)
             }
             (Some((domain, Kind::Pages)), _) => Standing::SharedPage(domain),
-            (Some((domain, Kind::Subdomains)), _) if is_own_host(domain) => {
+            (Some((domain, Kind::Subdomains)), _) if has_only_labels(domain, words::is_reserved_label) => {
                 if is_bare || signs_in_within(2) {
                     Standing::WellKnown(domain)
                 } else {
@@ -169,8 +172,25 @@ impl<'a> Catalogue<'a> {
 }
 
 /// `/users/sign_in`, `/i/flow/login`: an account page, in a path with no room for a stranger's name.
-fn is_routed_login(address: &Address) -> bool {
+fn is_own_login(address: &Address) -> bool {
     const ROUTES: [&str; 7] = ["a", "app", "flow", "i", "m", "users", "web"];
-    let mut rest = address.segments().skip_while(|segment| ROUTES.contains(segment)).peekable();
-    address.segments().count() > 1 && rest.peek().is_some() && rest.all(words::is_account_page)
+    const STEPS: [&str; 12] = [
+        "device",
+        "device-based",
+        "emails",
+        "identify",
+        "initiate",
+        "keys",
+        "new",
+        "profile",
+        "regular",
+        "reset",
+        "tokens",
+        "two-factor",
+    ];
+    let mut rest = address.segments().skip_while(|segment| ROUTES.contains(segment));
+    rest.next().is_some_and(words::is_account_page)
+        && rest.all(|segment| {
+            words::is_account_page(segment) || STEPS.contains(&segment) || ROUTES.contains(&segment)
+        })
 }

@@ -15,6 +15,15 @@ pub(crate) const SERVICE_LABELS: [&str; 60] = [
     "web", "webmail", "www",
 ];
 
+/// Those that a service keeps for itself even when it hands out subdomains.
+const RESERVED_LABELS: [&str; 13] = [
+    "account", "accounts", "admin", "api", "app", "auth", "help", "id", "login", "m", "status", "support",
+    "www",
+];
+
+const PAGE_TYPES: [&str; 13] =
+    ["action", "asp", "aspx", "cfm", "cgi", "do", "htm", "html", "jsf", "jsp", "php", "srf", "xhtml"];
+
 #[rustfmt::skip]
 const ACCOUNT_PAGES: [&str; 30] = [
     "account", "accounts", "auth", "authenticate", "authorize", "changepassword", "checkpoint", "forgotpassword",
@@ -37,9 +46,15 @@ pub(crate) fn is_service_label(label: &str) -> bool {
     SERVICE_LABELS.contains(&label)
 }
 
+pub(crate) fn is_reserved_label(label: &str) -> bool {
+    RESERVED_LABELS.contains(&label)
+}
+
 /// Whether a segment of a path names a page for signing in or managing an account, such as `Sign-In.aspx`.
 pub(crate) fn is_account_page(segment: &str) -> bool {
-    let stem = segment.split('.').next().unwrap_or_default();
+    let is_page_type = |ending: &str| PAGE_TYPES.iter().any(|known| known.eq_ignore_ascii_case(ending));
+    let stem =
+        segment.split_once('.').filter(|(_, ending)| is_page_type(ending)).map_or(segment, |(stem, _)| stem);
     let letters = || stem.bytes().filter(|byte| !b"-_".contains(byte)).map(|byte| byte.to_ascii_lowercase());
     stem.len() <= 16 && ACCOUNT_PAGES.iter().any(|page| letters().eq(page.bytes()))
 }

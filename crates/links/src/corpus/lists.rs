@@ -63,8 +63,10 @@ impl Lists {
             let kind = match phishing_hosts.get(site).map(|hosts| hosts.iter().filter(is_stranger).count()) {
                 _ if matches!(catalogue.entry(site, site), Some((_, Kind::Vetted))) => continue,
                 _ if host::private_suffix(site) == Some(site) => Kind::Subdomains,
-                _ if host::ip(site).is_some() => continue,
+                _ if host::ip(site).is_some() || host::reverse_labels(site).is_some() => continue,
                 _ if psl::domain_str(site).is_none() => Kind::KnownHost,
+                // `com.be` ranks high for the names under it, though it is no public suffix.
+                _ if site.strip_prefix("com.").is_some_and(|country| country.len() == 2) => Kind::Subdomains,
                 Some(TENANTS..) => Kind::Subdomains,
                 // A popular tenant may be a bucket or a proxy that serves anyone's files.
                 _ if host::private_suffix(site).is_some() => Kind::Abused,

@@ -6,10 +6,14 @@ use super::policy::List;
 use super::sign::{self, Sign, Strength};
 use super::views::{carried_links, views};
 use crate::catalogue::{BUILT_IN, Standing};
-use crate::{Address, Verdict, defang, words};
+use crate::{Address, Verdict, defang, host, words};
 
 /// What being popular takes off the log-odds of a page that is not trusted outright.
 const POPULARITY: f32 = 2.0;
+
+/// How many carried links are followed from one link, and how many redirects deep.
+const MAX_CARRIED: usize = 16;
+const MAX_HOPS: usize = 4;
 
 /// What the lists say.
 enum Ruling {
@@ -45,13 +49,8 @@ pub(super) struct Finding {
 }
 
 impl Case {
-    /// An internal address that the user has not blocked is handed back.
-    pub fn open(
-        judge: &Judge,
-        address: Address,
-        shown: Option<&str>,
-        follows: bool,
-    ) -> Result<Self, Address> {
+    /// An internal address that the user has not blocked is handed back. `hops` counts the redirects that led here.
+    pub fn open(judge: &Judge, address: Address, shown: Option<&str>, hops: usize) -> Result<Self, Address> {
         let listed = judge.policy.find(&address);
         if address.is_internal() && !matches!(listed, Some((List::Block, _))) {
             return Err(address);
@@ -75,7 +74,8 @@ impl Case {
             (_, Standing::Tenant(name)) => (Ruling::Shared, about(name, "gives a subdomain to anyone")),
             (_, Standing::SharedPage(name)) => (Ruling::Shared, about(name, "lets anyone publish a page")),
             (_, Standing::Shortener(name)) => {
-                let is_telling = words::has_lure(address.tail()) || find_brand(address.tail()).is_some();
+                let code = address.parsed.path();
+                let is_telling = words::has_lure(code) || find_brand(code).is_some();
                 (
                     if is_telling { Ruling::Shared } else { Ruling::Opaque },
                     about(name, "is a shortener, which hides where the link leads"),
@@ -85,23 +85,34 @@ impl Case {
         };
         let is_final = matches!(listed, Some((List::Block, _) | (List::Allow, true)));
         let is_trusted = matches!(ruling, Ruling::Trusted);
-        let signs = if is_final {
+        let mut signs = if is_final {
             Vec::new()
         } else {
             sign::signs(&address, shown, standing, is_trusted, &judge.brands)
         };
         let is_settled = is_trusted || matches!(ruling, Ruling::Blocked);
         let views = if is_settled && judge.adjusts_scores { Vec::new() } else { views(&address) };
-        let carried =
-            if follows && ground.is_some() && !is_final { carried_links(&address) } else { Vec::new() };
-        let onward =
-            carried.into_iter().filter_map(|link| Self::open(judge, link, None, false).ok()).collect();
+        let mut onward = Vec::new();
+        if ground.is_some() && !is_final {
+            let mut carried = carried_links(&address);
+            let followed = carried.by_ref().take(if hops < MAX_HOPS { MAX_CARRIED } else { 0 });
+            onward.extend(followed.filter_map(|link| Self::open(judge, link, None, hops + 1).ok()));
+            if carried.next().is_some() {
+                signs.push(Sign::new(Strength::Strong, "it carries more links than can be followed"));
+            }
+        }
         Ok(Self { address, ruling, ground, signs, views, onward })
     }
 
     /// The views of this case, then those of its onward links.
     pub fn all_views(&self) -> impl Iterator<Item = &str> {
-        self.views.iter().chain(self.onward.iter().flat_map(|case| &case.views)).map(String::as_str)
+        // Boxed because it recurses; the usual link carries none, and allocates nothing.
+        let onward = self.onward.iter().flat_map(Self::boxed_views);
+        self.views.iter().map(String::as_str).chain(onward)
+    }
+
+    fn boxed_views(&self) -> Box<dyn Iterator<Item = &str> + '_> {
+        Box::new(self.all_views())
     }
 
     /// `scores` are the model's, of [`Case::all_views`].
@@ -111,15 +122,25 @@ impl Case {
         // Sign-in pages carry the address of every application that uses them.
         let signs_in = || self.address.segments().take(3).any(words::is_account_page);
         for case in &self.onward {
-            let onward = case.weigh(judge, rest.split_off(..case.views.len()).unwrap_or_default());
-            let is_clear = onward.verdict == Verdict::Phishing || case.least_verdict() > Verdict::Benign;
-            let is_worse = (onward.verdict.max(Verdict::Unknown), onward.score)
-                > (finding.verdict.max(Verdict::Unknown), finding.score);
-            if is_worse && (is_clear || onward.score >= 0.5 && !signs_in()) {
+            let mut onward =
+                case.weigh(judge, rest.split_off(..case.all_views().count()).unwrap_or_default());
+            if signs_in() && !case.is_proven() {
+                if onward.verdict < Verdict::Phishing {
+                    continue;
+                }
+                (onward.verdict, onward.score) = match case.ruling {
+                    Ruling::Shared => (Verdict::Unknown, judge.bands.suspicious.next_down().min(0.5)),
+                    _ => (Verdict::Suspicious, judge.bands.phishing.next_down()),
+                };
+            }
+            let scores_worse = onward.verdict.max(Verdict::Unknown) >= finding.verdict
+                && onward.score > finding.score
+                && onward.score >= 0.5;
+            if onward.verdict > finding.verdict || scores_worse {
                 let lead =
                     format!("it carries a link to {}, and may redirect there", defang(case.address.host()));
                 finding = Finding {
-                    score: if judge.adjusts_scores { onward.score } else { finding.score },
+                    score: if judge.adjusts_scores { onward.score.max(finding.score) } else { finding.score },
                     verdict: finding.verdict.max(onward.verdict),
                     reasons: [lead].into_iter().chain(onward.reasons).collect(),
                 };
@@ -127,6 +148,13 @@ impl Case {
         }
         finding.reasons.extend(sign::wrappers_passed(&self.address));
         finding
+    }
+
+    /// Whether more than the model speaks against it, or against a link that it carries.
+    fn is_proven(&self) -> bool {
+        matches!(self.ruling, Ruling::Blocked)
+            || self.least_verdict() > Verdict::Benign
+            || self.onward.iter().any(Self::is_proven)
     }
 
     fn least_verdict(&self) -> Verdict {
@@ -139,6 +167,12 @@ impl Case {
         let mut score = match self.ruling {
             Ruling::Blocked => 1.0,
             Ruling::Trusted => 0.0,
+            // Applications connect to bare addresses, whose digits tell the model nothing.
+            Ruling::Open { prior }
+                if self.address.tail().is_empty() && host::ip(self.address.host()).is_some() =>
+            {
+                shifted(model_score, prior + weight).min(bands.phishing.next_down())
+            }
             Ruling::Open { prior } => shifted(model_score, prior + weight),
             Ruling::Shared => shifted(model_score, weight),
             Ruling::Opaque => model_score.min(0.5).min(bands.suspicious.next_down()),

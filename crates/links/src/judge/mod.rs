@@ -79,11 +79,12 @@ impl Judge {
 
     /// Puts a domain with its subdomains, or a URL with what lies under its path, on a list.
     pub fn add(&mut self, list: List, entry: &str) -> Result<(), Invalid> {
-        let entry = policy::read_entry(entry)?;
-        if list == List::Own {
-            self.brands.add_users(&entry);
+        for entry in policy::read_entries(entry)? {
+            if list == List::Own {
+                self.brands.add_users(&entry);
+            }
+            self.policy.add(list, &entry);
         }
-        self.policy.add(list, &entry);
         Ok(())
     }
 
@@ -142,7 +143,7 @@ impl Judge {
 
     fn judge_few(&self, links: &[Link], extras: Extras) -> Vec<Judgement> {
         let open = |link: &Link| {
-            Address::read(&link.target).map(|address| Case::open(self, address, link.text.as_deref(), true))
+            Address::read(&link.target).map(|address| Case::open(self, address, link.text.as_deref(), 0))
         };
         let cases: Vec<_> = links.iter().map(open).collect();
         let views: Vec<&str> = cases.iter().flatten().flatten().flat_map(Case::all_views).collect();

@@ -3,7 +3,8 @@
 use super::brands::Brands;
 use crate::address::MAX_LAYERS;
 use crate::catalogue::Standing;
-use crate::wrappers::decode;
+use crate::find::{INVISIBLE, host_as_link_text};
+use crate::wrappers::{decode, stated_domain};
 use crate::{Address, IndicatorKind, Verdict, defang, find_indicators, host};
 
 /// How much a sign says.
@@ -85,10 +86,14 @@ fn false_front(address: &Address) -> Option<Sign> {
 
 /// Link text that reads as the address of one site, on a link to another.
 fn false_text(address: &Address, shown: &str, is_trusted: bool) -> Option<Sign> {
-    let mut named = find_indicators(shown);
+    let shown = shown.replace(INVISIBLE, "");
+    let mut named = find_indicators(&shown);
     named.retain(|name| name.kind == IndicatorKind::Url || 2 * name.range.len() >= shown.trim().len());
-    let sites: Vec<_> = named.iter().filter_map(|name| name.host.as_deref()).map(host::site).collect();
-    let other = sites.first().filter(|_| !sites.contains(&address.site()))?;
+    let hosts: Vec<_> =
+        named.into_iter().filter_map(|name| name.host).chain(host_as_link_text(shown.trim())).collect();
+    let stated = stated_domain(&address.parsed).map(|domain| domain.to_lowercase());
+    let is_true = |site: &str| site == address.site() || stated.as_deref().map(host::site) == Some(site);
+    let other = host::site(hosts.first().filter(|_| !hosts.iter().any(|name| is_true(host::site(name))))?);
     let reason =
         format!("the link text names {}, but the link leads to {}", defang(other), defang(address.site()));
     Some(Sign::new(if is_trusted { Strength::Weak } else { Strength::Strong }, reason))

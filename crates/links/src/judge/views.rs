@@ -10,7 +10,6 @@ use crate::{Address, host, words};
 const LONG_BYTES: usize = 200;
 const EXCERPT_BYTES: usize = 96;
 const EXCERPTS: usize = 2;
-const MAX_CARRIED: usize = 4;
 const TARGET_NAMES: [&str; 9] =
     ["dest", "destination", "domain", "goto", "next", "redirect", "target", "to", "url"];
 /// How many words from each end of a URL an explanation weighs.
@@ -24,7 +23,9 @@ pub(super) fn views(address: &Address) -> Vec<String> {
     }
     let name =
         host::domains(address.name()).find(|domain| domain.len() <= EXCERPT_BYTES).unwrap_or(address.site());
-    views.extend(lure_like_parts(address.tail()).map(|excerpt| format!("http://{name}/{excerpt}")));
+    let tail = views[0].splitn(4, '/').nth(3).unwrap_or_default();
+    let excerpts: Vec<_> = lure_like_parts(tail).map(|excerpt| format!("http://{name}/{excerpt}")).collect();
+    views.extend(excerpts);
     views.push(format!("http://{name}"));
     views
 }
@@ -51,13 +52,11 @@ fn lure_like_parts(tail: &str) -> impl Iterator<Item = &str> {
     ranked.into_iter().rev().take(EXCERPTS).filter(|&(telling, _)| telling > 1).map(|(_, text)| text)
 }
 
-/// Links to other sites inside this one, to which an open redirect would send the reader.
-pub(super) fn carried_links(address: &Address) -> Vec<Address> {
+/// The links inside this one by which an open redirect would send the reader to another site.
+pub(super) fn carried_links(address: &Address) -> impl Iterator<Item = Address> {
     let links = address.tail().split(['?', '&', '#']).filter_map(carried_link);
-    let mut others = links.filter(|link| link.site() != address.site() && !link.is_internal());
-    let mut carried: Vec<_> = others.by_ref().take(MAX_CARRIED - 1).collect();
-    carried.extend(others.next_back());
-    carried
+    links
+        .filter(|link| !link.is_internal() && (link.site() != address.site() || link.tail().contains("http")))
 }
 
 /// The link in a path or a parameter: plain, percent-encoded, in Base64, or without a scheme under a telling name.
