@@ -1,9 +1,11 @@
 //! The options that every command takes.
 
+use std::cell::OnceCell;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use desk::Desk;
 
 use crate::output::Format;
 
@@ -30,9 +32,21 @@ pub struct Global {
     /// The folder that holds the settings, the database and your own models
     #[arg(long, global = true, value_name = "DIR", env = "THREATSIFT_HOME")]
     pub home: Option<PathBuf>,
+
+    #[arg(skip)]
+    desk: OnceCell<Option<Desk>>,
 }
 
 impl Global {
+    /// The desk, for a command that works without one too.
+    pub fn desk(&self) -> Result<Option<&Desk>> {
+        let found = match self.desk.get() {
+            Some(found) => found,
+            None => Desk::find(self.home.as_deref()).map(|found| self.desk.get_or_init(|| found))?,
+        };
+        Ok(found.as_ref())
+    }
+
     pub fn start_processors(&self) -> Result<()> {
         kernels::Isa::requested()?;
         if let Some(threads) = self.threads {

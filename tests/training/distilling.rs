@@ -29,3 +29,14 @@ fn a_student_learns_from_unlabelled_rows_what_its_own_file_never_shows() {
         .fails_with("once for each --data");
     run(&sandbox, "distill --teacher teacher --data links.csv --out m").fails_with("for URLs");
 }
+
+#[test]
+fn a_narrowed_base_keeps_what_it_knew() {
+    let sandbox = sandbox();
+    run(&sandbox, &format!("train --data moods.csv --out wide --epochs 5 {TINY}")).exits(0);
+    let narrow =
+        "train --data moods.csv --base wide --epochs 1 --learning-rate 1e-9 --out narrow --feed-forward";
+    assert_eq!(run(&sandbox, &format!("{narrow} 384")).results()[0]["accuracy"], 1.0);
+    assert!(weights(&sandbox, "narrow").len() < weights(&sandbox, "wide").len());
+    run(&sandbox, &format!("{narrow} 600")).fails_with("has only 512");
+}

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use ::scan::Filter;
 use anyhow::Result;
-use desk::{Desk, Target};
+use desk::Target;
 
 use crate::global::Global;
 use crate::input;
@@ -73,7 +73,7 @@ impl FilterOptions {
     fn open(&self, global: &Global) -> Result<Filter> {
         let (mut folder, mut threshold) = (global.model.clone(), self.threshold);
         if folder.is_none()
-            && let Some(desk) = Desk::find(global.home.as_deref())?
+            && let Some(desk) = global.desk()?
         {
             folder = desk.model_folder(Target::Filter)?;
             threshold = threshold.or(desk.settings().threshold);

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use assets::{Analyzer, Import, Inventory, Status};
-use desk::Desk;
 use links::Verdict;
 use scan::{InFile, Scanner};
 
@@ -100,7 +99,7 @@ impl Scan {
 }
 
 fn desk_inventory(global: &Global) -> Result<Inventory> {
-    let assets = Desk::find(global.home.as_deref())?.map(|desk| desk.assets()).transpose()?;
+    let assets = global.desk()?.map(|desk| desk.assets()).transpose()?;
     Ok(Inventory::new(assets.into_iter().flatten().map(|listed| listed.asset).collect()))
 }
 

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use desk::Desk;
 use links::{Judge, List, Verdict};
 
 use crate::global::Global;
@@ -38,7 +37,7 @@ impl JudgeOptions {
     /// A desk adds its retrained model, its lists and its marks on links.
     pub fn open_model(&self, model: Option<&Path>, global: &Global) -> Result<Judge> {
         let home = global.home.as_deref();
-        let mut judge = match Desk::find(home)? {
+        let mut judge = match global.desk()? {
             Some(desk) => desk.judge(model)?,
             None => {
                 let mut judge = Judge::open(model)?;

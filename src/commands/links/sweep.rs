@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use desk::Desk;
 use links::{Account, Site, Sweep, defang};
 use serde_json::{Value, json};
 use tables::Input;
@@ -37,7 +36,7 @@ impl Args {
     pub fn run(mut self, global: &Global) -> Result<ExitCode> {
         let judge = self.judge.open(global)?;
         let mut sweep = Sweep::new(&judge);
-        if let Some(desk) = Desk::find(global.home.as_deref())? {
+        if let Some(desk) = global.desk()? {
             desk.indicators()?
                 .iter()
                 .for_each(|reported| sweep.add_indicator(&reported.value, &reported.title));

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use kernels::{Isa, Precision, Shape};
 use rand_pcg::Pcg64;
 
-use crate::body::{self, Body, WORD_EMBEDDINGS};
+use super::pruning;
+use crate::body::{self, Body};
 use crate::reading::Reading;
 use crate::weights::Weights;
 use crate::{Device, Error, Kind, Model, Result, Tokenizer};
@@ -46,6 +47,10 @@ pub struct Design {
     /// The number of layers; of a base model, its first N are kept
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=48))]
     pub layers: Option<u16>,
+    /// The width of each feed-forward block, where most of the time goes; of a base model's units, the N strongest
+    /// are kept [default: four times the encoder's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub feed_forward: Option<u16>,
     /// The number of word pieces; of a base model's, the N that the data uses most are kept [default: 8192]
     #[arg(long, value_name = "N")]
     pub vocabulary: Option<usize>,
@@ -114,19 +119,21 @@ impl Design {
         let base = base.filter(fits);
         let mut shape = base.map_or_else(|| self.random_shape(baseline), |base| *base.shape());
         (shape.vocabulary, shape.positions) = (tokenizer.pieces().len(), shape.positions.max(reading.window));
-        match (self.layers.map(usize::from).filter(|_| !baseline), base) {
-            (Some(layers), Some(_)) if layers > shape.layers => {
+        for (flag, asked, size) in [
+            ("--layers", self.layers, &mut shape.layers),
+            ("--feed-forward", self.feed_forward, &mut shape.intermediate),
+        ] {
+            let Some(asked) = asked.map(usize::from).filter(|_| !baseline) else { continue };
+            if base.is_some() && asked > *size {
                 return Err(Error::Settings(format!(
-                    "--layers is {layers}, but the base model has only {}",
-                    shape.layers
+                    "{flag} is {asked}, but the base model has only {size}"
                 )));
             }
-            (Some(layers), _) => shape.layers = layers,
-            (None, _) => {}
+            *size = asked;
         }
         let mut weights = Weights::zeros(body::tensors(&shape)).initialised(generator);
         if let Some(base) = base {
-            copy_encoder(base, kept.as_deref(), &mut weights)?;
+            pruning::copy_encoder(base, kept.as_deref(), &shape, &mut weights)?;
         }
         Ok(Start { reading, tokenizer, body: Body::for_training(shape, weights.values, self.arithmetic())? })
     }
@@ -174,20 +181,4 @@ impl Design {
             epsilon: 1e-12,
         }
     }
-}
-
-/// `kept` gives the base's id of each word piece, if they differ.
-fn copy_encoder(base: &Model, kept: Option<&[usize]>, weights: &mut Weights) -> Result<()> {
-    let (source, width) = (base.body.parameters()?, base.shape().hidden);
-    for (own, theirs) in weights.tensors.iter().zip(body::tensors(base.shape())) {
-        let (target, source) = (&mut weights.values[own.range.clone()], &source[theirs.range]);
-        match kept.filter(|_| own.name == WORD_EMBEDDINGS) {
-            None => target.copy_from_slice(&source[..target.len()]),
-            Some(kept) => {
-                let rows = target.chunks_exact_mut(width).zip(kept);
-                rows.for_each(|(row, id)| row.copy_from_slice(&source[id * width..][..width]));
-            }
-        }
-    }
-    Ok(())
 }

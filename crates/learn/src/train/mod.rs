@@ -5,6 +5,7 @@ mod course;
 mod design;
 mod finish;
 mod lesson;
+mod pruning;
 pub(crate) mod settings;
 pub(crate) mod trainer;
 
