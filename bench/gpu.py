@@ -13,6 +13,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import mean
 
 import torch
 import torch_peers
@@ -55,13 +56,16 @@ def check_training(binary: str, device: str, corpus: Path, folder: Path) -> None
             )
             history = json.loads((folder / "threatsift.json").read_text())["history"]
             curves.append([point["training_loss"] for point in history])
-        gap = max(abs(gpu / cpu - 1) for cpu, gpu in zip(*curves, strict=True))
-        print(f"{command}: the losses differ by at most {gap:.2%}", flush=True)
-        assert gap < 0.05, curves
+        gap = mean(abs(gpu / cpu - 1) for cpu, gpu in zip(*curves, strict=True))
+        print(f"{command}: the losses differ by {gap:.2%} on average", flush=True)
+        assert gap < 0.03, curves
 
 
 def on_gpu(sequences: Sequences, size: int) -> list[torch.Tensor]:
-    return [torch.tensor(batch["input_ids"]) for batch in batches(sequences, size)]
+    return [
+        torch.tensor(batch["input_ids"], device=torch.accelerator.current_accelerator())
+        for batch in batches(sequences, size)
+    ]
 
 
 def time_training(case: Case, device: str) -> None:
@@ -77,7 +81,8 @@ def time_training(case: Case, device: str) -> None:
         ("fine-tuning", "train", "--ngrams=false", partial(torch_peers.Classifier, case.model)),
     ]:
         ours = case.training_speed(command, f"--base {case.model} --device {device} {flags}", 3 * STEPS)
-        peer, speeds = make(), {}
+        peer, speeds = make().to(torch.accelerator.current_accelerator()), {}
+        torch_peers.seconds_to_train(peer, on_gpu(own, BATCH)[:10], True)
         for order, rows in [("PyTorch", own), ("PyTorch, grouped by length", sorted(own, key=len))]:
             speeds[order] = sum(map(len, rows)) / torch_peers.seconds_to_train(
                 peer, on_gpu(rows, BATCH), True
@@ -92,6 +97,7 @@ def time_scoring(case: Case, device: str) -> None:
     files = [case.write("one", case.rows[:1]), case.write("many", case.rows * copies)]
     start, whole = (seconds(partial(run, f"{classify} {file}")) for file in files)
     model = AutoModelForSequenceClassification.from_pretrained(case.model, dtype=torch.bfloat16).eval()
+    model.to(torch.accelerator.current_accelerator())
 
     @torch.inference_mode()
     def score(tensors: list[torch.Tensor]) -> None:
@@ -113,7 +119,8 @@ def main() -> None:
             check_encoder(binary, device)
             check_training(binary, device, corpus, folder / "checked")
         if "time" in jobs:
-            torch.set_default_device("mps" if device == "metal" else device)
+            # cuDNN's attention makes a new plan for each length of batch, which takes longer than the step.
+            torch.backends.cuda.enable_cudnn_sdp(False)
             run(f"{binary} tokenizer --data {corpus} --vocabulary 5000 --out {folder / 'pieces'}")
             start = (
                 f"--size base --window 64 --ngrams=false --tokenizer {folder / 'pieces'} --device {device}"

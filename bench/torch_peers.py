@@ -12,7 +12,7 @@ MASK, EPSILON = 4, 0.036
 
 
 def any_labels(ids: Tensor) -> Tensor:
-    return torch.arange(len(ids)) % 2
+    return torch.arange(len(ids), device=ids.device) % 2
 
 
 class Classifier(nn.Module):
@@ -39,7 +39,7 @@ class Pretrainer(nn.Module):
         ).last_hidden_state
 
     def forward(self, ids: Tensor) -> Tensor:
-        chosen = (torch.rand(ids.shape) < 0.15) & (ids > MASK)
+        chosen = (torch.rand(ids.shape, device=ids.device) < 0.15) & (ids > MASK)
         masked, width = ids.masked_fill(chosen, MASK), self.model.config.hidden_size
 
         def guess(perturbation: Tensor | float) -> Tensor:
@@ -50,16 +50,16 @@ class Pretrainer(nn.Module):
 
         def nt_xent(perturbation: Tensor) -> Tensor:
             units = F.normalize(self.encode(masked.repeat(2, 1), perturbation)[:, 0])
-            similarity = units @ units.T / 0.1 - 1e4 * torch.eye(len(units))
-            return F.cross_entropy(similarity, torch.arange(len(units)).roll(len(ids)))
+            similarity = units @ units.T / 0.1 - 1e4 * torch.eye(len(units), device=ids.device)
+            return F.cross_entropy(similarity, torch.arange(len(units), device=ids.device).roll(len(ids)))
 
         clean = guess(0.0)
         loss = F.nll_loss(clean, ids[chosen])
         if not self.all_objectives:
             return loss
-        noise = (EPSILON * torch.randn(*ids.shape, width).sign()).requires_grad_()
+        noise = (EPSILON * torch.randn(*ids.shape, width, device=ids.device).sign()).requires_grad_()
         ascent = EPSILON * width**0.5 * F.normalize(torch.autograd.grad(divergence(noise), noise)[0], dim=-1)
-        still = torch.zeros(2 * len(ids), ids.shape[1], width, requires_grad=True)
+        still = torch.zeros(2 * len(ids), ids.shape[1], width, device=ids.device, requires_grad=True)
         fast_sign = EPSILON * torch.autograd.grad(nt_xent(still), still)[0].sign()
         return loss + 10 * divergence(ascent) + nt_xent(fast_sign)
 

@@ -74,7 +74,9 @@ def url_scorer(
     settings = _judge_settings(model, allow, block, own_domains)
     judge = _opened(_native.Judge, [settings[0]], threads, settings)
     asked = [name for names in _names(task) for name in names.split(",")], explain
-    return lambda urls: _in_batches(urls, URL_CHARACTERS, threads, lambda count, some: judge.score(count, some, asked))
+    return lambda urls: _in_batches(
+        urls, URL_CHARACTERS, threads, lambda count, some: judge.score(count, some, asked)
+    )
 
 
 def text_scorer(

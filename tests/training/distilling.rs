@@ -27,6 +27,14 @@ fn a_student_learns_from_unlabelled_rows_what_its_own_file_never_shows() {
 
     run(&sandbox, &format!("{distill} --unlabelled more.txt --unlabelled-rows 5,5 --out m"))
         .fails_with("once for each --data");
+    let spans = (0..9)
+        .map(|row| json!({"text": format!("a {row}"), "spans": [{"type": "word", "start": 0, "end": 1}]}));
+    sandbox.write("spans.jsonl", spans.map(|row| format!("{row}\n")).collect::<String>());
+    let both = run(
+        &sandbox,
+        &format!("distill --teacher teacher --data news.csv --data spans.jsonl --epochs 1 {TINY} --out m"),
+    );
+    assert_eq!(both.results()[1]["task"], "spans");
     run(&sandbox, "distill --teacher teacher --data links.csv --out m").fails_with("for URLs");
 }
 

@@ -154,7 +154,11 @@ fn parse(text: &str) -> Result<Url, Invalid> {
     };
     let host = url.host_str().unwrap_or_default();
     let bare = host.trim_end_matches('.');
-    if bare.is_empty() || bare.len() > MAX_HOST_BYTES {
+    // A browser takes `a(`, but no name ends so. Further left, a wildcard record could answer anything.
+    let ending = bare.rsplit('.').next().unwrap_or_default();
+    let ends_well = bare.starts_with('[')
+        || ending.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if bare.is_empty() || bare.len() > MAX_HOST_BYTES || !ends_well {
         return Err(Invalid::Malformed);
     }
     if bare.len() < host.len() {

@@ -43,7 +43,7 @@ impl Distillation {
         if teacher.kind() != rows.kind {
             return Err(rows.fault("one of it and the teacher is for URLs, and the other for text"));
         }
-        let Some(task) = rows.task_in(teacher)? else { return Ok(()) };
+        let Some(task) = rows.labels().map_or(Ok(None), |_| rows.task_in(teacher))? else { return Ok(()) };
         rows.conform(&teacher.tasks()[task].classes, skip)?;
         let Truth::Classes(labels) = &mut rows.truth else { return Ok(()) };
         if rows.kind == Kind::Text {
