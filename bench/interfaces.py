@@ -17,9 +17,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import zstandard
 from links_quality import read
-from links_speed import write_log
+from links_speed import unlabelled_urls, write_log
 from serve_speed import serve
 from text_data import parser, print_table, read_split, sample, write_rows
 
@@ -88,10 +87,7 @@ def interfaces(binary: Path, home: Path, feature: str) -> Iterator[tuple[str, Ca
 
 
 def rows(binary: Path, data: Path, folder: Path, features: list[str]) -> Iterator[list[object]]:
-    with zstandard.open(
-        data / "urls/unlabelled.sorted.txt.zst", "rt", encoding="utf-8", errors="replace"
-    ) as file:
-        urls = [row["url"] for row in sample([{"url": line.strip()} for line in file], 10 * USUAL["url"])]
+    urls = unlabelled_urls(data, 10 * USUAL["url"])
     texts = [row["text"] for row in sample(read_split(data, "test-news"), 10 * USUAL["text"])]
     labelled = sample(read(data / "urls/phishstorm.train.csv.zst"), 10 * USUAL["train"])
 

@@ -17,6 +17,7 @@ from itertools import accumulate
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import zstandard
 from links_quality import read
 
 FRAUDURL_URLS = 20_000
@@ -53,6 +54,13 @@ def report(name: str, count: int, cost: Cost) -> None:
     print(
         f"| {name} | {count:,} | {times} | {count / cost.seconds:,.0f} | {cost.megabytes:.0f} |", flush=True
     )
+
+
+def unlabelled_urls(data: Path, count: int) -> list[str]:
+    with zstandard.open(
+        data / "urls/unlabelled.sorted.txt.zst", "rt", encoding="utf-8", errors="replace"
+    ) as file:
+        return random.Random(1).sample([line.strip() for line in file], count)
 
 
 def write_urls(path: Path, urls: list[str]) -> Path:
@@ -113,18 +121,13 @@ def main() -> None:
         starts = [run(*product, "url", url) for url in urls[:COLD_STARTS]]
         median = statistics.median_low(cost.seconds for cost in starts)
         report("`url`, one URL (median)", 1, next(cost for cost in starts if cost.seconds == median))
-        report(
-            "`url`, distinct URLs",
-            len(urls),
-            run(*product, "url", "--input", write_urls(folder / "all.csv", urls)),
-        )
-        if arguments.fraudurl:
-            some = write_urls(folder / "some.csv", urls[:FRAUDURL_URLS])
-            report(
-                "`fraudurl`",
-                FRAUDURL_URLS,
-                run(arguments.fraudurl, some, "--quiet", "-o", folder / "out.csv"),
-            )
+        for kind, distinct in [("test", urls), ("unlabelled", unlabelled_urls(arguments.data, len(urls)))]:
+            file = write_urls(folder / "all.csv", distinct)
+            report(f"`url`, {kind} URLs", len(distinct), run(*product, "url", "--input", file))
+            if arguments.fraudurl:
+                some = write_urls(folder / "some.csv", distinct[:FRAUDURL_URLS])
+                cost = run(arguments.fraudurl, some, "--quiet", "-o", folder / "out.csv")
+                report(f"`fraudurl`, {kind} URLs", FRAUDURL_URLS, cost)
         log = write_log(folder / "access.log", arguments.lines, arguments.data, urls)
         report("`sweep`, a proxy's log", arguments.lines, run(*product, "sweep", log))
         if arguments.distinct_sites:

@@ -1,6 +1,6 @@
 """Times scoring on two Spark executors, and pre-training on two MPI ranks beside one. Each has one core.
 
-cargo build --release --features mpi && pip install '.[spark]' zstandard
+cargo build --release --features mpi && pip install '.[spark]' zstandard scikit-learn
 python bench/scale_out.py target/release/threatsift DATA_DIR
 """
 
@@ -15,18 +15,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspark
-import zstandard
-from text_data import parser, sample, timed
+from links_speed import unlabelled_urls
+from text_data import parser, timed
 from threatsift import spark
 
 URLS, CORES, PAPER_URLS = 1_000_000, 2, 3e9
 
 
 def time_spark(data: Path, folder: Path) -> None:
-    with zstandard.open(
-        data / "urls/unlabelled.sorted.txt.zst", "rt", encoding="utf-8", errors="replace"
-    ) as file:
-        table = pa.Table.from_pylist(sample([{"url": line.strip()} for line in file], URLS))
+    table = pa.table({"url": unlabelled_urls(data, URLS)})
     for name, count in [("few", 1000), ("all", URLS)]:
         (folder / name).mkdir()
         for part in range(CORES):

@@ -4,6 +4,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -47,12 +48,20 @@ def _judge_settings(model: FilePath | None, *lists: Iterable[str]) -> Any:
 def _in_batches(
     items: list[str], characters: int, threads: int, score: Callable[[int, list[str]], _native.Json]
 ) -> Iterator[_native.Json]:
-    for batch in _inputs.batches(items, characters * (threads or os.cpu_count() or 1)):
+    def score_batch(batch: list[str]) -> _native.Json:
         try:
-            yield score(threads, batch)
+            return score(threads, batch)
         except UnicodeEncodeError:
             # Half of an emoji, as a careless cut leaves it, must not lose the rest of the column.
-            yield score(threads, [item.encode(errors="replace").decode() for item in batch])
+            return score(threads, [item.encode(errors="replace").decode() for item in batch])
+
+    batches = list(_inputs.batches(items, characters * (threads or os.cpu_count() or 1)))
+    if len(batches) == 1 or threads == 1:
+        yield from map(score_batch, batches)
+        return
+    # The next batches are scored while the caller turns this one into objects, which takes one core alone.
+    with ThreadPoolExecutor(2) as workers:
+        yield from workers.map(score_batch, batches)
 
 
 def _each(inputs: Column, score: Callable[[list[str]], Iterator[_native.Json]]) -> list[Any]:

@@ -65,6 +65,14 @@ impl Json {
                 jiter::PythonParse { cache_mode: jiter::StringCacheMode::Keys, ..Default::default() };
             parser.python_parse(python, line).map_err(|cause| error(cause.description(line)))
         };
-        self.0.split_inclusive(|&byte| byte == b'\n').map(parse).collect()
+        // The collector would search the new objects for cycles again and again: two thirds of the time here.
+        let collector = python.import("gc")?;
+        let was_enabled = collector.call_method0("isenabled")?.is_truthy()?;
+        collector.call_method0("disable")?;
+        let values = self.0.split_inclusive(|&byte| byte == b'\n').map(parse).collect();
+        if was_enabled {
+            collector.call_method0("enable")?;
+        }
+        values
     }
 }
