@@ -11,6 +11,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -70,7 +71,7 @@ def on_gpu(sequences: Sequences, size: int) -> list[torch.Tensor]:
 
 def time_training(case: Case, device: str) -> None:
     own = case.sequences[: STEPS * BATCH]
-    for job, command, flags, make in [
+    jobs: list[tuple[str, str, str, Callable[[], torch.nn.Module]]] = [
         ("the paper's step", "pretrain", "--mlm-first 0", partial(torch_peers.Pretrainer, case.model, True)),
         (
             "masked language modelling",
@@ -79,7 +80,8 @@ def time_training(case: Case, device: str) -> None:
             partial(torch_peers.Pretrainer, case.model, False),
         ),
         ("fine-tuning", "train", "--ngrams=false", partial(torch_peers.Classifier, case.model)),
-    ]:
+    ]
+    for job, command, flags, make in jobs:
         ours = case.training_speed(command, f"--base {case.model} --device {device} {flags}", 3 * STEPS)
         peer, speeds = make().to(torch.accelerator.current_accelerator()), {}
         torch_peers.seconds_to_train(peer, on_gpu(own, BATCH)[:10], True)

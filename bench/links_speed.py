@@ -122,8 +122,8 @@ def main() -> None:
         median = statistics.median_low(cost.seconds for cost in starts)
         report("`url`, one URL (median)", 1, next(cost for cost in starts if cost.seconds == median))
         for kind, distinct in [("test", urls), ("unlabelled", unlabelled_urls(arguments.data, len(urls)))]:
-            file = write_urls(folder / "all.csv", distinct)
-            report(f"`url`, {kind} URLs", len(distinct), run(*product, "url", "--input", file))
+            table = write_urls(folder / "all.csv", distinct)
+            report(f"`url`, {kind} URLs", len(distinct), run(*product, "url", "--input", table))
             if arguments.fraudurl:
                 some = write_urls(folder / "some.csv", distinct[:FRAUDURL_URLS])
                 cost = run(arguments.fraudurl, some, "--quiet", "-o", folder / "out.csv")

@@ -34,6 +34,11 @@ pub fn cells(
         None if arguments.is_empty() => Some(Path::new("-")),
         file => file,
     };
+    if let Some(name) = arguments.iter().take(1).find(|name| Path::new(name).is_file()) {
+        output::message(format_args!(
+            "warning: {name} is taken as it is written; to read that file, give --input"
+        ));
+    }
     let rows = file.map(|file| Rows::open(file, &[column])).transpose()?;
     let cells = rows.into_iter().flatten().map(|row| row.map(|mut row| row.take(0)));
     Ok(arguments.into_iter().map(Ok).chain(cells))

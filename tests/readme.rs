@@ -43,4 +43,5 @@ fn each_command_of_the_table_succeeds() {
     let commands: Vec<_> = commands.filter(|command| !command.starts_with("serve")).collect();
     assert!(commands.len() > 8);
     commands.iter().for_each(|command| drop(run(&sandbox, command)));
+    assert!(run(&sandbox, "classify --model model 'My password expired'").contains(r#""label":"account""#));
 }

@@ -20,7 +20,10 @@ def test_rows_give_what_plain_ones_do(command, tmp_path, urls, compression):
 def test_every_command_reads_it(command, tmp_path, texts):
     file, when = tmp_path / "a.parquet", datetime.datetime(2026, 3, 1, 12, tzinfo=datetime.timezone.utc)
     span = {"type": "product", "start": 10, "end": 17}
-    pq.write_table(pa.table({"spans": [[span]], "text": texts[:1], "published": [when]}), file)
+    pq.write_table(
+        pa.table({"spans": [[span]], "text": texts[:1], "published": pa.array([when], pa.timestamp("ns"))}),
+        file,
+    )
     (tmp_path / "a.jsonl").write_text(json.dumps({"spans": [span], "text": texts[0]}))
     assert command("eval", "--data", file) == command("eval", "--data", tmp_path / "a.jsonl")
     pq.write_table(pa.table({"version": ["9.6p1"], "product": ["OpenSSH"]}), tmp_path / "inventory")

@@ -66,13 +66,21 @@ def test_order_holds_across_batches_and_half_an_emoji_loses_nothing():
     urls = [f"10.0.0.1/{number}/{'x' * 300}" for number in range(2000)]
     assert [result["input"] for result in threatsift.score_urls(urls, threads=1)] == urls
     assert threatsift.score_texts(["Ransomware hits a hospital \ud83d"])[0]["relevant"]
-    assert threatsift.score_texts([]) == threatsift.scan([]) == []
+    assert threatsift.score_texts([]) == threatsift.scan([], inventory=[]) == []
 
 
 def test_mistakes_raise_proper_exceptions(tmp_path):
     for inputs in ["one.example", [1], pd.DataFrame({"url": ["a.example"]})]:
         with pytest.raises(TypeError):
             threatsift.score_urls(inputs)
+    with pytest.raises(threatsift.Error, match="9.10"):
+        threatsift.scan(["a"], pd.DataFrame({"product": ["OpenSSH"], "version": [9.10]}))
+    with pytest.raises(threatsift.Error, match="only: body"):
+        threatsift.scan([{"body": "a"}])
+    with pytest.raises(FileNotFoundError):
+        threatsift.classify(["a"], "./lost")
+    with pytest.raises(FileNotFoundError):
+        threatsift.pretrain(["lost.txt", "gone.txt"], tmp_path / "model")
     with pytest.raises(FileNotFoundError):
         threatsift.score_texts(["a"], model=tmp_path / "lost")
     with pytest.raises(threatsift.Error, match="config.json"):

@@ -59,3 +59,9 @@ def test_texts_score_as_they_do_in_one_process(session, texts):
     assert all(row.result.security == expected[row.text] for row in scored.collect())
     with pytest.raises(ValueError, match="body"):
         spark.score_texts(frame, "body")
+
+
+def test_odd_bytes_and_odd_names_lose_no_row(session):
+    frame = session.sql("select cast(X'612e636f6d2fff' as string) url, 1 `a.b`, 2 id, 3 id")
+    scored = spark.score_urls(frame)
+    assert scored.columns == [*frame.columns, "threatsift"] and scored.first().threatsift.host == "a.com"

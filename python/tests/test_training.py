@@ -35,11 +35,12 @@ def test_a_dataframe_trains_the_model_that_the_command_line_does(command, tmp_pa
 
 def test_bad_flags_and_rows_are_named(tmp_path):
     with pytest.raises(TypeError, match="epoks"):
-        threatsift.train(ROWS, tmp_path / "m", epoks=1)
+        threatsift.train(ROWS, tmp_path / "m", epoks=False)
     with pytest.raises(threatsift.Error, match="--epochs"):
         threatsift.train(ROWS, tmp_path / "m", epochs=0)
     with pytest.warns(UserWarning, match="line 97"):
-        threatsift.train([*ROWS.to_dict("records"), {"text": "no label"}], tmp_path / "m", epochs=1, **TINY)
+        rows = pd.DataFrame([*ROWS.to_dict("records"), {"text": "no label"}])
+        assert threatsift.train(rows, tmp_path / "m", epochs=1, **TINY)[0]["classes"] == ["0", "1"]
 
 
 def test_ctrl_c_leaves_a_checkpoint_that_the_same_call_resumes(tmp_path, caplog):

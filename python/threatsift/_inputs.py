@@ -49,11 +49,11 @@ def with_nulls(items: list[Any], results: list[Any]) -> list[Any]:
 
 def batches(items: list[str], characters: int) -> Iterator[list[str]]:
     start, size = 0, 0
-    for place in range(0, len(items), 16):
-        size += sum(map(len, items[place : place + 16])) + 128
-        if size >= characters or place + 16 >= len(items):
-            yield items[start : place + 16]
-            start, size = place + 16, 0
+    for end, item in enumerate(items, 1):
+        size += len(item) + 8
+        if size >= characters or end == len(items):
+            yield items[start:end]
+            start, size = end, 0
 
 
 def rows(table: Table) -> list[Any]:
@@ -70,10 +70,14 @@ def json_lines(table: Table) -> bytes:
     def plain(value: Any) -> Any:
         return value.tolist() if hasattr(value, "tolist") else str(value)
 
+    def whole(cell: Any) -> Any:
+        # One null turns a pandas column of integers into floats.
+        return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+
     def filled(row: Any) -> Any:
-        return (
-            {key: cell for key, cell in row.items() if not is_null(cell)} if isinstance(row, Mapping) else row
-        )
+        if not isinstance(row, Mapping):
+            return row
+        return {key: whole(cell) for key, cell in row.items() if not is_null(cell)}
 
     lines = (json.dumps(filled(row), default=plain, ensure_ascii=False) + "\n" for row in rows(table))
     return "".join(lines).encode(errors="replace")

@@ -37,8 +37,14 @@ def _folder(model: FilePath | None) -> str | None:
     return None if model is None else _inputs.existing(model)
 
 
+def _name(model: FilePath) -> str:
+    """A string may also name a built-in model, or one on the hub."""
+    is_path = not isinstance(model, str) or model.startswith((".", os.sep)) or model.count("/") > 1
+    return _inputs.existing(model) if is_path else os.fspath(model)
+
+
 def _names(names: str | Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+    return (names,) if isinstance(names, str) else tuple(_inputs.present(_inputs.values(names)))
 
 
 def _judge_settings(model: FilePath | None, *lists: Iterable[str]) -> Any:
@@ -119,14 +125,38 @@ def score_texts(
 
 def classify(inputs: Column, model: FilePath, *, threads: int = 0) -> list[Result | None]:
     """Any model's own answers, as `threatsift classify` gives them."""
-    classifier = _opened(_native.Classifier, [os.fspath(model)], threads, os.fspath(model))
+    classifier = _opened(_native.Classifier, [_name(model)], threads, _name(model))
     return _each(inputs, lambda items: _in_batches(items, TEXT_CHARACTERS, threads, classifier.score))
 
 
 def embed(inputs: Column, model: FilePath = "text", *, threads: int = 0) -> list[list[float] | None]:
     """Each input's vector, from a folder or from the built-in "text", "url" or "url-encoder"."""
-    embedder = _opened(_native.Embedder, [os.fspath(model)], threads, os.fspath(model))
+    embedder = _opened(_native.Embedder, [_name(model)], threads, _name(model))
     return _each(inputs, lambda items: _in_batches(items, TEXT_CHARACTERS, threads, embedder.score))
+
+
+def _assets(inventory: Table) -> list[Any]:
+    assets = _inputs.rows(inventory)
+    for name, cell in (item for asset in assets if isinstance(asset, Mapping) for item in asset.items()):
+        is_version = any(word in str(name).lower() for word in ("ver", "release", "firmware"))
+        if is_version and isinstance(cell, float) and not (_inputs.is_null(cell) or cell.is_integer()):
+            raise _native.Error(
+                f"the {name} {cell} is a number, so it may have been {cell}0; read it with dtype=str"
+            )
+    return assets
+
+
+def _document(item: Any) -> Result | None:
+    """Only these fields: with others, a row could be read as an advisory or a saved post."""
+    row = (
+        {str(key).lower(): cell for key, cell in item.items()}
+        if isinstance(item, Mapping)
+        else {"text": item}
+    )
+    if "text" not in row:
+        raise _native.Error(f"a document needs `text`, but has only: {', '.join(row)}")
+    fields = {key: row.get(key) for key in ("text", "title", "url", "published")}
+    return fields if _inputs.present([row["text"]]) else None
 
 
 def _scanner(
@@ -141,7 +171,9 @@ def _scanner(
     threads: int = 0,
 ) -> Callable[[_native.Documents, bool], list[Result]]:
     models = (_folder(model), threshold), _judge_settings(url_model, allow, block, own_domains)
-    if inventory is None or isinstance(inventory, str | os.PathLike):
+    if not (inventory is None or isinstance(inventory, str | os.PathLike)):
+        inventory = _assets(inventory) or None
+    if not isinstance(inventory, list):
         files = [_folder(inventory), _folder(model), _folder(url_model)]
         scanner = _opened(_native.Scanner, files, threads, files[0], *models)
     else:
@@ -170,12 +202,8 @@ def scan(documents: Column, inventory: Table = None, **options: Any) -> list[Res
     items = _inputs.rows(documents) if hasattr(documents, "columns") else _inputs.values(documents)
     if items and all(isinstance(item, os.PathLike) for item in items):
         return list(scan_files(items, inventory, **options))
-    items = [None if isinstance(item, Mapping) and _inputs.is_null(item["text"]) else item for item in items]
-    rows = [
-        {"text": item} if isinstance(item, str) else item for item in _inputs.present(items, (str, Mapping))
-    ]
-    # Only these fields: with others, a row could be read as an advisory or a saved post.
-    rows = [{key: row.get(key) for key in ("text", "title", "url", "published")} for row in rows]
+    items = [_document(item) for item in items]
+    rows = [row for row in items if row is not None]
     scan_all = _scanner(inventory, **options)
     results = scan_all(_native.Documents("documents.jsonl", _inputs.json_lines(rows)), False) if rows else []
     if len(results) < len(rows):

@@ -14,16 +14,19 @@ from ._inputs import FilePath, Table
 
 Figures = dict[str, Any]
 
+MODELS = ("model", "base", "teacher")
 TABLES = ("data", "valid", "unlabelled")
-# Other flags that are True or False are switches.
-TAKE_A_BOOLEAN = ("ngrams",)
+SWITCHES = ("strip_markup", "two_updates")
+FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz", ".zst")
 
 
 def _tables(given: Any) -> list[Table]:
-    """A list is one table if it holds rows, and several if it holds tables or existing paths."""
+    """A list is one table if it holds rows, and several if it holds only tables or paths."""
 
     def is_table(item: object) -> bool:
-        return hasattr(item, "columns") or isinstance(item, os.PathLike)
+        # A URL or a sentence has no such ending. Whether the file exists plays no part.
+        names_file = isinstance(item, str) and item.lower().endswith(FILE_ENDINGS) and "://" not in item
+        return hasattr(item, "columns") or isinstance(item, os.PathLike) or names_file
 
     return list(given) if isinstance(given, list | tuple) and all(map(is_table, given)) and given else [given]
 
@@ -40,8 +43,10 @@ def _run(command: str, flags: dict[str, Any]) -> list[Figures]:
                     # A task is named after its file.
                     spare = Path(folder, name, f"label{number or ''}.jsonl")
                     arguments.append(f"{flag}={_inputs.as_file(table, spare)}")
-            elif isinstance(given, bool) and name not in TAKE_A_BOOLEAN:
-                arguments += [flag] * given
+            elif name in MODELS and isinstance(given, os.PathLike):
+                arguments.append(f"{flag}={_inputs.existing(given)}")
+            elif name in SWITCHES:
+                arguments += [flag] * bool(given)
             else:
                 for value in given if isinstance(given, list | tuple) else [given]:
                     arguments.append(f"{flag}={str(value).lower() if isinstance(value, bool) else value}")
@@ -51,7 +56,7 @@ def _run(command: str, flags: dict[str, Any]) -> list[Figures]:
 def train(data: Table, out: FilePath, **flags: Any) -> list[Figures]:
     """Trains on rows with `url` or `text`, and `label` or `spans`. Returns each task's validation figures.
 
-    For several tasks, `data` and `valid` are lists of `pathlib.Path`s or DataFrames.
+    For several tasks, `data` and `valid` are lists of paths or DataFrames.
     """
     return _run("train", {"data": data, "out": out, **flags})
 

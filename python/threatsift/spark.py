@@ -72,11 +72,18 @@ def _score(
         score = scorer(**{"threads": TaskContext.get().cpus(), **options})
         for batch in batches:
             inputs = batch.column(place)
-            lines = b"".join(json.lines() for json in score(inputs.drop_null().to_numpy(False).tolist()))
-            yield batch.append_column(output, _with_nulls(_parse(lines, result), inputs.is_valid()))
+            lines = b"".join(json.lines() for json in score(_strings(inputs.drop_null())))
+            yield batch.append_column("result", _with_nulls(_parse(lines, result), inputs.is_valid()))
 
-    schema = StructType([*frame.schema, StructField(output, from_arrow_type(result))])
-    return frame.mapInArrow(score_partition, schema)
+    # By position, since `mapInArrow` cannot look up a name that has a dot or stands twice.
+    plain = frame.toDF(*(f"column_{number}" for number in range(len(names))))
+    schema = StructType([*plain.schema, StructField("result", from_arrow_type(result))])
+    return plain.mapInArrow(score_partition, schema).toDF(*frame.columns, output)
+
+
+def _strings(column: Any) -> list[str]:
+    """Spark lets any bytes into a string, and logs have them."""
+    return [value.decode(errors="replace") for value in column.cast(pa.large_binary()).to_numpy(False)]
 
 
 def _parse(lines: bytes, result: Any) -> Any:

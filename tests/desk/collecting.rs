@@ -49,7 +49,9 @@ fn init_is_needed_once_and_harmless_twice() {
 fn a_bad_setting_is_named_without_quoting_its_line() {
     let desk = TestDesk::with_settings("\n[[alert]]\nname = 'a'\nurl = https://hooks.example/T0PSECRET\n");
     assert!(!desk.run(&["brief"]).fails_with("settings.toml: line 4").stderr.contains("T0PSECRET"));
-    desk.write("home/settings.toml", "retention = 3");
+    let from_notepad: Vec<u8> =
+        "\u{feff}retention = 3\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    desk.write("home/settings.toml", from_notepad);
     desk.run(&["brief"]).fails_with("unknown field `retention`");
 }
 

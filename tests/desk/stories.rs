@@ -167,7 +167,7 @@ fn a_report_on_two_flaws_does_not_pin_one_products_range_on_the_other_flaw() {
 fn an_empty_inventory_is_no_all_clear() {
     let desk = TestDesk::new();
     desk.collect("nvd.json", nvd(&[fixed_in(CVE, "Zephyrgate", "3.0")]));
-    assert!(desk.run(&["affected", CVE]).exits(0).stderr.contains("the inventory is empty"));
+    desk.run(&["affected", CVE]).fails_with("the inventory is empty");
 }
 
 #[test]

@@ -59,7 +59,7 @@ impl<'a> Installed<'a> {
         };
         match verdicts.find(|other| other.status != first.status) {
             Some(_) if self.asset.version_was_number => {
-                first.doubted("the workbook stored the version as a number, which may have lost a zero")
+                first.doubted("the file stored the version as a number, which may have lost a zero")
             }
             Some(_) => first.doubted("the name on file holds another version"),
             None => first,

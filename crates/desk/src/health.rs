@@ -107,7 +107,7 @@ pub fn source_warning(sources: &[SourceStatus]) -> Option<String> {
     const NAMED: usize = 5;
     let active = sources.iter().filter(|source| source.health != Health::Paused).count();
     if active == 0 {
-        return Some("No source is being collected: add one with `threatsift source add`.".into());
+        return Some("No source is being collected: add or unpause one with `threatsift source`.".into());
     }
     let troubles =
         [(Health::Failing, "failing"), (Health::Overdue, "overdue"), (Health::New, "not collected yet")];

@@ -1,7 +1,7 @@
 //! The folder that holds everything, and careful access to its files.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -90,7 +90,8 @@ impl Home {
     /// Reads a TOML file; a missing one gives the defaults.
     pub fn read_toml<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
         let path = self.path(name);
-        let text = match fs::read_to_string(&path) {
+        let read = |file| io::read_to_string(tables::Input::uncompressed(name, file).decoded());
+        let text = match fs::File::open(&path).and_then(read) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
             read => read.map_err(Error::at(&path))?,
         };

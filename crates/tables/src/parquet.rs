@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parquet::basic::{LogicalType, TimeUnit};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::reader::RowIter;
@@ -39,6 +40,8 @@ pub(crate) struct Parquet {
     records: Option<RowIter<'static>>,
     /// Where each column is among those that are read.
     pub positions: Vec<Option<usize>>,
+    /// The columns of times in nanoseconds, which the library gives as bare numbers.
+    in_nanoseconds: Vec<String>,
     rows: u64,
 }
 
@@ -63,18 +66,26 @@ impl Parquet {
             let found = header.unambiguous()?.positions;
             let fields = found.iter().flatten().map(|&at| schema.get_fields()[at].clone()).collect();
             let wanted = guarded(|| Type::group_type_builder(schema.name()).with_fields(fields).build())?;
+            let in_nanoseconds = wanted.get_fields().iter().filter(|field| {
+                let kind = field.get_basic_info().logical_type_ref();
+                matches!(kind, Some(LogicalType::Timestamp(time)) if time.unit == TimeUnit::NANOS)
+            });
+            let in_nanoseconds = in_nanoseconds.map(|field| field.name().to_owned()).collect();
             let records = guarded(|| RowIter::from_file_into(Box::new(reader)).project(Some(wanted)))?;
             let place = |column: usize| found[column].map(|_| found[..column].iter().flatten().count());
-            Ok((records, (0..found.len()).map(place).collect()))
+            Ok((records, (0..found.len()).map(place).collect(), in_nanoseconds))
         };
-        let (records, positions) = open().map_err(|problem| problem.in_file(&name))?;
-        Ok(Self { name, records: Some(records), positions, rows: 0 })
+        let (records, positions, in_nanoseconds) = open().map_err(|problem| problem.in_file(&name))?;
+        Ok(Self { name, records: Some(records), positions, in_nanoseconds, rows: 0 })
     }
 
     fn row(&self, record: Record) -> Result<Row, Problem> {
-        let mut fields = record.into_columns().into_iter();
+        let mut fields = record.into_columns().into_iter().map(|(name, field)| match field {
+            Field::Long(time) if self.in_nanoseconds.contains(&name) => Field::TimestampMicros(time / 1000),
+            other => other,
+        });
         let cell = |position: &Option<usize>| {
-            position.and_then(|_| fields.next()).map_or(Ok(Cell::default()), |(_, field)| cell_of(field))
+            position.and_then(|_| fields.next()).map_or(Ok(Cell::default()), cell_of)
         };
         Ok(Row::new(self.rows, self.positions.iter().map(cell).collect::<Result<_, _>>()?))
     }

@@ -197,9 +197,9 @@ impl Affected {
                         output::message(format_args!("A record of {cve} has been rejected or withdrawn."));
                     }
                     if assets.is_empty() && desk.assets()?.is_empty() {
-                        output::message("warning: the inventory is empty; see `threatsift asset import`.");
-                    }
-                    if assets.is_empty() {
+                        output::message("error: the inventory is empty; see `threatsift asset import`");
+                        unanswered = true;
+                    } else if assets.is_empty() {
                         let documents = counted(documents as usize, "stored document");
                         output::message(format_args!(
                             "{cve} concerns no asset in the inventory, by {documents}."

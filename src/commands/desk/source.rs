@@ -47,7 +47,7 @@ pub struct Options {
     /// Let its documents about your assets train the filter, and its posts name indicators
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     trusted: Option<bool>,
-    /// Keep its documents out of stories, and so out of briefs, exports and alerts; for your own documents
+    /// Keep its documents out of stories, and so out of briefs, exports and alerts; for your own documents, or a noisy source
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     private: Option<bool>,
     /// Fetch each item's whole article, from the feed's own site only

@@ -17,6 +17,7 @@ const USUAL_WIDTH: usize = 110;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Ours,
+    Lure,
     Security,
     Undecided,
     Other,
@@ -32,6 +33,8 @@ impl Section {
             Self::Undecided
         } else if result.relevance.relevant {
             Self::Security
+        } else if result.links.iter().any(|link| link.verdict >= Verdict::Suspicious) {
+            Self::Lure
         } else {
             Self::Other
         }
@@ -40,6 +43,7 @@ impl Section {
     fn heading(self) -> &'static str {
         match self {
             Self::Ours => "Security, and touches your assets",
+            Self::Lure => "Not about security, but with a link to beware of",
             Self::Security => "Security",
             Self::Undecided => "Kept, because the model cannot tell",
             Self::Other => "Other",

@@ -148,7 +148,7 @@ fn check_enough(method: Method, lessons: &[&Example], tests: &[&Example]) -> Res
         _ => "mark more documents as confirmed or not-security, or label a source",
     };
     Err(Error::Refused(format!(
-        "too little to learn from: {lessons} examples to train on and {tests} to test with, \
+        "too little to learn from: the examples number {lessons} to train on and {tests} to test with, \
          where {LEAST_LESSONS} and {LEAST_TESTS} are the least; {remedy}"
     )))
 }

@@ -14,6 +14,9 @@ use crate::data::Truth;
 use crate::metrics::{Agreement, Report, SpanReport, likeliest};
 use crate::{Epoch, Error, Model, Ranks, Result};
 
+/// Fewer validation rows would pick an epoch by luck, so the last is kept.
+const ROWS_TO_CHOOSE_BY: usize = 30;
+
 pub(super) struct FineTuning<'a> {
     pub lessons: &'a [Lesson<'a>],
     pub plan: &'a Plan,
@@ -125,7 +128,9 @@ impl Course for FineTuning<'_> {
             scores.collect(),
             results.iter().map(|result| result.agreement).collect(),
         );
-        let (epochs, best) = (trainer.state.history.len(), best_epoch(&trainer.state.history));
+        let epochs = trainer.state.history.len();
+        let can_choose = self.lessons.iter().any(|lesson| lesson.valid.inputs.len() >= ROWS_TO_CHOOSE_BY);
+        let best = if can_choose { best_epoch(&trainer.state.history) } else { epochs - 1 };
         if best + 1 == epochs {
             trainer.best = trainer.parameters()?;
         }

@@ -117,7 +117,7 @@ pub struct Training {
     /// Passes over the data [default: 3, and up to 20 for a small file]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub epochs: Option<u16>,
-    /// Stop after this many epochs without a better validation loss; the best epoch is always the one kept
+    /// Stop after this many epochs without a better validation loss, and keep the best; needs 30 validation rows
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     pub patience: u16,
     /// How much each class counts
