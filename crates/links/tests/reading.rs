@@ -106,6 +106,7 @@ fn says_why_an_input_is_no_address() {
         assert_eq!(Address::read(input).err(), Some(Invalid::Malformed), "{input}");
     }
     assert_eq!(Address::read("hXXp[:]//cdn(./)et/x[.]php").err(), Some(Invalid::Malformed));
+    assert!(["hxxP.://a", "http://hxxp//a"].iter().all(|link| Address::read(link).unwrap().is_internal()));
     assert_eq!(Address::read(" ").err(), Some(Invalid::Empty));
     assert_eq!(Address::read("ann@example.org").err(), Some(Invalid::Email));
     assert_eq!(Address::read("data:image/png;base64,AA").err(), Some(Invalid::Scheme("data".into())));
