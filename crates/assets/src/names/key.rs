@@ -33,6 +33,10 @@ fn push_letters(key: &mut String, token: &str) {
             '.' if key.ends_with(is_digit) && token[at + 1..].starts_with(is_digit) => key.push(c),
             'a'..='z' | '0'..='9' | '+' | '#' => key.push(c),
             'A'..='Z' => key.push(c.to_ascii_lowercase()),
+            // Full-width letters and digits, as Japanese and Chinese keyboards type them.
+            '０'..='ｚ' if c.is_alphanumeric() => {
+                key.push(char::from((c as u32 - 0xfee0) as u8).to_ascii_lowercase())
+            }
             _ if c.is_alphanumeric() => key.extend(c.to_lowercase()),
             _ => {}
         }
