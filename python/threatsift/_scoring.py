@@ -97,7 +97,8 @@ def url_scorer(
 def text_scorer(
     model: FilePath | None = None, threshold: float | None = None, threads: int = 0
 ) -> Callable[[list[str]], Iterator[_native.Json]]:
-    filter = _opened(_native.Filter, [_folder(model)], threads, _folder(model), threshold)
+    folder = _folder(model)
+    filter = _opened(_native.Filter, [folder], threads, folder, threshold)
     return lambda texts: _in_batches(texts, TEXT_CHARACTERS, threads, filter.score)
 
 
@@ -123,16 +124,22 @@ def score_texts(
     return _each(texts, text_scorer(model, threshold, threads))
 
 
+def _by_named_model(
+    kind: Callable[..., _native.Classifier | _native.Embedder], inputs: Column, model: FilePath, threads: int
+) -> list[Any]:
+    name = _name(model)
+    scorer = _opened(kind, [name], threads, name)
+    return _each(inputs, lambda items: _in_batches(items, TEXT_CHARACTERS, threads, scorer.score))
+
+
 def classify(inputs: Column, model: FilePath, *, threads: int = 0) -> list[Result | None]:
     """Any model's own answers, as `threatsift classify` gives them."""
-    classifier = _opened(_native.Classifier, [_name(model)], threads, _name(model))
-    return _each(inputs, lambda items: _in_batches(items, TEXT_CHARACTERS, threads, classifier.score))
+    return _by_named_model(_native.Classifier, inputs, model, threads)
 
 
 def embed(inputs: Column, model: FilePath = "text", *, threads: int = 0) -> list[list[float] | None]:
     """Each input's vector, from a folder or from the built-in "text", "url" or "url-encoder"."""
-    embedder = _opened(_native.Embedder, [_name(model)], threads, _name(model))
-    return _each(inputs, lambda items: _in_batches(items, TEXT_CHARACTERS, threads, embedder.score))
+    return _by_named_model(_native.Embedder, inputs, model, threads)
 
 
 def _assets(inventory: Table) -> list[Any]:
@@ -170,16 +177,16 @@ def _scanner(
     own_domains: Iterable[str] = (),
     threads: int = 0,
 ) -> Callable[[_native.Documents, bool], list[Result]]:
-    models = (_folder(model), threshold), _judge_settings(url_model, allow, block, own_domains)
+    filter, judge = (_folder(model), threshold), _judge_settings(url_model, allow, block, own_domains)
     if not (inventory is None or isinstance(inventory, str | os.PathLike)):
         inventory = _assets(inventory) or None
     if not isinstance(inventory, list):
-        files = [_folder(inventory), _folder(model), _folder(url_model)]
-        scanner = _opened(_native.Scanner, files, threads, files[0], *models)
+        file = _folder(inventory)
+        scanner = _opened(_native.Scanner, [file, filter[0], judge[0]], threads, file, filter, judge)
     else:
         with tempfile.TemporaryDirectory() as folder:
             scanner = _native.Scanner(
-                threads, _inputs.as_file(inventory, Path(folder, "inventory.jsonl")), *models
+                threads, _inputs.as_file(inventory, Path(folder, "inventory.jsonl")), filter, judge
             )
     for problem in scanner.problems:
         warnings.warn(problem, stacklevel=3)
