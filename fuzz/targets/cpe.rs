@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use assets::{Analyzer, Asset, Inventory, Source};
+use analyzer::{Analyzer, Asset, Inventory, Source};
 use serde_json::json;
 
 libfuzzer_sys::fuzz_target!(|lines: &str| {

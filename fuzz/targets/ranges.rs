@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use assets::{Analyzer, Asset, Inventory, Source};
+use analyzer::{Analyzer, Asset, Inventory, Source};
 
 static ANALYZER: LazyLock<Analyzer> = LazyLock::new(|| {
     let assets = [("OpenSSH", "9.6p1"), ("nginx", "1.18.0"), ("Log4j", "2.0-beta9"), ("FortiOS", "")];

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use assets::{Scheme, Version};
+use analyzer::{Scheme, Version};
 
 libfuzzer_sys::fuzz_target!(|lines: &str| {
     for scheme in ["", "npm", "pypi", "maven", "gem", "deb", "rpm"].map(Scheme::of_ecosystem) {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use assets::{Consensus, Finding, Status};
+use analyzer::{Consensus, Finding, Status};
 use serde::Serialize;
 
 use crate::store::{Counter, Json};
@@ -62,7 +62,7 @@ pub struct Affected {
 impl Desk {
     /// Answers for each asset that a CVE concerns. A CVE that no document names is an error, never an all-clear.
     pub fn affected(&self, cve: &str) -> Result<Affected> {
-        let Ok([cve]) = <[String; 1]>::try_from(assets::cve_ids(cve)) else {
+        let Ok([cve]) = <[String; 1]>::try_from(analyzer::cve_ids(cve)) else {
             return Err(Error::Refused(format!("{cve:?} is not a CVE id, such as CVE-2024-3400")));
         };
         if self.store.read(|db| db.counter(Counter::Unchecked))? > 0 {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use assets::{Analyzer, Inventory};
+use analyzer::{Analyzer, Inventory};
 use links::{Judge, Verdict};
 use scan::{Filter, Scanner};
 

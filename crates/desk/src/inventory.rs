@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use assets::Asset;
+use analyzer::Asset;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use scan::Scan;

@@ -11,7 +11,7 @@
 //! std::fs::write(&note, "CVE-2024-6387 lets a remote attacker run code in OpenSSH before 9.8.")?;
 //!
 //! let desk = Desk::create(Some(&folder.path().join("desk")))?;
-//! desk.edit_assets(AssetEdit::Add(vec![assets::Asset::new("OpenSSH", "9.6")]))?;
+//! desk.edit_assets(AssetEdit::Add(vec![analyzer::Asset::new("OpenSSH", "9.6")]))?;
 //! desk.add_source(note.to_str().unwrap(), None, SourceOptions::default())?;
 //! desk.collect(Selection::All, |_| ControlFlow::Continue(()))?;
 //!

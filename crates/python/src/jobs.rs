@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use clap::error::ErrorKind;
 use clap::{Parser, ValueEnum};
+use jobs::{Distill, Eval, Measured, Pretrain, Train};
 use learn::{Device, Epoch, Progress, Watcher};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
-use workshop::{Distill, Eval, Measured, Pretrain, Train};
 
 use crate::runtime::{Json, error, pool, warn};
 

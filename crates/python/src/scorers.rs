@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use assets::{Analyzer, Import, Inventory};
+use analyzer::{Analyzer, Import, Inventory};
+use jobs::models::{self, AnyModel};
 use learn::Precision;
 use links::{Extras, Link, List};
 use pyo3::prelude::*;
 use sources::Document;
-use workshop::models::{self, AnyModel};
 
 use crate::runtime::{Json, detached, error, warn};
 
@@ -95,7 +95,7 @@ impl Classifier {
     }
 
     fn score(&self, python: Python, threads: usize, inputs: Vec<String>) -> PyResult<Json> {
-        detached(python, threads, || Json::of(workshop::classify(&self.0, &inputs)))
+        detached(python, threads, || Json::of(jobs::classify(&self.0, &inputs)))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use assets::Mention;
+use analyzer::Mention;
 use learn::{Model, Prediction};
 use rayon::prelude::*;
 
@@ -60,15 +60,15 @@ impl Bert {
 }
 
 pub(crate) fn finds_spans(model: &Model) -> bool {
-    model.span_labels().iter().any(|label| assets::Kind::from_label(label).is_some())
+    model.span_labels().iter().any(|label| analyzer::Kind::from_label(label).is_some())
 }
 
 pub(crate) fn mentions(text: &str, prediction: Prediction) -> Vec<Mention> {
-    let known = |span: learn::Span| Some((assets::Kind::from_label(&span.label)?, span.range));
+    let known = |span: learn::Span| Some((analyzer::Kind::from_label(&span.label)?, span.range));
     let spans = prediction.spans.into_iter().filter_map(known);
     Mention::from_spans(
         text,
-        spans.filter(|(kind, range)| *kind != assets::Kind::Version || may_be_version(text, range)),
+        spans.filter(|(kind, range)| *kind != analyzer::Kind::Version || may_be_version(text, range)),
     )
 }
 

@@ -5,7 +5,7 @@
 //! use scan::Scanner;
 //! use sources::Document;
 //!
-//! let scanner = Scanner::built_in(assets::Inventory::default())?;
+//! let scanner = Scanner::built_in(analyzer::Inventory::default())?;
 //! let text = "CVE-2024-6387 lets a remote attacker run code in OpenSSH before 9.8. See https://www.openssh.com/";
 //! let result = &scanner.scan(&[Document::from_text(text)])[0];
 //! assert!(result.relevance.relevant);

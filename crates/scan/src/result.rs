@@ -1,6 +1,6 @@
 //! The result of `scan`.
 
-use assets::{Finding, Mention, Priority};
+use analyzer::{Finding, Mention, Priority};
 use jiff::Timestamp;
 use links::{Indicator, Judgement};
 use serde::{Deserialize, Serialize};

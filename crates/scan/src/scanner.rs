@@ -1,6 +1,6 @@
 //! The filter, the Analyzer and link verdicts, over a batch of documents.
 
-use assets::{Analysis, Analyzer, Inventory, Source};
+use analyzer::{Analysis, Analyzer, Inventory, Source};
 use links::{Judge, find_indicators};
 use rayon::prelude::*;
 use sources::{Document, Kind};

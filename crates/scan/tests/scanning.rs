@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use assets::{Asset, Inventory};
+use analyzer::{Asset, Inventory};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use scan::{Scan, Scanner};
@@ -20,7 +20,7 @@ fn a_stored_result_is_rechecked_under_a_new_inventory() {
     assert!(earlier.assets.is_empty());
 
     let rechecked = SCANNER.recheck(&documents[0], earlier);
-    assert_eq!(rechecked.assets[0].status, assets::Status::Affected);
+    assert_eq!(rechecked.assets[0].status, analyzer::Status::Affected);
     assert_eq!(rechecked, SCANNER.scan(&documents)[0]);
     assert!(without_assets.recheck(&documents[0], rechecked).assets.is_empty());
 }

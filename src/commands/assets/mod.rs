@@ -5,8 +5,8 @@ use std::io::BufWriter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use analyzer::SpanData;
 use anyhow::{Context, Result};
-use assets::SpanData;
 use tables::{Format, Writer};
 
 use crate::output::message;

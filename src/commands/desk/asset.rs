@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use analyzer::{Asset, Import};
 use anyhow::{Result, bail};
-use assets::{Asset, Import};
 use desk::{AssetEdit, Desk, InventoryChange};
 use serde_json::json;
 

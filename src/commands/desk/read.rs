@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use analyzer::Status;
 use anyhow::Result;
-use assets::Status;
 use desk::{AssetAnswer, Desk, State, StoredDocument, StoryFilter, defuse, source_warning};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -220,7 +220,7 @@ impl Affected {
             }
         }
         printer.print_with(&rows, |AffectedRow { cve, answer, .. }| {
-            let assets::Finding { product, version, status, fixed, .. } = &answer.finding;
+            let analyzer::Finding { product, version, status, fixed, .. } = &answer.finding;
             let dissent =
                 answer.dissent.iter().map(|source| format!("; {source} disagrees")).collect::<String>();
             json!({

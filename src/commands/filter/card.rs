@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use assets::{Finding, Status};
+use analyzer::{Finding, Status};
 use console::{Style, measure_text_width, style, truncate_str};
 use links::{Judgement, Verdict, defang};
 use scan::Scan;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use assets::Status;
+use analyzer::Status;
 use console::{Term, style};
 use links::Verdict;
 use scan::Scan;

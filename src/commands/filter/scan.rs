@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use analyzer::{Analyzer, Import, Inventory, Status};
 use anyhow::Result;
-use assets::{Analyzer, Import, Inventory, Status};
 use links::Verdict;
 use scan::{InFile, Scanner};
 

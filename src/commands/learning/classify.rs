@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use jobs::Classified;
 use learn::{Kind, Stages};
 use serde_json::{Value, json};
-use workshop::Classified;
 
 use crate::global::Global;
 use crate::input;
 use crate::output::Printer;
-use workshop::models::{self, Scoring};
+use jobs::models::{self, Scoring};
 
 /// The inputs of a command that runs any model.
 #[derive(clap::Args)]
@@ -64,7 +64,7 @@ impl Classify {
         let model = models::open_classifier(name, self.inputs.precision.into())?.with_stages(self.stages);
         let mut printer = Printer::new(global.format);
         self.inputs.for_each_batch(model.kind(), |inputs| {
-            Ok(printer.print_with(&workshop::classify(&model, &inputs), for_people)?)
+            Ok(printer.print_with(&jobs::classify(&model, &inputs), for_people)?)
         })
     }
 }

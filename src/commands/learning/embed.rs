@@ -12,7 +12,7 @@ use tempfile::TempPath;
 use super::classify::Inputs;
 use crate::global::Global;
 use crate::output::Printer;
-use workshop::models::AnyModel;
+use jobs::models::AnyModel;
 
 /// Give a model's vector for each input
 #[derive(clap::Args)]

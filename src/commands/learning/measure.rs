@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use anyhow::Result;
+use jobs::{Figures, Measured};
 use learn::metrics::Report;
 use serde_json::{Value, json};
-use workshop::{Figures, Measured};
 
 use crate::global::Global;
 use crate::output::Printer;

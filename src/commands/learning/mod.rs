@@ -16,11 +16,11 @@ use crate::global::Global;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Train(Box<workshop::Train>),
-    Distill(Box<workshop::Distill>),
-    Pretrain(Box<workshop::Pretrain>),
+    Train(Box<jobs::Train>),
+    Distill(Box<jobs::Distill>),
+    Pretrain(Box<jobs::Pretrain>),
     Tokenizer(tokenizer::Tokenizer),
-    Eval(workshop::Eval),
+    Eval(jobs::Eval),
     Classify(classify::Classify),
     Embed(embed::Embed),
     /// Export, describe or check a model
@@ -50,7 +50,7 @@ impl Command {
     }
 }
 
-fn train(run: impl FnOnce(&mut Reporter) -> Result<Vec<workshop::Measured>>, global: &Global) -> Result<()> {
+fn train(run: impl FnOnce(&mut Reporter) -> Result<Vec<jobs::Measured>>, global: &Global) -> Result<()> {
     // The bar goes with the reporter, before the figures come.
     let measured = run(&mut Reporter::default())?;
     measure::print(&measured, global)

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::global::Global;
 use crate::output::{self, Printer};
-use workshop::models::{self, Scoring};
+use jobs::models::{self, Scoring};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

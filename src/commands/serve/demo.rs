@@ -3,8 +3,8 @@
 use std::fs;
 use std::ops::ControlFlow;
 
+use analyzer::Import;
 use anyhow::Result;
-use assets::Import;
 use desk::{AssetEdit, Desk, Selection, SourceOptions};
 use tables::Input;
 

@@ -31,7 +31,7 @@ impl Subject {
 
     pub fn of_prose(title: &str, cves: &[String]) -> Self {
         let in_text = cves.first().filter(|_| cves.len() <= MOST_CVES_OF_ONE_EVENT).cloned();
-        Self { flaw: assets::cve_ids(title).into_iter().next().or(in_text), cves: cves.to_vec() }
+        Self { flaw: analyzer::cve_ids(title).into_iter().next().or(in_text), cves: cves.to_vec() }
     }
 }
 

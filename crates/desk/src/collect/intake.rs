@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use assets::{Advisory, Finding, Status};
+use analyzer::{Advisory, Finding, Status};
 use foldhash::HashSet;
 use rayon::prelude::*;
 use rusqlite::named_params;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use assets::{Finding, Status};
+use analyzer::{Finding, Status};
 use serde::{Deserialize, Serialize};
 
 use super::AssetAnswer;

@@ -6,7 +6,7 @@ mod refresh;
 
 use std::fmt;
 
-use assets::{Finding, Priority, Status};
+use analyzer::{Finding, Priority, Status};
 pub use facts::Fact;
 pub(crate) use facts::facts;
 use jiff::Timestamp;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use assets::{Priority, Status};
+use analyzer::{Priority, Status};
 use jiff::Timestamp;
 use rusqlite::named_params;
 use sources::Kind;
@@ -191,7 +191,7 @@ fn describe(
 /// The story's CVEs, and whether the story of one of them knows it to be exploited.
 fn cves(db: Db, story: i64, flaw: Option<&str>) -> Result<(Vec<String>, bool)> {
     if let Some(flaw) = flaw {
-        return Ok((assets::cve_ids(flaw), false));
+        return Ok((analyzer::cve_ids(flaw), false));
     }
     let sql = "SELECT DISTINCT cve, coalesce(stories.exploited, 0) FROM documents JOIN cves ON document = documents.id
                LEFT JOIN stories ON stories.flaw = cve WHERE story = ? AND shown ORDER BY 2 DESC, 1 LIMIT 100";

@@ -1,6 +1,6 @@
 //! The endpoints that read and change the desk.
 
-use assets::Asset;
+use analyzer::Asset;
 use axum::Json;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::io::Cursor;
 
+use analyzer::{Asset, Import};
 use askama::Template;
-use assets::{Asset, Import};
 use axum::Form;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;

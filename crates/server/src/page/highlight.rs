@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use analyzer::{Finding, Kind, Mention};
 use askama::Template;
-use assets::{Finding, Kind, Mention};
 use scan::Scan;
 
 use super::show;

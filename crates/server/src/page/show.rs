@@ -1,6 +1,6 @@
 //! How the templates word things.
 
-use assets::Status;
+use analyzer::Status;
 use desk::{Mark, Story};
 use jiff::Timestamp;
 use links::{Judgement, Verdict};

@@ -1,0 +1,17 @@
+//! Lenient access to JSON, whose publishers leave out or mistype any field.
+
+use serde_json::Value;
+
+use crate::identify::asset::filled;
+
+pub(crate) fn text(value: &Value) -> Option<String> {
+    value.as_str().and_then(filled).map(str::to_owned)
+}
+
+pub(crate) fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn texts(value: &Value) -> Vec<String> {
+    list(value).iter().filter_map(text).collect()
+}

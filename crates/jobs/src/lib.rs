@@ -1,0 +1,23 @@
+//! Whole jobs on models, from their flags to their results: what the command line and Python both offer.
+//!
+//! ```
+//! let model = jobs::models::open_classifier("url".as_ref(), learn::Precision::Int8)?;
+//! let inputs = ["https://example.org/recipes/pancakes".to_owned()];
+//! let results = jobs::classify(&model, &inputs);
+//! assert_eq!(results[0].answers[0].label, "legit");
+//! # Ok::<(), anyhow::Error>(())
+//! ```
+
+mod classify;
+mod eval;
+mod measure;
+pub mod models;
+mod output;
+mod pretrain;
+mod train;
+
+pub use classify::{Answer, Classified, classify};
+pub use eval::Eval;
+pub use measure::{Figures, Measured};
+pub use pretrain::Pretrain;
+pub use train::{Distill, Train};
