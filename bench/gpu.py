@@ -1,7 +1,7 @@
 """Holds a GPU's results to the CPU's, then times BERT-base on it beside PyTorch. It takes about two minutes.
 
     pip install torch transformers zstandard
-    python bench/gpu.py target/release/threatsift DATA_DIR [cuda|metal] [check] [time]
+    python bench/gpu.py target/release/threatsift DATA_DIR [check] [time]
 
 PyTorch runs eagerly, with bf16, its fused attention and fused AdamW, on batches that are already tokenised and on
 the GPU. Speeds are real word pieces a second, without padding.
@@ -113,7 +113,7 @@ def time_scoring(case: Case, device: str) -> None:
 
 def main() -> None:
     binary, data, *words = sys.argv[1:]
-    device, corpus = "metal" if "metal" in words else "cuda", Path(data) / "urls/phishing.valid.csv.zst"
+    device, corpus = "cuda", Path(data) / "urls/phishing.valid.csv.zst"
     jobs = {"check", "time"} & set(words) or {"check", "time"}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

@@ -31,7 +31,7 @@ fn main() -> Result<()> {
             time(&inputs, |texts| filter.judge(texts));
         }
         "scan" => {
-            let (scanner, documents) = (scan::Scanner::built_in(<_>::default())?, inputs.into_iter());
+            let (scanner, documents) = (scan::Config::default().scanner()?, inputs.into_iter());
             time(&documents.map(Document::from_text).collect::<Vec<_>>(), |documents| {
                 scanner.scan(documents)
             });

@@ -1,6 +1,6 @@
 """How good the verdicts of `threatsift url` are: the model alone, and with the lists and rules around it.
 
-PREPARED is the folder that `threatsift url-data` wrote. The model alone is the built-in model given as
+PREPARED is the folder that `threatsift-tools url-data` wrote. The model alone is the built-in model given as
 `--model`, which leaves its scores untouched. With `--valid`, only validation files are read: choose rules on
 those.
 """

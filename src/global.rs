@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use desk::Desk;
 
+use crate::choices;
 use crate::output::Format;
 
 /// The options that every command takes.
@@ -22,11 +23,12 @@ pub struct Global {
     pub threads: Option<NonZeroUsize>,
 
     /// Where models run
-    #[arg(long, global = true, default_value = "cpu", ignore_case = true)]
+    #[arg(long, global = true, default_value = "cpu", ignore_case = true, hide = true)]
+    #[arg(value_parser = choices::device())]
     pub device: learn::Device,
 
     /// A model folder to use in place of the built-in model
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", hide = true)]
     pub model: Option<PathBuf>,
 
     /// The folder that holds the settings, the database and your own models
@@ -45,6 +47,14 @@ impl Global {
             None => Desk::find(self.home.as_deref()).map(|found| self.desk.get_or_init(|| found))?,
         };
         Ok(found.as_ref())
+    }
+
+    /// The desk's models, threshold, lists and marks. A `--home` with no desk may still hold lists.
+    pub fn scan_config(&self) -> Result<scan::Config> {
+        if let Some(desk) = self.desk()? {
+            return Ok(desk.scan_config()?);
+        }
+        Ok(scan::Config { lists_folder: self.home.clone(), ..scan::Config::default() })
     }
 
     pub fn start_processors(&self) -> Result<()> {

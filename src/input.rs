@@ -1,7 +1,7 @@
 //! A command's inputs, from its arguments or a file, in bounded batches.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -20,6 +20,28 @@ const BATCH_ITEMS: usize = 8192;
 const BATCH_BYTES: usize = 2 << 20;
 /// How long the first item of a batch waits for others, when a pipe is slow.
 const LINGER: Duration = Duration::from_millis(50);
+
+/// The texts of a command, as arguments or in a file.
+#[derive(clap::Args)]
+pub struct Texts {
+    /// The texts
+    #[arg(value_name = "TEXT")]
+    pub texts: Vec<String>,
+    /// Read texts from lines, CSV, TSV, xlsx or JSON Lines (column `text`); `-` is standard input
+    #[arg(long, short, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+}
+
+impl Texts {
+    pub fn for_each_batch(self, handle: impl FnMut(Vec<String>) -> Result<()>) -> Result<ExitCode> {
+        for_each_batch(self.texts, self.input.as_deref(), TEXT, handle)
+    }
+}
+
+/// Parses a flag's value from 0 to 1.
+pub fn score(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1.0).contains(value)).ok_or("it must be a number from 0 to 1")
+}
 
 /// The arguments, then the rows of `file`, in order. With neither, a pipe on standard input is read.
 pub fn cells(
@@ -52,7 +74,7 @@ pub fn for_each_batch(
     handle: impl FnMut(Vec<String>) -> Result<()>,
 ) -> Result<ExitCode> {
     let skipped = for_each_good_batch(cells(arguments, file, column)?, String::len, handle)?;
-    Ok(if skipped == 0 { ExitCode::SUCCESS } else { ExitCode::from(2) })
+    Ok(output::exit_code(skipped, false))
 }
 
 /// Reads `items` on another thread and hands them to `handle` in order. Errors are reported and counted.

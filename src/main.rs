@@ -1,15 +1,16 @@
 //! The `threatsift` command: parses flags, then calls the libraries.
 
+mod choices;
 mod commands;
+mod excerpt;
 mod global;
 mod help;
 mod input;
 mod output;
 
-use std::io;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{FromArgMatches, Parser};
 
 use crate::commands::Command;
 use crate::global::Global;
@@ -35,22 +36,17 @@ fn main() -> ExitCode {
     unsafe {
         std::env::set_var("CANDLE_NUM_THREADS", "1");
     }
-    let matches = help::with_examples(Cli::command()).get_matches();
+    let matches = help::command().get_matches();
+    if matches.subcommand().is_some_and(|(_, flags)| flags.try_contains_id("fail_on").unwrap_or(false)) {
+        output::become_gate();
+    }
     let Cli { command, global } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match global.start_processors().and_then(|()| command.run(&global)) {
         Ok(code) => code,
-        Err(error) if reader_left(&error) => ExitCode::SUCCESS,
+        Err(error) if output::reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::message(format_args!("error: {error:#}"));
             ExitCode::from(2)
         }
     }
-}
-
-/// `threatsift … | head` closes the pipe early, which is no fault.
-fn reader_left(error: &anyhow::Error) -> bool {
-    error
-        .chain()
-        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-        .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -99,34 +99,3 @@ fn a_table_on_a_web_page_is_read_by_its_headings() {
     let results = sandbox.run(&["scan", "page.html", "--inventory", "ours.txt"]).results();
     assert_eq!(answers(&results), ["Widgetron 2.1.1 affected", "Widgetron 2.1.2 not_affected"]);
 }
-
-#[test]
-fn span_data_marks_only_descriptions_that_agree_with_their_records() {
-    let sandbox = Sandbox::new();
-    let write = |name: &str, rows: &[Value]| {
-        sandbox.write(
-            &format!("data/{name}.jsonl.zst"),
-            rows.iter().map(|row| format!("{row}\n")).collect::<String>(),
-        );
-    };
-    let cve = |text: &str, fixed: &str| json!({"description": text, "affected": [{"vendor": "acme", "product": "widgetron", "ranges": [{"lessThan": fixed}]}]});
-    let held_out = "Acme Widgetron before 4.0 allows remote attackers to read any file on the host";
-    write("products/spans.train", &[json!({"text": "Thanks .", "spans": []})]);
-    write("products/spans.valid", &[json!({"text": format!("{held_out} ."), "spans": []})]);
-    write("text/filter.train", &[json!({"text": "Prices rose 3.5 percent", "source": "news_general_2023"})]);
-    let descriptions = [
-        cve("XSS in Acme Widgetron versions prior to 2.1.", "2.1"),
-        cve("XSS in Acme Widgetron before 3.0.", "9.9"),
-        cve(&format!("{held_out}."), "4.0"),
-    ];
-    write("products/cves.train", &descriptions);
-
-    sandbox.run(&["span-data", "--from", "data", "--out", "spans"]).exits(0);
-    let train = std::fs::read_to_string(sandbox.path("spans/train.jsonl")).unwrap();
-    let mut rows: Vec<Value> = train.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(rows.len(), 3);
-    rows.retain(|row| row["spans"] != json!([]));
-    let spans =
-        json!([{"type": "product", "start": 7, "end": 21}, {"type": "version", "start": 31, "end": 43}]);
-    assert_eq!(rows, [json!({"text": descriptions[0]["description"], "spans": spans})]);
-}

@@ -7,7 +7,7 @@ shift 2
 rows() { zstd -dc "$data/text/filter.$1.jsonl.zst" | grep "${@:2}" '"suspect": true'; }
 filter=(--strip-markup --windows 1 --data "$work/train.jsonl" --valid "$work/valid.jsonl" "$@")
 
-threatsift span-data --from "$data" --out "$work/spans"
+cargo run --release -p threatsift-tools -- span-data --from "$data" --out "$work/spans"
 # Many suspect rows are mislabelled, so only the teacher answers them.
 rows train > "$work/suspect.jsonl"
 rows valid -v > "$work/valid.jsonl"

@@ -10,7 +10,7 @@ for task in phishing ad topic; do
     tasks+=(--data "$work/rows/$task.train.csv" --valid "$work/rows/$task.valid.csv")
 done
 
-threatsift url-data --from "$data" --out "$work/rows"
+cargo run --release -p threatsift-tools -- url-data --from "$data" --out "$work/rows"
 threatsift pretrain --size large --layers 12 --tokenizer models/url-encoder --objectives mlm --batch 1024 --steps 9000 \
     --learning-rate 6e-4 --dropout 0.05 --out "$work/large" "$@" --data "$unlabelled" "$data"/urls/*.train.csv.zst
 threatsift train --base "$work/large" --batch 512 --epochs 3 --learning-rate 2e-4 --out "$work/teacher" "${tasks[@]}"

@@ -66,10 +66,12 @@ def rows(table: Table) -> list[Any]:
     return values(table)
 
 
-def json_lines(table: Table) -> bytes:
-    def plain(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else str(value)
+def plain(value: Any) -> Any:
+    """What JSON takes in place of a NumPy value, a path or a date."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
+
+def json_lines(table: Table) -> bytes:
     def whole(cell: Any) -> Any:
         # One null turns a pandas column of integers into floats.
         return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

@@ -226,6 +226,6 @@ def scan_files(files: FilePath | Iterable[FilePath], inventory: Table = None, **
 
 
 def use_device(name: str) -> None:
-    """Runs every model from now on on "cuda" or "metal", in a build with that feature."""
+    """Runs every model from now on on "cuda", in a build with that feature."""
     _native.use_device(name)
     _kept.cache_clear()

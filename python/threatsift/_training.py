@@ -4,6 +4,8 @@ Progress goes to the logger "threatsift", and each bad row is a warning. Ctrl-C 
 same call goes on.
 """
 
+import itertools
+import json
 import os
 import tempfile
 from pathlib import Path
@@ -16,7 +18,7 @@ Figures = dict[str, Any]
 
 MODELS = ("model", "base", "teacher")
 TABLES = ("data", "valid", "unlabelled")
-SWITCHES = ("strip_markup", "two_updates")
+LISTS = ("task", "objectives", "unlabelled_rows")
 FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz", ".zst")
 
 
@@ -31,26 +33,34 @@ def _tables(given: Any) -> list[Table]:
     return list(given) if isinstance(given, list | tuple) and all(map(is_table, given)) and given else [given]
 
 
-def _run(command: str, flags: dict[str, Any]) -> list[Figures]:
-    arguments, threads = [command], flags.pop("threads", 0)
+def _listed(given: Any) -> list[Any]:
+    if isinstance(given, str):
+        return given.split(",")
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _setting(job: str, name: str, given: Any, folder: Path) -> Any:
+    """A keyword's value as the job takes it. Rows in memory are written to `folder`."""
+    if name in TABLES:
+        # A task is named after its file.
+        spares = (Path(folder, name, f"label{number or ''}.jsonl") for number in itertools.count())
+        files = [_inputs.as_file(table, spare) for table, spare in zip(_tables(given), spares, strict=False)]
+        return files[0] if job == "eval" and len(files) == 1 else files
+    if name in MODELS and isinstance(given, os.PathLike):
+        return _inputs.existing(given)
+    if name == "compare":
+        return given if isinstance(given, list | tuple) else [given]
+    if name in LISTS and job != "eval":
+        return _listed(given)
+    return str(given) if name == "positive" else given
+
+
+def _run(job: str, keywords: dict[str, Any]) -> list[Figures]:
+    threads = keywords.pop("threads", 0)
     with tempfile.TemporaryDirectory() as folder:
-        for name, given in flags.items():
-            flag = "--" + name.replace("_", "-")
-            if given is None:
-                continue
-            if name in TABLES:
-                for number, table in enumerate(_tables(given)):
-                    # A task is named after its file.
-                    spare = Path(folder, name, f"label{number or ''}.jsonl")
-                    arguments.append(f"{flag}={_inputs.as_file(table, spare)}")
-            elif name in MODELS and isinstance(given, os.PathLike):
-                arguments.append(f"{flag}={_inputs.existing(given)}")
-            elif name in SWITCHES:
-                arguments += [flag] * bool(given)
-            else:
-                for value in given if isinstance(given, list | tuple) else [given]:
-                    arguments.append(f"{flag}={str(value).lower() if isinstance(value, bool) else value}")
-        return _native.run(threads, arguments).values()
+        given = {name: value for name, value in keywords.items() if value is not None}
+        settings = {name: _setting(job, name, value, Path(folder)) for name, value in given.items()}
+        return _native.run(threads, job, json.dumps(settings, default=_inputs.plain)).values()
 
 
 def train(data: Table, out: FilePath, **flags: Any) -> list[Figures]:

@@ -43,7 +43,7 @@ mod with_mpi {
     fn ranks_match_one_process_with_their_joint_batch() {
         for (command, count) in [
             ("train --epochs 2 --class-weights balanced", 2),
-            ("train --epochs 1 --device twin", 2),
+            ("train --epochs 1 --device reference", 2),
             ("pretrain --steps 25 --objectives mlm", 2),
             ("pretrain --steps 25 --objectives mlm", 3),
         ] {

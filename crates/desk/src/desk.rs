@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use analyzer::{Analyzer, Inventory};
-use links::{Judge, Verdict};
-use scan::{Filter, Scanner};
+use links::Verdict;
+use scan::{Config, Scanner};
 
 use crate::home::{Home, write_private};
 use crate::models::Target;
@@ -85,10 +84,6 @@ impl Desk {
         Self { chosen_url_model: folder, reader: Mutex::default(), ..self }
     }
 
-    fn url_model(&self) -> Result<Option<PathBuf>> {
-        Ok(self.chosen_url_model.clone().or(self.model_folder(Target::Url)?))
-    }
-
     /// The folder.
     pub fn home(&self) -> &Path {
         self.home.folder()
@@ -99,56 +94,41 @@ impl Desk {
         &self.settings
     }
 
-    /// A scanner with the desk's inventory and models. It is built again only after one of them has changed,
-    /// in any process, so ask for it before each batch.
-    pub fn scanner(&self) -> Result<Arc<Scanner>> {
-        Ok(self.reader()?.scanner)
+    /// A number that grows whenever the inventory or a model changes, in any process.
+    pub fn revision(&self) -> Result<i64> {
+        self.store.read(|db| db.counter(Counter::Revision))
+    }
+
+    /// The assets, for [`Config::assets`].
+    pub fn inventory(&self) -> Result<Vec<analyzer::Asset>> {
+        Ok(self.store.read(inventory::all)?.into_iter().map(|(_, asset)| asset).collect())
     }
 
     pub(crate) fn reader(&self) -> Result<Reader> {
-        let revision = self.store.read(|db| db.counter(Counter::Revision))?;
+        let revision = self.revision()?;
         let mut cached = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(reader) = cached.as_ref().filter(|reader| reader.revision >= revision) {
             return Ok(reader.clone());
         }
         // Whatever changes from here on leaves the reader with an old revision, so it is built again.
         let (asset_ids, assets): (Vec<_>, _) = self.store.read(inventory::all)?.into_iter().unzip();
-        let folder = self.chosen_filter.clone().or(self.model_folder(Target::Filter)?);
-        let analyzer = Analyzer::new(Inventory::new(assets));
-        let scanner = Scanner::new(
-            self.filter(folder.as_deref())?,
-            self.judge_with(self.url_model()?.as_deref())?,
-            analyzer,
-        )?;
+        // It does not know the marks on links, so that a stored verdict is right again once a mark is undone.
+        let scanner = Config { assets, link_marks: Vec::new(), ..self.scan_config()? }.scanner()?;
         Ok(cached
             .insert(Reader { revision, scanner: Arc::new(scanner), asset_ids: asset_ids.into() })
             .clone())
     }
 
-    /// The filter in `folder`, or the built-in one, at the desk's threshold.
-    pub(crate) fn filter(&self, folder: Option<&Path>) -> Result<Filter> {
-        let filter = Filter::open(folder)?;
-        Ok(match self.settings.threshold {
-            Some(threshold) => filter.with_threshold(threshold),
-            None => filter,
+    /// The desk's models, threshold, lists and marks on links. The assets are left for the caller, since few need them.
+    pub fn scan_config(&self) -> Result<Config> {
+        let marks = self.link_marks()?.0.into_iter();
+        Ok(Config {
+            filter: self.chosen_filter.clone().or(self.model_folder(Target::Filter)?),
+            threshold: self.settings.threshold,
+            url_model: self.chosen_url_model.clone().or(self.model_folder(Target::Url)?),
+            lists_folder: Some(self.home().into()),
+            link_marks: marks.map(|(link, verdict)| (link, verdict == Verdict::Phishing)).collect(),
+            ..Config::default()
         })
-    }
-
-    /// A judge with the lists in the desk's folder and analysts' marks on links. Its model is the one in `folder`,
-    /// or else the desk's.
-    pub fn judge(&self, folder: Option<&Path>) -> Result<Judge> {
-        let mut judge = self.judge_with(folder.or(self.url_model()?.as_deref()))?;
-        for (link, verdict) in self.link_marks()?.0 {
-            judge.mark(&link, verdict == Verdict::Phishing).map_err(|why| Error::Refused(why.to_string()))?;
-        }
-        Ok(judge)
-    }
-
-    /// The URL model in `folder`, or the built-in one, with the lists in the desk's folder. It does not know the
-    /// marks on links, so that a stored verdict is right again once a mark is undone.
-    pub(crate) fn judge_with(&self, folder: Option<&Path>) -> Result<Judge> {
-        let mut judge = Judge::open(folder)?;
-        judge.add_folder(self.home())?;
-        Ok(judge)
     }
 }

@@ -11,7 +11,7 @@ pub struct Classified<'a> {
     /// As it was given.
     pub input: &'a str,
     /// One for each task.
-    pub answers: Vec<Answer<'a>>,
+    pub answers: Vec<TaskResult<'a>>,
     /// If the model finds them: `type`, `text`, and `start` and `end` in code points.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spans: Option<Vec<Value>>,
@@ -19,7 +19,7 @@ pub struct Classified<'a> {
 
 /// The answer to one task.
 #[derive(Serialize)]
-pub struct Answer<'a> {
+pub struct TaskResult<'a> {
     /// The task's name.
     pub task: &'a str,
     /// The likeliest class.
@@ -48,7 +48,7 @@ impl<'a> Classified<'a> {
                 (prediction.probabilities(index).to_vec(), prediction.logits(index).to_vec());
             let best = likeliest(&probabilities);
             let (label, probability) = (&task.classes[best], probabilities[best]);
-            Answer { task: &task.name, label, probability, classes: &task.classes, probabilities, logits }
+            TaskResult { task: &task.name, label, probability, classes: &task.classes, probabilities, logits }
         });
         let (mut byte, mut code_point) = (0, 0);
         let mut count_to = |place: usize| {

@@ -4,48 +4,45 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use learn::{Kind, Stages, Watcher};
+use learn::{Callbacks, Kind, Stages};
+use serde::{Deserialize, Serialize};
 
 use crate::Measured;
 use crate::models::{self, AnyModel, Scoring};
 
-/// Measure a model on labelled rows
-#[derive(clap::Args)]
+/// Measure a model on labelled rows.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Eval {
-    /// A table with the columns `url` or `text`, and `label` or `spans`
-    #[arg(long, value_name = "FILE")]
-    data: PathBuf,
-    /// The model's task to measure [default: the one with the file's labels]
-    #[arg(long, value_name = "NAME")]
-    task: Option<String>,
-    /// Another model to measure on the same rows; may be repeated
-    #[arg(long, value_name = "DIR")]
-    compare: Vec<PathBuf>,
-    /// Also write an HTML page of curves, confusion and the worst errors
-    #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
-    /// The column to read, in a file that has both [default: the model's]
-    #[arg(long)]
-    column: Option<Kind>,
-    /// Which parts of the model answer
-    #[arg(long, default_value = "all")]
-    stages: Stages,
-    /// The arithmetic
-    #[arg(long, default_value = "int8")]
-    precision: Scoring,
+    /// The model to measure. By default, the built-in one.
+    pub model: Option<PathBuf>,
+    /// A table with the columns `url` or `text`, and `label` or `spans`.
+    pub data: PathBuf,
+    /// The model's task to measure. By default, the one with the file's labels.
+    pub task: Option<String>,
+    /// Another model to measure on the same rows; may be repeated.
+    pub compare: Vec<PathBuf>,
+    /// Also write an HTML page of curves, confusion and the worst errors.
+    pub report: Option<PathBuf>,
+    /// The column to read, in a file that has both. By default, the model's.
+    pub column: Option<Kind>,
+    /// Which parts of the model answer.
+    pub stages: Stages,
+    /// The arithmetic.
+    pub precision: Scoring,
 }
 
 impl Eval {
-    /// The figures of `model`, or of the built-in one, and of those to compare it with.
-    pub fn run(self, model: Option<&PathBuf>, watcher: &mut dyn Watcher) -> Result<Vec<Measured>> {
-        let skip = &mut |row| watcher.skipped(row);
+    /// The figures of the model and of those to compare it with.
+    pub fn run(self, callbacks: &mut dyn Callbacks) -> Result<Vec<Measured>> {
+        let skip = &mut |row| callbacks.skipped(row);
         let open =
             |name: &PathBuf| Ok((name.display().to_string(), AnyModel::open(name, self.precision.into())?));
         let mut all: Vec<(String, AnyModel)> =
-            model.into_iter().chain(&self.compare).map(open).collect::<Result<_>>()?;
+            self.model.iter().chain(&self.compare).map(open).collect::<Result<_>>()?;
         let mut rows =
             models::read_rows(&self.data, self.column.or(all.first().map(|(_, model)| model.kind())), skip)?;
-        if model.is_none() {
+        if self.model.is_none() {
             all.insert(
                 0,
                 (
@@ -63,7 +60,7 @@ impl Eval {
                 ensure!(has_task, "{name} has no task `{}`, only: {}", rows.name, tasks.join(", "));
                 model = AnyModel::Neural(neural.with_stages(self.stages).into());
             }
-            measured.push(Measured::new(&name, &model, rows.clone(), watcher)?);
+            measured.push(Measured::new(&name, &model, rows.clone(), callbacks)?);
         }
         if let Some(path) = &self.report {
             let trials: Option<Vec<_>> = measured.iter_mut().map(|measured| measured.trial.take()).collect();

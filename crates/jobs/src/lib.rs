@@ -1,4 +1,4 @@
-//! Whole jobs on models, from their flags to their results: what the command line and Python both offer.
+//! Whole jobs on models, from their settings to their results: what the command line and Python both offer.
 //!
 //! ```
 //! let model = jobs::models::open_classifier("url".as_ref(), learn::Precision::Int8)?;
@@ -16,8 +16,9 @@ mod output;
 mod pretrain;
 mod train;
 
-pub use classify::{Answer, Classified, classify};
+pub use classify::{Classified, TaskResult, classify};
 pub use eval::Eval;
 pub use measure::{Figures, Measured};
+pub use output::Output;
 pub use pretrain::Pretrain;
 pub use train::{Distill, Train};

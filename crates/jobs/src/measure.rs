@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use learn::metrics::{Report, SpanReport};
 use learn::report::Trial;
-use learn::{Dataset, Kind, Model, Prediction, Truth, Watcher};
+use learn::{Callbacks, Dataset, Kind, Model, Prediction, Truth};
 use scan::Relevance;
 use serde::Serialize;
 
@@ -44,9 +44,9 @@ impl Measured {
         name: &str,
         model: &AnyModel,
         mut rows: Dataset,
-        watcher: &mut dyn Watcher,
+        callbacks: &mut dyn Callbacks,
     ) -> Result<Self> {
-        let skip = &mut |row| watcher.skipped(row);
+        let skip = &mut |row| callbacks.skipped(row);
         let in_file = rows.labels().map(|labels| labels.classes.clone()).unwrap_or_default();
         let (probabilities, history) = match model {
             AnyModel::Doc2Vec(filter) => {
@@ -78,7 +78,7 @@ impl Measured {
         let is_named =
             |label: &String| classes.iter().any(|class| class.to_lowercase() == label.to_lowercase());
         if classes.len() == 2 && !in_file.iter().any(is_named) {
-            watcher.note(&format!(
+            callbacks.note(&format!(
                 "the labels {} are read as the model's {}",
                 in_file.join(", "),
                 classes.join(" and ")

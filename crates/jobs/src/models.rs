@@ -1,5 +1,6 @@
-//! The models that a flag can name.
+//! The models that a job can name.
 
+use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -10,11 +11,13 @@ use links::as_judged;
 static URL_ENCODER: learn::Files = learn::embed_model!("../../../models/url-encoder");
 
 /// The arithmetic of scoring.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Scoring {
-    /// Products in int8; on a GPU, in bf16
+    /// Products in int8; on a GPU, in bf16.
+    #[default]
     Int8,
-    /// Products in f32
+    /// Products in f32.
     F32,
 }
 

@@ -62,10 +62,12 @@ impl AdamW {
                     for (((parameter, gradient), first), second) in
                         parameters.iter_mut().zip(gradient).zip(first).zip(second)
                     {
-                        let slope = std::mem::take(gradient) * scale;
-                        *first = flush(*first * Self::FIRST_DECAY + slope * (1.0 - Self::FIRST_DECAY));
-                        *second =
-                            flush(*second * Self::SECOND_DECAY + slope * slope * (1.0 - Self::SECOND_DECAY));
+                        let derivative = std::mem::take(gradient) * scale;
+                        *first = flush(*first * Self::FIRST_DECAY + derivative * (1.0 - Self::FIRST_DECAY));
+                        *second = flush(
+                            *second * Self::SECOND_DECAY
+                                + derivative * derivative * (1.0 - Self::SECOND_DECAY),
+                        );
                         *parameter = *parameter * shrink
                             - step_size * *first / (second.sqrt() * correction + Self::EPSILON);
                     }

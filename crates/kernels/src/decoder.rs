@@ -30,7 +30,7 @@ pub struct Distributions {
 pub struct Loss {
     /// The loss.
     pub value: f32,
-    slopes: Vec<f32>,
+    d_logits: Vec<f32>,
 }
 
 impl Decoder {
@@ -80,19 +80,19 @@ impl Decoder {
         loss: &Loss,
         parameters: Option<(&mut [f32], &mut [f32])>,
     ) -> Vec<f32> {
-        let vocabulary = loss.slopes.len() / (states.len() / self.width);
-        let slopes = Matrix::new(&loss.slopes, vocabulary);
+        let vocabulary = loss.d_logits.len() / (states.len() / self.width);
+        let d_logits = Matrix::new(&loss.d_logits, vocabulary);
         if let Some((d_embeddings, d_bias)) = parameters {
             let states = Packed::of(Matrix::new(states, self.width), self.isa, self.precision);
-            multiply_on_all_threads(slopes.t(), &states, Start::Output, d_embeddings);
+            multiply_on_all_threads(d_logits.t(), &states, Start::Output, d_embeddings);
             d_bias.par_chunks_mut(BIAS_SHARE).enumerate().for_each(|(share, d_bias)| {
-                for row in loss.slopes.chunks_exact(vocabulary) {
+                for row in loss.d_logits.chunks_exact(vocabulary) {
                     add_scaled(d_bias, &row[share * BIAS_SHARE..], 1.0);
                 }
             });
         }
         let mut d_states = vec![0.0; states.len()];
-        multiply_on_all_threads(slopes, &self.backward, Start::Zero, &mut d_states);
+        multiply_on_all_threads(d_logits, &self.backward, Start::Zero, &mut d_states);
         d_states
     }
 }
@@ -103,32 +103,35 @@ impl Distributions {
         let share = weight / targets.len() as f32;
         let mut loss = Loss {
             value: 0.0,
-            slopes: self.probabilities.par_iter().map(|probability| probability * share).collect(),
+            d_logits: self.probabilities.par_iter().map(|probability| probability * share).collect(),
         };
         for (row, &target) in targets.iter().enumerate() {
             let at = row * self.vocabulary + target as usize;
             loss.value -= self.logarithms[at] * share;
-            loss.slopes[at] -= share;
+            loss.d_logits[at] -= share;
         }
         loss
     }
 
     /// `weight` times KL(`fixed` ‖ these).
     pub fn divergence_from(self, fixed: &Self, weight: f32) -> Loss {
-        let Self { isa, vocabulary, mut logarithms, probabilities: mut slopes } = self;
-        let share = weight / (slopes.len() / vocabulary) as f32;
-        let own = logarithms.par_chunks_mut(vocabulary).zip(slopes.par_chunks_mut(vocabulary));
+        let Self { isa, vocabulary, mut logarithms, probabilities: mut d_logits } = self;
+        let share = weight / (d_logits.len() / vocabulary) as f32;
+        let own = logarithms.par_chunks_mut(vocabulary).zip(d_logits.par_chunks_mut(vocabulary));
         let fixed = fixed.logarithms.par_chunks(vocabulary).zip(fixed.probabilities.par_chunks(vocabulary));
-        let losses = own.zip(fixed).map(|((logarithms, slopes), (fixed_logarithms, fixed))| {
+        let losses = own.zip(fixed).map(|((logarithms, d_logits), (fixed_logarithms, fixed))| {
             isa.run(
                 #[inline(always)]
                 || {
-                    slopes.iter_mut().zip(fixed).for_each(|(slope, fixed)| *slope = (*slope - fixed) * share);
+                    d_logits
+                        .iter_mut()
+                        .zip(fixed)
+                        .for_each(|(d_logit, fixed)| *d_logit = (*d_logit - fixed) * share);
                     add_scaled(logarithms, fixed_logarithms, -1.0);
                     -share * sum_pairs(fixed, logarithms, |probability, gap| probability * gap)
                 },
             )
         });
-        Loss { value: losses.collect::<Vec<f32>>().iter().sum(), slopes }
+        Loss { value: losses.collect::<Vec<f32>>().iter().sum(), d_logits }
     }
 }

@@ -190,13 +190,13 @@ impl Group {
         let (mut d_cells, mut d_gates) = (vec![0.0; d_hidden.len()], self.gates.clone());
         for rows in self.steps.iter().rev() {
             let gates = &mut d_gates[rows.start * 4 * width..rows.end * 4 * width];
-            let slopes = d_hidden.chunks_exact(width).zip(d_cells.chunks_exact_mut(width));
+            let d_states = d_hidden.chunks_exact(width).zip(d_cells.chunks_exact_mut(width));
             let earlier = self.earlier_cells[rows.start * width..].chunks_exact(width);
             isa.run(
                 #[inline(always)]
                 || {
                     for ((gates, earlier), (d_hidden, d_cells)) in
-                        gates.chunks_exact_mut(4 * width).zip(earlier).zip(slopes)
+                        gates.chunks_exact_mut(4 * width).zip(earlier).zip(d_states)
                     {
                         let [inputs, forgets, freshes, outputs] = quarters(gates);
                         for at in 0..width {

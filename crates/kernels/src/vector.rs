@@ -107,7 +107,7 @@ pub(crate) fn gelu(x: f32) -> f32 {
 }
 
 #[inline(always)]
-pub(crate) fn gelu_slope(x: f32) -> f32 {
+pub(crate) fn gelu_derivative(x: f32) -> f32 {
     const DENSITY_AT_ZERO: f32 = 0.398_942_3;
     normal_cdf(x) + x * DENSITY_AT_ZERO * exp(-0.5 * x * x)
 }

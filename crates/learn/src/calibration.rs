@@ -20,18 +20,18 @@ pub(crate) fn softmax(mut logits: Vec<f32>) -> Vec<f32> {
     logits
 }
 
-/// The slope and curvature of the loss along one parameter.
+/// The gradient and curvature of the loss along one parameter.
 #[derive(Clone, Copy, Default)]
-struct Bend {
-    slope: f64,
+struct Derivatives {
+    gradient: f64,
     curvature: f64,
 }
 
-impl Bend {
+impl Derivatives {
     /// Half a Newton step with a bound, since all parameters move at once and the loss is not quadratic.
     fn moved(self, value: f32, prior_value: f64) -> f64 {
         let value = f64::from(value);
-        let step = (self.slope + PRIOR * (value - prior_value)) / (self.curvature + PRIOR);
+        let step = (self.gradient + PRIOR * (value - prior_value)) / (self.curvature + PRIOR);
         value - (0.5 * step).clamp(-0.1, 0.1)
     }
 }
@@ -43,34 +43,35 @@ impl<const STAGES: usize> Calibration<STAGES> {
             Self { scales: [1.0 / STAGES as f32; STAGES], shifts: vec![0.0; classes], loss: 0.0 };
         let total: f64 = targets.iter().copied().map(f64::from).sum();
         for _ in 0..ROUNDS {
-            let (mut scales, mut shifts) = ([Bend::default(); STAGES], vec![Bend::default(); classes]);
+            let (mut scales, mut shifts) =
+                ([Derivatives::default(); STAGES], vec![Derivatives::default(); classes]);
             fitted.loss = 0.0;
             for (row, target) in targets.chunks_exact(classes).enumerate() {
                 let logits = stages.map(|stage| &stage[row * classes..][..classes]);
                 let (shares, weight) = (softmax(fitted.apply(logits)), target.iter().sum::<f32>());
-                for ((bend, &share), &target) in shifts.iter_mut().zip(&shares).zip(target) {
-                    bend.slope += f64::from(weight * share - target);
-                    bend.curvature += f64::from(weight * share * (1.0 - share));
+                for ((derivatives, &share), &target) in shifts.iter_mut().zip(&shares).zip(target) {
+                    derivatives.gradient += f64::from(weight * share - target);
+                    derivatives.curvature += f64::from(weight * share * (1.0 - share));
                     if target > 0.0 {
                         fitted.loss -= f64::from(target * share.max(1e-30).ln()) / total;
                     }
                 }
-                for (bend, logits) in scales.iter_mut().zip(logits) {
+                for (derivatives, logits) in scales.iter_mut().zip(logits) {
                     let mean = kernels::dot(&shares, logits);
                     let spread =
                         shares.iter().zip(logits).map(|(share, logit)| share * (logit - mean).powi(2));
-                    bend.slope += f64::from(weight * mean - kernels::dot(target, logits));
-                    bend.curvature += f64::from(weight * spread.sum::<f32>());
+                    derivatives.gradient += f64::from(weight * mean - kernels::dot(target, logits));
+                    derivatives.curvature += f64::from(weight * spread.sum::<f32>());
                 }
             }
-            for (scale, bend) in fitted.scales.iter_mut().zip(scales) {
-                *scale = bend.moved(*scale, 1.0).max(SMALLEST_SCALE) as f32;
+            for (scale, derivatives) in fitted.scales.iter_mut().zip(scales) {
+                *scale = derivatives.moved(*scale, 1.0).max(SMALLEST_SCALE) as f32;
             }
             fitted
                 .shifts
                 .iter_mut()
                 .zip(shifts)
-                .for_each(|(shift, bend)| *shift = bend.moved(*shift, 0.0) as f32);
+                .for_each(|(shift, derivatives)| *shift = derivatives.moved(*shift, 0.0) as f32);
         }
         fitted
     }

@@ -1,5 +1,6 @@
 //! Where encoders run. Like the number of threads, this is chosen once for the process.
 
+use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 
 use crate::{Error, Result};
@@ -7,17 +8,15 @@ use crate::{Error, Result};
 static GPU: OnceLock<(Device, candle_core::Device)> = OnceLock::new();
 
 /// A kind of processor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Device {
-    /// This machine's cores
+    /// This machine's cores.
     Cpu,
-    /// An NVIDIA GPU, Ampere or later, in a build with the feature `cuda`
+    /// An NVIDIA GPU, Ampere or later, in a build with the feature `cuda`.
     Cuda,
-    /// An Apple GPU, in a build with the feature `metal`
-    Metal,
     /// The GPUs' plain path, slowly, on the CPU: tests need no GPU to run it.
-    #[value(hide = true)]
-    Twin,
+    Reference,
 }
 
 impl Device {
@@ -30,17 +29,16 @@ impl Device {
         if Self::chosen() != Self::Cpu {
             return Err(Error::Settings("a process can choose its GPU only once".into()));
         }
-        let lacks = |feature: &str| {
-            Error::Settings(format!("this build cannot use {feature}; build it with `--features {feature}`"))
-        };
         let opened = match self {
             #[cfg(feature = "cuda")]
             Self::Cuda => kernels::cuda::open(crate::ranks::place_on_machine()),
             #[cfg(not(feature = "cuda"))]
-            Self::Cuda => return Err(lacks("cuda")),
-            Self::Metal if cfg!(feature = "metal") => candle_core::Device::new_metal(0),
-            Self::Metal => return Err(lacks("metal")),
-            Self::Cpu | Self::Twin => Ok(candle_core::Device::Cpu),
+            Self::Cuda => {
+                return Err(Error::Settings(
+                    "this build cannot use cuda; build it with `--features cuda`".into(),
+                ));
+            }
+            Self::Cpu | Self::Reference => candle_core::Result::Ok(candle_core::Device::Cpu),
         };
         let opened = opened.map_err(|cause| Error::Settings(format!("no GPU can be used: {cause}")))?;
         GPU.get_or_init(|| (self, opened));

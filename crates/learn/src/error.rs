@@ -40,7 +40,7 @@ pub enum Error {
         /// The peak learning rate.
         rate: f32,
     },
-    /// The caller's [`Watcher`](crate::Watcher) asked to stop.
+    /// The caller's [`Callbacks`](crate::Callbacks) asked to stop.
     #[error("training was stopped")]
     Stopped,
     /// A tensor operation failed.

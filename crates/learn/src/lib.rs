@@ -9,13 +9,14 @@
 //! let rows = Dataset::new("thing", Kind::Text, inputs, Truth::Classes(labels));
 //!
 //! let mut training = Training::default();
-//! training.design.size = Some(Size::Tiny);
+//! training.architecture.size = Some(Size::Tiny);
 //! let model = training.run(&[rows.split(0)?], None, None, &mut ())?;
 //! assert!(model.predict(&["red cars"])[0].probabilities(0)[1] > 0.5);
 //! # Ok::<(), learn::Error>(())
 //! ```
 
-mod body;
+mod backbone;
+mod bounds;
 mod calibration;
 mod data;
 mod device;
@@ -50,6 +51,6 @@ pub use reading::{Kind, MAX_PIECES};
 pub use spans::Span;
 pub use tokenizer::Tokenizer;
 pub use train::{
-    Arithmetic, Checkpoints, ClassWeights, Design, Optimiser, Preset, Progress, Size, Training, Watcher,
-    fraction,
+    Architecture, Arithmetic, Callbacks, Checkpoints, ClassWeights, Optimiser, Preset, Progress, Size,
+    Training,
 };

@@ -114,18 +114,18 @@ impl Ngrams {
             for (row, features) in
                 order.chunks(1024).flat_map(|rows| rows.par_iter().map(hash).collect::<Vec<_>>())
             {
-                let mut slopes = softmax(logits(&weights, 1.0, &features, classes));
+                let mut d_logits = softmax(logits(&weights, 1.0, &features, classes));
                 let share = 1.0 / (features.len() as f32).sqrt();
-                slopes
+                d_logits
                     .iter_mut()
                     .zip(labels.target(row))
-                    .for_each(|(slope, target)| *slope = (*slope - target) * share);
+                    .for_each(|(d_logit, target)| *d_logit = (*d_logit - target) * share);
                 for hash in features {
                     let first = first_weight(hash, weights.len(), outputs);
                     let entries = weights[first..].iter_mut().zip(&mut squares[first..]);
-                    for ((weight, square), slope) in entries.zip(&slopes[classes - outputs..]) {
-                        *square += slope * slope;
-                        *weight -= RATE * slope / square.sqrt();
+                    for ((weight, square), d_logit) in entries.zip(&d_logits[classes - outputs..]) {
+                        *square += d_logit * d_logit;
+                        *weight -= RATE * d_logit / square.sqrt();
                     }
                 }
             }

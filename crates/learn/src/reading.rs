@@ -19,7 +19,7 @@ const URL_END_BYTES: usize = 256;
 pub(crate) const MARKUP: &str = r"</?[a-zA-Z][^<>]*>|(?:[hH][tTxX][tTxX][pP][sS]?://|www\.)[^ \t\r\n<>]+";
 
 /// What a model reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     /// URLs, without the parts of their spelling that say nothing about the page.

@@ -88,22 +88,22 @@ impl Address {
     }
 
     /// The host without `www.`, which must never change a score.
-    pub(crate) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.host().strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(self.host())
     }
 
     /// The site of [`Address::name`]. It differs from [`Address::site`] for hosts such as `www.gov.uk`.
-    pub(crate) fn name_site(&self) -> &str {
+    pub fn name_site(&self) -> &str {
         host::site(self.name())
     }
 
     /// Path, query and fragment, without a trailing slash.
-    pub(crate) fn tail(&self) -> &str {
+    pub fn tail(&self) -> &str {
         self.parsed[Position::BeforePath..].trim_end_matches('/')
     }
 
     /// The parts of the path between its slashes.
-    pub(crate) fn segments(&self) -> impl Iterator<Item = &str> {
+    pub fn segments(&self) -> impl Iterator<Item = &str> {
         self.parsed.path().split('/').filter(|segment| !segment.is_empty())
     }
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::{Address, host, words};
 
-pub(crate) const CURATED: &str = include_str!("../lists/curated.txt");
+pub const CURATED: &str = include_str!("../lists/curated.txt");
 const DERIVED: &str = include_str!("../lists/derived.txt");
 
 /// The lists that ship.
@@ -19,7 +19,7 @@ pub(crate) static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
 
 /// How a name is listed. All but the two kinds of host cover the name's subdomains too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+pub enum Kind {
     WellKnown,
     /// A public suffix whose tenants are all known to its owner.
     Vetted,
@@ -54,7 +54,7 @@ impl Kind {
 
 /// What the lists say about one address. Each variant holds the listed name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing<'a> {
+pub enum Standing<'a> {
     /// A page that a well-known site's owner wrote.
     WellKnown(&'a str),
     /// A corner of a popular site that its owner may not have written.
@@ -71,7 +71,7 @@ pub(crate) enum Standing<'a> {
 
 /// Names, and how each is listed.
 #[derive(Default)]
-pub(crate) struct Catalogue<'a>(pub HashMap<&'a str, Kind>);
+pub struct Catalogue<'a>(pub HashMap<&'a str, Kind>);
 
 impl<'a> Catalogue<'a> {
     /// Adds the names of a list, which are separated by white space and grouped under section headings.

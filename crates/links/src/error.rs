@@ -32,6 +32,4 @@ pub enum Error {
     NoRequests(Arc<str>),
     #[error("the sites outgrew memory, and a temporary file failed: {0}; set TMPDIR to a folder with room")]
     Temporary(io::Error),
-    #[error("{}: cannot be written: {cause}", path.display())]
-    Write { path: PathBuf, cause: io::Error },
 }

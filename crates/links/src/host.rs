@@ -26,7 +26,7 @@ pub fn site(host: &str) -> &str {
     if ip(host).is_some() { host } else { psl::domain_str(host).unwrap_or(host) }
 }
 
-pub(crate) fn ip(host: &str) -> Option<IpAddr> {
+pub fn ip(host: &str) -> Option<IpAddr> {
     let could_be = host.ends_with(|last: char| last.is_ascii_digit() || last == ']');
     could_be.then(|| host.trim_matches(['[', ']']).parse().ok()).flatten()
 }
@@ -73,7 +73,7 @@ fn is_private_v4(address: Ipv4Addr) -> bool {
 }
 
 /// What stands before the zone, in a name for reverse look-ups. Whoever holds the addresses can put any name there.
-pub(crate) fn reverse_labels(host: &str) -> Option<&str> {
+pub fn reverse_labels(host: &str) -> Option<&str> {
     host.strip_suffix(".in-addr.arpa").or(host.strip_suffix(".ip6.arpa"))
 }
 
@@ -83,7 +83,7 @@ pub(crate) fn domains(host: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The host's suffix, if a company had it listed as one under which others get names: `github.io`.
-pub(crate) fn private_suffix(host: &str) -> Option<&str> {
+pub fn private_suffix(host: &str) -> Option<&str> {
     let suffix = psl::suffix(host.as_bytes()).filter(|suffix| suffix.typ() == Some(psl::Type::Private))?;
     host.get(host.len() - suffix.as_bytes().len()..)
 }

@@ -13,22 +13,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// The hidden modules are public for `tools/`, which prepares the lists and the model's data.
 mod address;
-mod catalogue;
-mod corpus;
+#[doc(hidden)]
+pub mod catalogue;
 mod error;
 mod fang;
 mod find;
-mod host;
+#[doc(hidden)]
+pub mod host;
 mod judge;
 mod judgement;
 pub mod squid;
 mod sweep;
-mod words;
+#[doc(hidden)]
+pub mod words;
 mod wrappers;
 
 pub use address::{Address, Invalid, as_judged};
-pub use corpus::{WrittenFile, prepare_training_data};
 pub use error::{Error, Result};
 pub use fang::{defang, refang};
 pub use find::{Indicator, IndicatorKind, Link, find_indicators, find_links};

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 
 /// Labels that an organisation gives to its own hosts.
 #[rustfmt::skip]
-pub(crate) const SERVICE_LABELS: [&str; 60] = [
+pub const SERVICE_LABELS: [&str; 60] = [
     "account", "accounts", "admin", "api", "app", "apps", "assets", "auth", "billing", "blog", "cdn", "connect",
     "console", "dashboard", "developer", "developers", "docs", "download", "en", "help", "id", "identity", "idp",
     "images", "img", "login", "m", "mail", "manage", "media", "member", "members", "mobile", "my", "myaccount",
@@ -42,7 +42,7 @@ const LURES: [&str; 30] = [
 
 static LURE_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| finder(LURES));
 
-pub(crate) fn is_service_label(label: &str) -> bool {
+pub fn is_service_label(label: &str) -> bool {
     SERVICE_LABELS.contains(&label)
 }
 
@@ -51,7 +51,7 @@ pub(crate) fn is_reserved_label(label: &str) -> bool {
 }
 
 /// Whether a segment of a path names a page for signing in or managing an account, such as `Sign-In.aspx`.
-pub(crate) fn is_account_page(segment: &str) -> bool {
+pub fn is_account_page(segment: &str) -> bool {
     let is_page_type = |ending: &str| PAGE_TYPES.iter().any(|known| known.eq_ignore_ascii_case(ending));
     let stem =
         segment.split_once('.').filter(|(_, ending)| is_page_type(ending)).map_or(segment, |(stem, _)| stem);
@@ -69,7 +69,7 @@ pub(crate) fn find_lure(text: &str) -> Option<usize> {
     LURE_FINDER.find(text).map(|found| found.start())
 }
 
-pub(crate) fn has_lure(text: &str) -> bool {
+pub fn has_lure(text: &str) -> bool {
     find_lure(text).is_some()
 }
 

@@ -7,9 +7,9 @@
 
 #![cfg(feature = "extension")]
 
-mod jobs;
 mod runtime;
 mod scorers;
+mod training;
 
 use pyo3::prelude::*;
 
@@ -19,11 +19,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::jobs::{run, use_device};
-    #[pymodule_export]
     use crate::runtime::{Error, Json};
     #[pymodule_export]
     use crate::scorers::{Classifier, Documents, Embedder, Filter, Judge, Scanner};
+    #[pymodule_export]
+    use crate::training::{run, use_device};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use analyzer::{Analyzer, Import, Inventory};
+use analyzer::Import;
 use jobs::models::{self, AnyModel};
 use learn::Precision;
 use links::{Extras, Link, List};
 use pyo3::prelude::*;
+use scan::Config;
 use sources::Document;
 
 use crate::runtime::{Json, detached, error, warn};
@@ -18,22 +19,10 @@ const SCAN_BYTES: usize = 96 << 10;
 /// The model's folder, and the allowed, the blocked and the user's own domains.
 type JudgeSettings = (Option<PathBuf>, Vec<String>, Vec<String>, Vec<String>);
 
-fn open_judge((model, allow, block, own): JudgeSettings) -> PyResult<links::Judge> {
-    let mut judge = links::Judge::open(model.as_deref()).map_err(error)?;
-    for (list, entries) in [(List::Allow, allow), (List::Block, block), (List::Own, own)] {
-        for entry in entries {
-            judge.add(list, &entry).map_err(|cause| error(format_args!("{entry:?}: {cause}")))?;
-        }
-    }
-    Ok(judge)
-}
-
-fn open_filter(model: Option<PathBuf>, threshold: Option<f32>) -> PyResult<scan::Filter> {
-    let filter = scan::Filter::open(model.as_deref()).map_err(error)?;
-    match threshold.unwrap_or(filter.threshold()) {
-        threshold @ 0.0..=1.0 => Ok(filter.with_threshold(threshold)),
-        _ => Err(error("the threshold must be a number from 0 to 1")),
-    }
+fn judge_config((url_model, allow, block, own): JudgeSettings) -> Config {
+    let lists = [(List::Allow, allow), (List::Block, block), (List::Own, own)].into_iter();
+    let entries = lists.flat_map(|(list, entries)| entries.into_iter().map(move |entry| (list, entry)));
+    Config { url_model, list_entries: entries.collect(), ..Config::default() }
 }
 
 #[pyclass(frozen)]
@@ -43,7 +32,7 @@ pub struct Judge(links::Judge);
 impl Judge {
     #[new]
     fn new(python: Python, threads: usize, settings: JudgeSettings) -> PyResult<Self> {
-        detached(python, threads, || open_judge(settings))?.map(Self)
+        detached(python, threads, || judge_config(settings).judge())?.map(Self).map_err(error)
     }
 
     fn score(
@@ -74,7 +63,8 @@ pub struct Filter(scan::Filter);
 impl Filter {
     #[new]
     fn new(python: Python, threads: usize, model: Option<PathBuf>, threshold: Option<f32>) -> PyResult<Self> {
-        detached(python, threads, || open_filter(model, threshold))?.map(Self)
+        let config = Config { filter: model, threshold, ..Config::default() };
+        detached(python, threads, || config.filter())?.map(Self).map_err(error)
     }
 
     fn score(&self, python: Python, threads: usize, texts: Vec<String>) -> PyResult<Json> {
@@ -168,8 +158,8 @@ impl Scanner {
         detached(python, threads, || {
             let Import { assets, problems } =
                 inventory.map(|file| Import::open(&file)).transpose().map_err(error)?.unwrap_or_default();
-            let analyzer = Analyzer::new(Inventory::new(assets));
-            let scanner = scan::Scanner::new(open_filter(filter.0, filter.1)?, open_judge(judge)?, analyzer);
+            let (filter, threshold) = filter;
+            let scanner = Config { filter, threshold, assets, ..judge_config(judge) }.scanner();
             Ok(Self {
                 scanner: scanner.map_err(error)?,
                 problems: problems.iter().map(ToString::to_string).collect(),

@@ -18,6 +18,17 @@ pub enum Error {
     /// The link judge could not be made.
     #[error(transparent)]
     Links(#[from] links::Error),
+    /// A threshold lies outside 0 to 1.
+    #[error("the threshold must be a number from 0 to 1, not {0}")]
+    Threshold(f32),
+    /// An entry of a list is no domain or URL.
+    #[error("{entry:?} is {cause}")]
+    ListEntry {
+        /// As it was given.
+        entry: String,
+        /// What it is instead.
+        cause: links::Invalid,
+    },
     /// The model does not sort texts into kept and dropped.
     #[error("{} is not a text filter: {problem}", folder.display())]
     NotAFilter {

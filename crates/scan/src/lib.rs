@@ -2,10 +2,9 @@
 //! dangerous. Nothing here keeps state or touches the network.
 //!
 //! ```
-//! use scan::Scanner;
 //! use sources::Document;
 //!
-//! let scanner = Scanner::built_in(analyzer::Inventory::default())?;
+//! let scanner = scan::Config::default().scanner()?;
 //! let text = "CVE-2024-6387 lets a remote attacker run code in OpenSSH before 9.8. See https://www.openssh.com/";
 //! let result = &scanner.scan(&[Document::from_text(text)])[0];
 //! assert!(result.relevance.relevant);
@@ -15,6 +14,7 @@
 //! ```
 
 mod bert;
+mod config;
 mod error;
 mod filter;
 mod legible;
@@ -24,6 +24,7 @@ mod result;
 mod scanner;
 
 pub use bert::SECURITY;
+pub use config::Config;
 pub use doc2vec::Neighbour;
 pub use error::{Error, Result};
 pub use filter::{BUILT_IN, Filter};

@@ -1,9 +1,9 @@
 //! The filter, the Analyzer and link verdicts, over a batch of documents.
 
-use analyzer::{Analysis, Analyzer, Inventory, Source};
+use analyzer::{Analysis, Analyzer, Source};
 use links::{Judge, find_indicators};
 use rayon::prelude::*;
-use sources::{Document, Kind};
+use sources::Document;
 
 use crate::bert::{self, Tagged};
 use crate::filter::{self, judged_part};
@@ -13,22 +13,7 @@ use crate::{Filter, Result, Scan};
 const KEPT_FOR_AN_ASSET: &str = "kept because it names one of your assets in a vulnerability";
 const KEPT_AS_AN_ADVISORY: &str = "kept because it is a structured advisory";
 
-/// Sites whose pages anyone may write.
-const FORUMS: [&str; 11] = [
-    "reddit.com",
-    "news.ycombinator.com",
-    "lobste.rs",
-    "stackexchange.com",
-    "stackoverflow.com",
-    "serverfault.com",
-    "superuser.com",
-    "twitter.com",
-    "x.com",
-    "bsky.app",
-    "t.me",
-];
-
-/// Scans documents. It keeps no state, and can be shared between threads.
+/// Scans documents. [`Config`](crate::Config) makes one. It keeps no state, and can be shared between threads.
 pub struct Scanner {
     filter: Filter,
     /// Finds products and versions, when the filter's model does not.
@@ -38,15 +23,9 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    /// A scanner of these parts.
-    pub fn new(filter: Filter, judge: Judge, analyzer: Analyzer) -> Result<Self> {
+    pub(crate) fn new(filter: Filter, judge: Judge, analyzer: Analyzer) -> Result<Self> {
         let tagger = (!filter.finds_spans()).then(filter::built_in).transpose()?;
         Ok(Self { filter, tagger, judge, analyzer })
-    }
-
-    /// A scanner with the built-in models.
-    pub fn built_in(inventory: Inventory) -> Result<Self> {
-        Self::new(Filter::open(None)?, Judge::built_in()?, Analyzer::new(inventory))
     }
 
     /// What sorts texts.
@@ -110,12 +89,8 @@ impl Scanner {
 
     fn analyze(&self, document: &Document, mut result: Scan) -> Scan {
         let record = document.advisory.as_ref().map(|advisory| &advisory.record);
-        let source = Source {
-            text: &document.text,
-            mentions: &result.mentions,
-            record,
-            informal: record.is_none() && is_post(document),
-        };
+        let source =
+            Source { text: &document.text, mentions: &result.mentions, record, informal: document.is_post() };
         let Analysis { cves, mentions, assets, exploited, severity, priority } =
             self.analyzer.analyze(&source);
         let reason =
@@ -125,15 +100,4 @@ impl Scanner {
         }
         Scan { cves, mentions, assets, exploited, severity, priority, ..result }
     }
-}
-
-/// Whether a document is a forum or social post. One that came in a feed or a table shows it by its address.
-fn is_post(document: &Document) -> bool {
-    let address = document.url.as_deref().and_then(|url| url.split_once("://")).map_or("", |(_, rest)| rest);
-    let (host, path) = address.split_once('/').unwrap_or((address, ""));
-    let host = format!(".{}", host.to_ascii_lowercase());
-    document.kind == Kind::Post
-        || FORUMS.iter().any(|site| host.strip_suffix(site).is_some_and(|rest| rest.ends_with('.')))
-        || [".forum.", ".forums.", ".community.", ".discuss."].iter().any(|label| host.starts_with(label))
-        || ["@", "forum/", "forums/"].iter().any(|start| path.starts_with(start))
 }

@@ -2,20 +2,21 @@
 
 use std::sync::LazyLock;
 
-use analyzer::{Asset, Inventory};
+use analyzer::Asset;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use scan::{Scan, Scanner};
+use scan::{Config, Scan, Scanner};
 use sources::Document;
 
-static SCANNER: LazyLock<Scanner> =
-    LazyLock::new(|| Scanner::built_in(Inventory::new(vec![Asset::new("nginx", "1.18.0")])).unwrap());
+static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
+    Config { assets: vec![Asset::new("nginx", "1.18.0")], ..Config::default() }.scanner().unwrap()
+});
 
 #[test]
 fn a_stored_result_is_rechecked_under_a_new_inventory() {
     let documents =
         [Document::from_text("Größe: a heap overflow in nginx before 1.20.1 lets an attacker run code.")];
-    let without_assets = Scanner::built_in(Inventory::default()).unwrap();
+    let without_assets = Config::default().scanner().unwrap();
     let earlier = without_assets.scan(&documents).remove(0);
     assert!(earlier.assets.is_empty());
 

@@ -4,8 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use desk::{Desk, LinkMarks};
 use learn::{Kind, Model, Precision};
-use links::Judge;
-use scan::Scanner;
+use scan::{Config, Scanner};
 
 use crate::app::lock;
 use crate::error::{Answer, Failure};
@@ -18,35 +17,46 @@ pub(crate) struct Models {
     built_in_url: OnceLock<learn::Result<Model>>,
 }
 
-/// The desk's models, inventory and marks on links at one moment.
-pub(crate) struct Current {
-    pub scanner: Arc<Scanner>,
-    pub link_marks: LinkMarks,
-    /// Unlike the scanner's judge, it knows the marks.
-    pub judge: Judge,
+/// A scanner with the desk's models, inventory and marks on links at one moment.
+struct Current {
+    scanner: Arc<Scanner>,
+    revision: i64,
+    link_marks: LinkMarks,
+}
+
+impl Current {
+    fn open(desk: &Desk) -> desk::Result<Self> {
+        // Whatever changes from here on leaves these two out of date, so the scanner is built again.
+        let (revision, link_marks) = (desk.revision()?, desk.link_marks()?);
+        let config = Config { assets: desk.inventory()?, ..desk.scan_config()? };
+        Ok(Self { scanner: Arc::new(config.scanner()?), revision, link_marks })
+    }
+
+    fn is_up_to_date(&self, desk: &Desk) -> desk::Result<bool> {
+        Ok(self.revision == desk.revision()? && self.link_marks == desk.link_marks()?)
+    }
 }
 
 impl Models {
     pub fn open(desk: &Desk) -> desk::Result<Self> {
-        let (scanner, link_marks) = (desk.scanner()?, desk.link_marks()?);
         Ok(Self {
-            current: Mutex::new(Arc::new(Current { scanner, link_marks, judge: desk.judge(None)? })),
+            current: Mutex::new(Arc::new(Current::open(desk)?)),
             refreshing: Mutex::default(),
             built_in_text: OnceLock::new(),
             built_in_url: OnceLock::new(),
         })
     }
 
-    pub fn current(&self) -> Arc<Current> {
-        lock(&self.current).clone()
+    pub fn scanner(&self) -> Arc<Scanner> {
+        lock(&self.current).scanner.clone()
     }
 
     /// Takes up what has changed on the desk, in this process or another.
     pub fn refresh(&self, desk: &Desk) -> desk::Result<()> {
         let _refreshing = lock(&self.refreshing);
-        let (old, scanner, link_marks) = (self.current(), desk.scanner()?, desk.link_marks()?);
-        if !Arc::ptr_eq(&scanner, &old.scanner) || link_marks != old.link_marks {
-            let new = Arc::new(Current { scanner, link_marks, judge: desk.judge(None)? });
+        let old = lock(&self.current).clone();
+        if !old.is_up_to_date(desk)? {
+            let new = Arc::new(Current::open(desk)?);
             *lock(&self.current) = new;
         }
         Ok(())

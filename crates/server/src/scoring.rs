@@ -102,16 +102,13 @@ impl Lanes {
     pub fn start(models: &Arc<Models>, metrics: &Metrics) -> io::Result<Self> {
         Ok(Self {
             urls: lane("url", models, metrics, |models, JudgeUrls { ad, topic, explanation }, links| {
-                models.current().judge.judge_with(&links, Extras { ad, topic, explanation })
+                models.scanner().judge().judge_with(&links, Extras { ad, topic, explanation })
             })?,
             texts: lane("text", models, metrics, |models, FilterTexts, texts| {
-                models.current().scanner.filter().judge(&texts)
+                models.scanner().filter().judge(&texts)
             })?,
             documents: lane("scan", models, metrics, |models, ScanDocuments, documents| {
-                let current = models.current();
-                let mut results = current.scanner.scan(&documents);
-                results.iter_mut().for_each(|result| current.link_marks.apply(&mut result.links));
-                results
+                models.scanner().scan(&documents)
             })?,
             vectors: lane("embed", models, metrics, |models, Embed(kind), inputs| {
                 let vectors = models

@@ -7,6 +7,7 @@ mod export;
 mod mark;
 mod read;
 mod retrain;
+mod serve;
 mod source;
 
 use std::process::ExitCode;
@@ -53,6 +54,8 @@ pub enum Command {
     /// List, send and test alerts to the webhooks in the settings
     #[command(subcommand)]
     Alert(alert::Command),
+    /// Serve the analyst's page and the HTTP API, and collect and send alerts on a schedule
+    Serve(serve::Serve),
 }
 
 impl Command {
@@ -73,6 +76,7 @@ impl Command {
             Self::Retrain(command) => command.run(&desk()?, printer),
             Self::Export(command) => command.run(&desk()?, global.format),
             Self::Alert(command) => command.run(&desk()?, printer),
+            Self::Serve(command) => command.run(global),
         }
     }
 }

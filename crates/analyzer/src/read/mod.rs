@@ -1,7 +1,6 @@
 //! Read: what a record or a text claims of products and their versions.
 
 mod cve;
-mod examples;
 mod mention;
 pub(crate) mod prose;
 pub(crate) mod range;
@@ -10,6 +9,5 @@ pub(crate) mod signals;
 pub(crate) mod text;
 
 pub use cve::cve_ids;
-pub use examples::{Example, SpanData};
 pub use mention::{Kind, Mention};
 pub use record::Advisory;

@@ -4,7 +4,7 @@ use std::iter;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use learn::{Dataset, Destination, Labels, Model, Storage, Training, Truth, Watcher};
+use learn::{Callbacks, Dataset, Destination, Labels, Model, Storage, Training, Truth};
 
 use super::{Example, Method, Origin};
 use crate::Result;
@@ -20,7 +20,7 @@ pub(super) type OnProgress<'a> = &'a mut (dyn FnMut(f32) -> ControlFlow<()> + Se
 
 struct Reporter<'a>(OnProgress<'a>);
 
-impl Watcher for Reporter<'_> {
+impl Callbacks for Reporter<'_> {
     fn step(&mut self, progress: learn::Progress) -> bool {
         (self.0)(progress.step as f32 / progress.steps as f32).is_continue()
     }

@@ -119,13 +119,16 @@ impl Desk {
     /// Which of `tests` a model takes for positive, as the desk would use it.
     fn answers(&self, target: Target, folder: Option<&Path>, tests: &[&Example]) -> Result<Vec<bool>> {
         let inputs: Vec<&str> = tests.iter().map(|example| example.input.as_str()).collect();
+        let folder = folder.map(Path::to_owned);
+        let config = scan::Config { link_marks: Vec::new(), ..self.scan_config()? };
         Ok(match target {
             Target::Filter => {
-                self.filter(folder)?.judge(&inputs).iter().map(|answer| answer.relevant).collect()
+                let filter = scan::Config { filter: folder, ..config }.filter()?;
+                filter.judge(&inputs).iter().map(|answer| answer.relevant).collect()
             }
             Target::Url => {
                 let links: Vec<Link> = inputs.into_iter().map(Link::from).collect();
-                let judgements = self.judge_with(folder)?.judge(&links);
+                let judgements = scan::Config { url_model: folder, ..config }.judge()?.judge(&links);
                 judgements.iter().map(|judgement| judgement.verdict >= Verdict::Suspicious).collect()
             }
         })

@@ -28,22 +28,22 @@ impl Encoder {
         let gradient = gradient.map(|values| flat(values, self.parameters.elem_count())).transpose()?;
         let d_cls =
             d_cls.map(|values| flat(values, sequences * depth * width)?.reshape((sequences, depth, width)));
-        let (d_cls, slopes) =
+        let (d_cls, d_rows) =
             (d_cls.transpose()?, Tensor::zeros((rows, width), DType::BF16, &self.gpu.device)?);
         if let Some(d_tokens) = d_tokens {
             let d_tokens = flat(d_tokens, wanted * width)?.reshape((wanted, width))?;
-            self.exchange("read_states_backward", &indices.wanted, &slopes, &d_tokens)?;
+            self.exchange("read_states_backward", &indices.wanted, &d_rows, &d_tokens)?;
         }
         for index in (0..depth).rev() {
             if let Some(d_cls) = &d_cls {
-                self.exchange("read_states_backward", &indices.cls, &slopes, &d_cls.narrow(1, index, 1)?)?;
+                self.exchange("read_states_backward", &indices.cls, &d_rows, &d_cls.narrow(1, index, 1)?)?;
             }
             let step = Step { encoder: self, indices, dropout: *dropout, index };
-            step.backward(&tape.layers[index], &slopes, gradient.as_ref())?;
+            step.backward(&tape.layers[index], &d_rows, gradient.as_ref())?;
         }
-        let Some(gradient) = &gradient else { return Ok(slopes) };
+        let Some(gradient) = &gradient else { return Ok(d_rows) };
 
-        let d_sums = self.drop_embeddings(&slopes, *dropout, None)?.copy()?;
+        let d_sums = self.drop_embeddings(&d_rows, *dropout, None)?.copy()?;
         self.normalise_backward(
             &d_sums,
             &tape.embedding_norm,
@@ -59,30 +59,30 @@ impl Encoder {
             Grid::threads(rows * width),
             &[&rows, &width, &indices.ids, &indices.places, &d_sums, &d_words, &d_positions],
         )?;
-        Ok(slopes)
+        Ok(d_rows)
     }
 
-    /// Adds the sum of the rows of `slopes`, which may be some columns of a matrix, to the start of `place`.
-    fn sum_columns(&self, slopes: &Tensor, place: &Range<usize>, gradient: Option<&Tensor>) -> Result<()> {
-        let (Some(gradient), (rows, width)) = (gradient, slopes.dims2()?) else { return Ok(()) };
+    /// Adds the sum of the rows of `d_rows`, which may be some columns of a matrix, to the start of `place`.
+    fn sum_columns(&self, d_rows: &Tensor, place: &Range<usize>, gradient: Option<&Tensor>) -> Result<()> {
+        let (Some(gradient), (rows, width)) = (gradient, d_rows.dims2()?) else { return Ok(()) };
         let arguments: [&dyn Argument; _] =
-            [&rows, &width, slopes, &slopes.stride()[0], &part(gradient, place)?];
+            [&rows, &width, d_rows, &d_rows.stride()[0], &part(gradient, place)?];
         self.gpu.launch("sum_columns", Grid::columns(rows, width), &arguments)
     }
 
-    /// Makes `slopes` the gradient of the norm's input, and fills the `update`'s, which went through dropout.
+    /// Makes `d_rows` the gradient of the norm's input, and fills the `update`'s, which went through dropout.
     fn normalise_backward(
         &self,
-        slopes: &Tensor,
+        d_rows: &Tensor,
         Norm { normalised, scales }: &Norm,
         place: &Range<usize>,
         update: Option<(&Tensor, Dropout, Site)>,
         gradient: Option<&Tensor>,
     ) -> Result<()> {
         assert!(scales.is_some(), "the forward pass did not train");
-        let (rows, width) = slopes.dims2()?;
+        let (rows, width) = d_rows.dims2()?;
         if let Some(gradient) = gradient {
-            let arguments: [&dyn Argument; _] = [&rows, &width, slopes, normalised, &part(gradient, place)?];
+            let arguments: [&dyn Argument; _] = [&rows, &width, d_rows, normalised, &part(gradient, place)?];
             self.gpu.launch("sum_norm_columns", Grid::columns(rows, width), &arguments)?;
         }
         let (site, rate) = update.map(|(_, dropout, site)| dropout.mask(site)).unwrap_or_default();
@@ -91,16 +91,16 @@ impl Encoder {
         self.gpu.launch(
             "normalise_backward",
             Grid::warps(rows),
-            &[&rows, &width, slopes, normalised, scales, &gains, &d_update, &site, &rate],
+            &[&rows, &width, d_rows, normalised, scales, &gains, &d_update, &site, &rate],
         )
     }
 }
 
 impl Step<'_> {
-    /// Turns `slopes` from the gradient of the layer's output into that of its input.
-    fn backward(&self, layer: &Layer, slopes: &Tensor, gradient: Option<&Tensor>) -> Result<()> {
+    /// Turns `d_rows` from the gradient of the layer's output into that of its input.
+    fn backward(&self, layer: &Layer, d_rows: &Tensor, gradient: Option<&Tensor>) -> Result<()> {
         let encoder @ Encoder { gpu, shape, .. } = self.encoder;
-        let (rows, places) = (slopes.dim(0)?, &encoder.layout.layers[self.index]);
+        let (rows, places) = (d_rows.dim(0)?, &encoder.layout.layers[self.index]);
         let like = |tensor: &Tensor| gpu.buffer(tensor.dims(), DType::BF16);
         let pass_down = |dense, input: &Tensor, d_output: &Tensor, d_input: &Tensor, adds| {
             if let Some(gradient) = gradient {
@@ -109,9 +109,9 @@ impl Step<'_> {
             gpu.multiply(d_output, &self.weights(dense)?, d_input, adds)
         };
         let split = |dense, input: &Tensor, site, norm, place| {
-            let (d_update, d_input) = (like(slopes)?, like(input)?);
+            let (d_update, d_input) = (like(d_rows)?, like(input)?);
             encoder.normalise_backward(
-                slopes,
+                d_rows,
                 norm,
                 place,
                 Some((&d_update, self.dropout, site)),
@@ -137,7 +137,7 @@ impl Step<'_> {
                 &d_bias,
             ],
         )?;
-        pass_down(Dense::Up, &layer.attended, &d_wide, slopes, true)?;
+        pass_down(Dense::Up, &layer.attended, &d_wide, d_rows, true)?;
 
         let (site, norm) = (Site::AttentionOutput(self.index), &layer.attention_norm);
         let d_context = split(Dense::AttentionOutput, &layer.context, site, norm, &places.attention_norm)?;
@@ -156,7 +156,7 @@ impl Step<'_> {
             &self.value_bias(),
             gradient,
         )?;
-        pass_down(Dense::Query, &layer.input, &d_queries, slopes, true)?;
-        pass_down(Dense::KeyValue, &layer.input, &d_keys_values, slopes, true)
+        pass_down(Dense::Query, &layer.input, &d_queries, d_rows, true)?;
+        pass_down(Dense::KeyValue, &layer.input, &d_keys_values, d_rows, true)
     }
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::forward::{Chunk, Layer, Step};
 use super::{Batch, Dense, Encoder, States, Tape};
 use crate::product::{Packed, Start, multiply};
-use crate::vector::{add_scaled, gelu_slope};
+use crate::vector::{add_scaled, gelu_derivative};
 use crate::{Matrix, Site};
 
 /// The rows of a weight matrix that one task sums.
@@ -166,7 +166,7 @@ impl Step<'_> {
             #[inline(always)]
             || {
                 for (gradient, &before) in up.iter_mut().zip(&layer.before_gelu) {
-                    *gradient *= gelu_slope(before);
+                    *gradient *= gelu_derivative(before);
                 }
             },
         );

@@ -2,12 +2,12 @@
 
 use rand::Rng;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::{Dataset, Truth};
 use crate::calibration::softmax;
-use crate::train::settings::{fraction, positive};
 use crate::train::trainer::generator;
-use crate::{Error, Kind, Model, Result};
+use crate::{Error, Kind, Model, Result, bounds};
 
 /// From a short headline to a short paragraph.
 const EXCERPT_WORDS: std::ops::Range<f32> = 3.0..48.0;
@@ -15,21 +15,30 @@ const EXCERPT_WORDS: std::ops::Range<f32> = 3.0..48.0;
 const BATCH_ROWS: usize = 1 << 16;
 
 /// How a student learns from a teacher.
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Distillation")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Distillation {
-    /// How much the file's own labels count beside the teacher's probabilities
-    #[arg(long, value_name = "SHARE", default_value_t = 0.3, value_parser = fraction)]
+    /// How much the file's own labels count beside the teacher's probabilities.
     pub label_share: f32,
-    /// Divides the teacher's logits; above 1, the student also learns how sure the teacher is of clear cases
-    #[arg(long, value_name = "T", default_value_t = 1.0, value_parser = positive)]
+    /// Divides the teacher's logits; above 1, the student also learns how sure the teacher is of clear cases.
     pub temperature: f32,
-    /// Also learn the teacher's answers to this many short passages of each text
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    /// Also learn the teacher's answers to this many short passages of each text.
     pub excerpts: u8,
 }
 
+impl Default for Distillation {
+    fn default() -> Self {
+        Self { label_share: 0.3, temperature: 1.0, excerpts: 0 }
+    }
+}
+
 impl Distillation {
+    /// Whether every setting has a value that it may take.
+    pub fn check(&self) -> Result<()> {
+        bounds::share("--label-share", self.label_share)?;
+        bounds::positive("--temperature", self.temperature)
+    }
+
     /// Mixes the teacher's probabilities into the labels of `rows`, and adds `unlabelled` inputs and excerpts with
     /// the teacher's alone. Spans stay as they are.
     pub fn teach(

@@ -1,13 +1,13 @@
 //! An encoder on a GPU. Its parameters, their gradient and the optimiser's moments all stay there.
 
-mod twin;
+mod reference;
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use candle_core::{DType, Device, Result, Tensor};
 use kernels::{AdamW, Batch, Dropout, Precision, Shape};
 
-use self::twin::Twin;
+use self::reference::Reference;
 use crate::Ranks;
 use crate::heads::ops::flat;
 use crate::weights::tracked;
@@ -21,7 +21,7 @@ pub(crate) struct Encoder {
     gradient: OnceLock<Tensor>,
     /// Each optimiser's first moments, then its second.
     moments: [Option<Tensor>; 2],
-    /// Without it, the twin does the work.
+    /// Without it, the reference does the work.
     #[cfg(feature = "cuda")]
     fused: Option<kernels::cuda::Encoder>,
     turn: Mutex<()>,
@@ -31,8 +31,8 @@ pub(crate) struct Encoder {
 pub(crate) enum Tape {
     #[cfg(feature = "cuda")]
     Fused(kernels::cuda::Tape),
-    Twin {
-        twin: Twin,
+    Reference {
+        reference: Reference,
         perturbation: Tensor,
         states: [Tensor; 2],
     },
@@ -94,12 +94,16 @@ impl Encoder {
             Ok((tensor.name, tracked(own.reshape(tensor.dimensions)?, trains)?))
         };
         let tensors = self.shape.tensors().into_iter().map(view).collect::<Result<_>>()?;
-        let twin = Twin { shape: self.shape, tensors, products: self.products };
+        let reference = Reference { shape: self.shape, tensors, products: self.products };
         let none =
             || Tensor::zeros((batch.ids().len(), self.shape.hidden), DType::F32, self.parameters.device());
         let perturbation = tracked(perturbation.cloned().map_or_else(none, Ok)?, trains)?;
-        let (cls, tokens) = twin.forward(batch, dropout, &perturbation)?;
-        Ok((cls.detach(), tokens.detach(), Tape::Twin { twin, perturbation, states: [cls, tokens] }))
+        let (cls, tokens) = reference.forward(batch, dropout, &perturbation)?;
+        Ok((
+            cls.detach(),
+            tokens.detach(),
+            Tape::Reference { reference, perturbation, states: [cls, tokens] },
+        ))
     }
 
     /// Returns the gradient of the embedding layer's output. Only a pass that `learns` adds the parameters'.
@@ -110,15 +114,16 @@ impl Encoder {
                 let fused = self.fused.as_ref().expect("it made the tape");
                 fused.backward(tape, d_states[0], d_states[1], learns.then(|| self.gradient()).transpose()?)
             }
-            Tape::Twin { twin, perturbation, states } => {
-                let terms = states.iter().zip(d_states).filter_map(|(states, slope)| Some(states * slope?));
+            Tape::Reference { reference, perturbation, states } => {
+                let terms =
+                    states.iter().zip(d_states).filter_map(|(states, d_output)| Some(states * d_output?));
                 let terms: Vec<Tensor> = terms.map(|term| term?.sum_all()).collect::<Result<_>>()?;
                 let gradients = Tensor::stack(&terms, 0)?.backward()?;
                 let of = |leaf: &Tensor| {
                     gradients.get(leaf).map_or_else(|| leaf.zeros_like(), |own| Ok(own.clone()))
                 };
                 if learns {
-                    let parts = twin.tensors.iter().map(|(_, leaf)| of(leaf)?.flatten_all());
+                    let parts = reference.tensors.iter().map(|(_, leaf)| of(leaf)?.flatten_all());
                     self.add_to_gradient(&Tensor::cat(&parts.collect::<Result<Vec<_>>>()?, 0)?)?;
                 }
                 of(perturbation)
@@ -134,9 +139,9 @@ impl Encoder {
     }
 
     /// Adds to the gradient of the first parameters.
-    pub fn add_to_gradient(&self, slopes: &Tensor) -> Result<()> {
+    pub fn add_to_gradient(&self, addend: &Tensor) -> Result<()> {
         let gradient = self.gradient()?;
-        gradient.slice_set(&(gradient.narrow(0, 0, slopes.elem_count())? + slopes.flatten_all()?)?, 0, 0)
+        gradient.slice_set(&(gradient.narrow(0, 0, addend.elem_count())? + addend.flatten_all()?)?, 0, 0)
     }
 
     /// Sums the gradient over the ranks, by way of the host.
@@ -169,12 +174,12 @@ impl Encoder {
             return fused.update(adamw, &gradient, moments);
         }
         let [shrink, step_size, correction] = adamw.factors().map(f64::from);
-        let slopes = (&gradient * f64::from(adamw.gradient_scale))?;
+        let clipped = (&gradient * f64::from(adamw.gradient_scale))?;
         let mean = |start, decay: f32, new: &Tensor| {
             (moments.narrow(0, start, count)? * f64::from(decay))? + (new * f64::from(1.0 - decay))?
         };
-        let first = mean(0, AdamW::FIRST_DECAY, &slopes)?;
-        let second = mean(count, AdamW::SECOND_DECAY, &slopes.sqr()?)?;
+        let first = mean(0, AdamW::FIRST_DECAY, &clipped)?;
+        let second = mean(count, AdamW::SECOND_DECAY, &clipped.sqr()?)?;
         let change = ((&first * step_size)? / second.sqrt()?.affine(correction, AdamW::EPSILON.into())?)?;
         self.parameters = ((&self.parameters * shrink)? - change)?;
         *moments = Tensor::cat(&[first, second], 0)?;

@@ -93,18 +93,18 @@ impl CustomOp2 for Convolution {
         tokens: &Tensor,
         filters: &Tensor,
         _: &Tensor,
-        slope: &Tensor,
+        d_output: &Tensor,
     ) -> Result<(Option<Tensor>, Option<Tensor>)> {
         let (taps, count, width) = filters.dims3()?;
-        let (winners, slope) = (self.winners.get().expect("the forward pass came first"), flat(slope)?);
-        // Both gradients pair a token's row with a filter's row: each is the other operand's row times the slope.
+        let (winners, d_output) = (self.winners.get().expect("the forward pass came first"), flat(d_output)?);
+        // Both gradients pair a token's row with a filter's row: each is the other operand's row times the output's gradient.
         let gather = |source: &[f32], length: usize, into_tokens: bool| {
             let mut total = vec![0.0; length];
             Isa::current().run(
                 #[inline(always)]
                 || {
-                    for (index, (&winner, &slope)) in winners.iter().zip(&slope).enumerate() {
-                        let reach = if slope == 0.0 { 0 } else { taps };
+                    for (index, (&winner, &d_output)) in winners.iter().zip(&d_output).enumerate() {
+                        let reach = if d_output == 0.0 { 0 } else { taps };
                         for (tap, row) in
                             (winner as usize..self.sequences[index / count].end).take(reach).enumerate()
                         {
@@ -113,7 +113,7 @@ impl CustomOp2 for Convolution {
                             add_scaled(
                                 &mut total[to * width..][..width],
                                 &source[from * width..][..width],
-                                slope,
+                                d_output,
                             );
                         }
                     }

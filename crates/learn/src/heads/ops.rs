@@ -44,13 +44,13 @@ impl CustomOp2 for Product {
         left: &Tensor,
         right: &Tensor,
         _: &Tensor,
-        slope: &Tensor,
+        d_output: &Tensor,
     ) -> Result<(Option<Tensor>, Option<Tensor>)> {
         let (columns, depth) = right.dims2()?;
-        let slope = flat(slope)?;
-        let slope = Matrix::new(&slope, columns);
-        let d_left = multiply(slope, Matrix::new(&flat(right)?, depth));
-        let d_right = multiply(slope.t(), Matrix::new(&flat(left)?, depth));
+        let d_output = flat(d_output)?;
+        let d_output = Matrix::new(&d_output, columns);
+        let d_left = multiply(d_output, Matrix::new(&flat(right)?, depth));
+        let d_right = multiply(d_output.t(), Matrix::new(&flat(left)?, depth));
         Ok((Some(leaf(d_left, left.dims(), false)?), Some(leaf(d_right, right.dims(), false)?)))
     }
 }

@@ -57,14 +57,14 @@ impl CustomOp3 for Recurrence {
         _: &Tensor,
         recurrent: &Tensor,
         _: &Tensor,
-        slope: &Tensor,
+        d_output: &Tensor,
     ) -> Result<(Option<Tensor>, Option<Tensor>, Option<Tensor>)> {
         let run = self.run.get().expect("the forward pass came first");
-        let slopes = run.backward(&flat(recurrent)?, &flat(slope)?);
+        let gradients = run.backward(&flat(recurrent)?, &flat(d_output)?);
         Ok((
-            Some(leaf(slopes.gates, gates.dims(), false)?),
-            Some(leaf(slopes.bias, &gates.dims()[1..], false)?),
-            Some(leaf(slopes.recurrent, recurrent.dims(), false)?),
+            Some(leaf(gradients.gates, gates.dims(), false)?),
+            Some(leaf(gradients.bias, &gates.dims()[1..], false)?),
+            Some(leaf(gradients.recurrent, recurrent.dims(), false)?),
         ))
     }
 }

@@ -10,7 +10,7 @@ use kernels::{Precision, Shape};
 use super::config::{self, Config};
 use super::store::Stored;
 use super::{EXTRA_WEIGHTS, Manifest, Model, Task, WEIGHTS};
-use crate::body::{self, Body};
+use crate::backbone::{self, Backbone};
 use crate::data::order_classes;
 use crate::reading::Reading;
 use crate::{Error, Kind, Pooling, Result, Tokenizer, heads, pretrain};
@@ -92,7 +92,7 @@ impl Model {
         keep: impl Fn(&'a [i8]) -> Cow<'static, [i8]>,
     ) -> Result<Self, String> {
         let shape = config.shape()?;
-        let parameters = stored.read(body::tensors(&shape))?.values;
+        let parameters = stored.read(backbone::tensors(&shape))?.values;
         let is_foreign = manifest.is_none();
         let mut manifest = manifest.unwrap_or_else(|| foreign_manifest(config, &shape, stored));
         check(&manifest, &shape, &tokenizer)?;
@@ -113,8 +113,8 @@ impl Model {
         let ngrams = tasks
             .map(|(index, task)| stored.ngrams(index, task.classes.len(), &keep))
             .collect::<Result<_, _>>()?;
-        Body::for_scoring(shape, parameters, precision)
-            .and_then(|body| Self::new(manifest, tokenizer, body, heads, ngrams))
+        Backbone::for_scoring(shape, parameters, precision)
+            .and_then(|backbone| Self::new(manifest, tokenizer, backbone, heads, ngrams))
             .map_err(|error| error.to_string())
     }
 }

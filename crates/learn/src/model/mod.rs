@@ -16,7 +16,7 @@ pub use self::manifest::{Epoch, Task, Thresholds};
 pub(crate) use self::manifest::{FirstStage, Manifest};
 pub use self::predict::{Prediction, Stages};
 pub use self::save::{Destination, Storage};
-use crate::body::Body;
+use crate::backbone::Backbone;
 use crate::ngrams::Ngrams;
 use crate::weights::{Leaves, Weights};
 use crate::{Kind, Result, Tokenizer};
@@ -29,7 +29,7 @@ const EXTRA_WEIGHTS: &str = "threatsift.safetensors";
 pub struct Model {
     pub(crate) manifest: Manifest,
     pub(crate) tokenizer: Tokenizer,
-    pub(crate) body: Body,
+    pub(crate) backbone: Backbone,
     pub(crate) heads: Weights,
     /// `heads`, in candle.
     pub(crate) leaves: Leaves,
@@ -42,15 +42,15 @@ impl Model {
     pub(crate) fn new(
         manifest: Manifest,
         tokenizer: Tokenizer,
-        body: Body,
+        backbone: Backbone,
         heads: Weights,
         ngrams: Vec<Option<Ngrams>>,
     ) -> Result<Self> {
         Ok(Self {
-            leaves: heads.leaves(body.device(), false)?,
+            leaves: heads.leaves(backbone.device(), false)?,
             manifest,
             tokenizer,
-            body,
+            backbone,
             heads,
             ngrams,
             stages: Stages::All,
@@ -59,7 +59,7 @@ impl Model {
 
     /// Brings `leaves` up to date after a change to `heads`.
     pub(crate) fn refresh(&mut self) -> Result<()> {
-        self.leaves = self.heads.leaves(self.body.device(), false)?;
+        self.leaves = self.heads.leaves(self.backbone.device(), false)?;
         Ok(())
     }
 
@@ -95,7 +95,7 @@ impl Model {
 
     /// The size of its encoder.
     pub fn shape(&self) -> &kernels::Shape {
-        self.body.shape()
+        self.backbone.shape()
     }
 
     /// The same model, answering with only some of its stages.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use candle_core::Tensor;
 use kernels::Batch;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Model;
 use crate::calibration::softmax;
@@ -19,13 +20,15 @@ use crate::{Span, gpu, ngrams, spans};
 const GROUP_BYTES: usize = 8192;
 const BATCH_PIECES: usize = 2048;
 /// A GPU takes this many times as much.
-const GPU_APPETITE: usize = 16;
+const GPU_BATCH_SCALE: usize = 16;
 const CHECKED_AT_LOADING: &str = "a model's sizes were checked when it was opened, so only a GPU can fail";
 
 /// Which parts of a model answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Stages {
     /// As users get it: the n-grams settle clear cases, and join the encoder on the rest.
+    #[default]
     All,
     /// The n-grams and the encoder on every input.
     Joined,
@@ -36,7 +39,7 @@ pub enum Stages {
 /// A model's answers for one input.
 #[derive(Clone, Debug, Default)]
 pub struct Prediction {
-    answers: Vec<Answer>,
+    by_task: Vec<TaskOutput>,
     /// The spans found, in order.
     pub spans: Vec<Span>,
     /// Where reading stopped, in a text longer than [`MAX_PIECES`](crate::MAX_PIECES).
@@ -44,7 +47,7 @@ pub struct Prediction {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Answer {
+struct TaskOutput {
     logits: Vec<f32>,
     probabilities: Vec<f32>,
     is_open: bool,
@@ -55,17 +58,17 @@ struct Answer {
 impl Prediction {
     /// The probability of each class of a task; empty if it was not asked for.
     pub fn probabilities(&self, task: usize) -> &[f32] {
-        &self.answers[task].probabilities
+        &self.by_task[task].probabilities
     }
 
     /// The logits behind the probabilities.
     pub fn logits(&self, task: usize) -> &[f32] {
-        &self.answers[task].logits
+        &self.by_task[task].logits
     }
 
     /// In a text of several windows, the bytes of the one that speaks most for a class.
     pub fn passage(&self, task: usize, class: usize) -> Option<Range<usize>> {
-        self.answers[task].passages.get(class).map(|(_, bytes)| bytes.clone())
+        self.by_task[task].passages.get(class).map(|(_, bytes)| bytes.clone())
     }
 }
 
@@ -113,8 +116,8 @@ impl Model {
         })
     }
 
-    pub(crate) fn appetite(&self) -> usize {
-        if self.body.device().is_cpu() { 1 } else { GPU_APPETITE }
+    pub(crate) fn batch_scale(&self) -> usize {
+        if self.backbone.device().is_cpu() { 1 } else { GPU_BATCH_SCALE }
     }
 
     fn in_groups<T: Send>(
@@ -125,7 +128,7 @@ impl Model {
         let (mut groups, mut start, mut bytes) = (Vec::new(), 0, 0);
         for (index, input) in inputs.iter().enumerate() {
             bytes += input.as_ref().len() + 8;
-            if bytes >= GROUP_BYTES * self.appetite() || index + 1 == inputs.len() {
+            if bytes >= GROUP_BYTES * self.batch_scale() || index + 1 == inputs.len() {
                 groups.push(&inputs[start..=index]);
                 (start, bytes) = (index + 1, 0);
             }
@@ -159,7 +162,7 @@ impl Model {
             group.iter().map(|input| self.ask_ngrams(input, tasks)).collect();
         let tokens: Vec<Option<Tokens>> = (group.iter().zip(&predictions))
             .map(|(input, prediction)| {
-                (finds_spans || prediction.answers.iter().any(|answer| answer.is_open))
+                (finds_spans || prediction.by_task.iter().any(|answer| answer.is_open))
                     .then(|| self.tokenize(input))
             })
             .collect();
@@ -178,7 +181,7 @@ impl Model {
                 for (place, logits) in
                     places.iter().zip(linear(&self.leaves, &classifier(task), &vectors)?.to_vec2()?)
                 {
-                    predictions[place.input].answers[task].add_window(
+                    predictions[place.input].by_task[task].add_window(
                         &logits,
                         place,
                         tokens[place.input].as_ref(),
@@ -209,12 +212,15 @@ impl Model {
 
     /// Starts each answer from the n-grams' logits, and closes it if they settle it.
     fn ask_ngrams(&self, prepared: &str, tasks: &[usize]) -> Prediction {
-        let (mut answers, mut features) = (vec![Answer::default(); self.tasks().len()], None);
+        let (mut by_task, mut features) = (vec![TaskOutput::default(); self.tasks().len()], None);
         for &index in tasks {
             let task = &self.tasks()[index];
             let Some(table) = self.ngrams[index].as_ref().filter(|_| self.stages != Stages::Encoder) else {
-                answers[index] =
-                    Answer { logits: vec![0.0; task.classes.len()], is_open: true, ..Answer::default() };
+                by_task[index] = TaskOutput {
+                    logits: vec![0.0; task.classes.len()],
+                    is_open: true,
+                    ..TaskOutput::default()
+                };
                 continue;
             };
             let features = features.get_or_insert_with(|| ngrams::features(&self.manifest.reading, prepared));
@@ -224,9 +230,9 @@ impl Model {
                 .filter(|_| self.stages == Stages::All)
                 .and_then(|stage| stage.settle(logits[1]));
             logits[1] = settled.unwrap_or(logits[1]);
-            answers[index] = Answer { logits, is_open: settled.is_none(), ..Answer::default() };
+            by_task[index] = TaskOutput { logits, is_open: settled.is_none(), ..TaskOutput::default() };
         }
-        Prediction { answers, ..Prediction::default() }
+        Prediction { by_task, ..Prediction::default() }
     }
 
     /// Takes the windows of the inputs that have tokens through the encoder, a bounded batch at a time.
@@ -247,7 +253,7 @@ impl Model {
         while windows.peek().is_some() {
             let (mut places, mut batch) = (Vec::new(), Batch::default());
             while let Some((place, tokens)) =
-                windows.next_if(|_| batch.ids().len() < BATCH_PIECES * self.appetite())
+                windows.next_if(|_| batch.ids().len() < BATCH_PIECES * self.batch_scale())
             {
                 batch.push(
                     &self.tokenizer.sequence(&tokens.ids[place.window.pieces.clone()]),
@@ -256,15 +262,16 @@ impl Model {
                 places.push(place);
             }
             // On the CPU the heads use the thread pool, where waiting for a lock could deadlock.
-            let _turn = self.body.gpu().filter(|_| !self.body.device().is_cpu()).map(gpu::Encoder::take_turn);
-            (self.body.encode(&batch))
+            let _turn =
+                self.backbone.gpu().filter(|_| !self.backbone.device().is_cpu()).map(gpu::Encoder::take_turn);
+            (self.backbone.encode(&batch))
                 .and_then(|outputs| read(&places, &batch, &outputs))
                 .expect(CHECKED_AT_LOADING);
         }
     }
 }
 
-impl Answer {
+impl TaskOutput {
     /// A classifier is linear, so the mean of the windows' logits is the logit of their mean vector.
     fn add_window(&mut self, logits: &[f32], place: &Place, tokens: Option<&Tokens>) {
         if !self.is_open {

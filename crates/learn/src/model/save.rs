@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::store::{Outgoing, write_synced};
 use super::{EXTRA_WEIGHTS, Manifest, Model, WEIGHTS, config};
-use crate::{Error, Pooling, Result, Tokenizer, body, pretrain};
+use crate::{Error, Pooling, Result, Tokenizer, backbone, pretrain};
 
 /// How a model's weights are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,11 +60,11 @@ impl Model {
         let staged = staging.path().join("model");
         self.tokenizer.save_for(&staged, self.kind(), self.manifest.reading.strips_markup)?;
         let has_decoder = self.heads.find(pretrain::DECODER_BIAS).is_some();
-        let config = config::to_json(self.body.shape(), &self.manifest, has_decoder);
+        let config = config::to_json(self.backbone.shape(), &self.manifest, has_decoder);
         write(&staged.join(config::FILE), format!("{config:#}\n").as_bytes())?;
         let manifest = serde_json::to_string_pretty(&self.manifest).expect("a manifest is plain data");
         write(&staged.join(Manifest::FILE), format!("{manifest}\n").as_bytes())?;
-        let parameters = self.body.parameters()?;
+        let parameters = self.backbone.parameters()?;
         for (name, tensors) in
             self.outgoing(&parameters, storage).into_iter().filter(|(_, tensors)| !tensors.is_empty())
         {
@@ -79,17 +79,17 @@ impl Model {
     /// `transformers` gets the tensors that it knows; the rest go into our own file.
     fn outgoing<'a>(&'a self, parameters: &'a [f32], storage: Storage) -> [(&'static str, Outgoing<'a>); 2] {
         let (mut known, mut extra) = (Outgoing::default(), Outgoing::default());
-        let body = body::tensors(self.body.shape());
-        let body = body.iter().map(|tensor| (tensor, parameters, true));
+        let backbone = backbone::tensors(self.backbone.shape());
+        let backbone = backbone.iter().map(|tensor| (tensor, parameters, true));
         let heads = self.heads.tensors.iter().map(|tensor| (tensor, &self.heads.values[..], false));
-        for (tensor, all, is_body) in body.chain(heads) {
+        for (tensor, all, is_backbone) in backbone.chain(heads) {
             let (name, dimensions, values) =
                 (tensor.name.clone(), &tensor.dimensions, &all[tensor.range.clone()]);
             let is_standard_classifier =
                 name.starts_with("classifier.") && self.manifest.pooling == Pooling::Pooler;
             match storage {
                 Storage::Compact => extra.add_compact(name, dimensions, values),
-                _ if is_body || name.starts_with("pooler.") => {
+                _ if is_backbone || name.starts_with("pooler.") => {
                     known.add(format!("bert.{name}"), dimensions, values)
                 }
                 _ if is_standard_classifier || name.starts_with("cls.") => {

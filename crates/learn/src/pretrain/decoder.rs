@@ -18,7 +18,7 @@ pub(super) trait Decoder {
     /// `weight` times KL(`fixed` ‖ `own`).
     fn divergence(own: Self::Distributions, fixed: &Self::Distributions, weight: f32) -> Result<Self::Loss>;
     fn value(loss: &Self::Loss) -> Result<f32>;
-    /// The gradient of the states. With `totals`, those of the body's host parameters and of the bias are added up.
+    /// The gradient of the states. With `totals`, those of the backbone's host parameters and of the bias are added up.
     fn backward(&self, states: &Tensor, loss: &Self::Loss, totals: Option<[&mut [f32]; 2]>)
     -> Result<Tensor>;
 }
@@ -50,7 +50,7 @@ impl Decoder for kernels::Decoder {
         totals: Option<[&mut [f32]; 2]>,
     ) -> Result<Tensor> {
         let width = states.dim(1)?;
-        let totals = totals.map(|[body, bias]| (&mut body[..bias.len() * width], bias));
+        let totals = totals.map(|[backbone, bias]| (&mut backbone[..bias.len() * width], bias));
         leaf(self.backward(&flat(states)?, loss, totals), states.dims(), false)
     }
 }
@@ -62,7 +62,7 @@ pub(super) struct OnGpu<'a> {
 
 pub(super) struct GpuLoss {
     value: Tensor,
-    slopes: Tensor,
+    d_logits: Tensor,
     /// Both are still to be multiplied by this.
     share: f64,
 }
@@ -91,11 +91,11 @@ impl Decoder for OnGpu<'_> {
 
     fn cross_entropy(own: &Tensor, targets: &[u32], weight: f32) -> Result<GpuLoss> {
         let places = Tensor::from_slice(targets, (targets.len(), 1), own.device())?;
-        let (right, slopes) = (own.gather(&places, D::Minus1)?, own.exp()?);
-        slopes.scatter_add_set(&places, &right.affine(0.0, -1.0)?, D::Minus1)?;
+        let (right, d_logits) = (own.gather(&places, D::Minus1)?, own.exp()?);
+        d_logits.scatter_add_set(&places, &right.affine(0.0, -1.0)?, D::Minus1)?;
         Ok(GpuLoss {
             value: right.sum_all()?.neg()?,
-            slopes,
+            d_logits,
             share: f64::from(weight) / targets.len() as f64,
         })
     }
@@ -105,7 +105,7 @@ impl Decoder for OnGpu<'_> {
         Ok(GpuLoss {
             // Row by row first: candle gives each sum to one block of threads.
             value: ((fixed - &own)? * &probabilities)?.sum(D::Minus1)?.sum_all()?,
-            slopes: (own.exp()? - probabilities)?,
+            d_logits: (own.exp()? - probabilities)?,
             share: f64::from(weight) / own.dim(0)? as f64,
         })
     }
@@ -115,12 +115,12 @@ impl Decoder for OnGpu<'_> {
     }
 
     fn backward(&self, states: &Tensor, loss: &GpuLoss, totals: Option<[&mut [f32]; 2]>) -> Result<Tensor> {
-        let slopes = loss.slopes.to_dtype(self.encoder.products)?;
+        let d_logits = loss.d_logits.to_dtype(self.encoder.products)?;
         if let Some([_, bias]) = totals {
-            self.encoder.add_to_gradient(&(self.product(&slopes.t()?, &states.detach())? * loss.share)?)?;
-            let ones = Tensor::ones((1, states.dim(0)?), slopes.dtype(), slopes.device())?;
-            kernels::add_scaled(bias, &flat(&self.product(&ones, &slopes)?)?, loss.share as f32);
+            self.encoder.add_to_gradient(&(self.product(&d_logits.t()?, &states.detach())? * loss.share)?)?;
+            let ones = Tensor::ones((1, states.dim(0)?), d_logits.dtype(), d_logits.device())?;
+            kernels::add_scaled(bias, &flat(&self.product(&ones, &d_logits)?)?, loss.share as f32);
         }
-        self.product(&slopes, &self.embeddings)? * loss.share
+        self.product(&d_logits, &self.embeddings)? * loss.share
     }
 }

@@ -10,18 +10,21 @@ use std::path::PathBuf;
 use kernels::{Dropout, Precision};
 use rand::Rng;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use self::masking::{Masked, Masker};
 pub(crate) use self::objectives::{DECODER_BIAS, declare_decoder};
 use self::objectives::{Objectives, TokenWeights};
-use crate::body::Tape;
+use crate::backbone::Tape;
 use crate::data::{Corpus, Sample};
 use crate::model::Manifest;
-use crate::train::Start;
-use crate::train::settings::{defaults, fraction, positive, suitable_rate};
-use crate::train::trainer::{Course, Pace, Trainer, generator};
+use crate::train::InitialModel;
+use crate::train::settings::suitable_rate;
+use crate::train::trainer::{Procedure, Schedule, Trainer, generator};
 use crate::weights::Weights;
-use crate::{Checkpoints, Design, Error, Kind, Model, Optimiser, Pooling, Ranks, Result, Size, Watcher};
+use crate::{
+    Architecture, Callbacks, Checkpoints, Error, Kind, Model, Optimiser, Pooling, Ranks, Result, Size, bounds,
+};
 
 /// The points on the learning curve.
 const CURVE_POINTS: usize = 20;
@@ -29,70 +32,90 @@ const CURVE_POINTS: usize = 20;
 const CONTRASTIVE_RATE_SHARE: f32 = 0.2;
 
 /// Something that pre-training teaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Objective {
-    /// Masked language modelling
+    /// Masked language modelling.
     Mlm,
-    /// Two dropout views, each moved by FGSM, under NT-Xent
+    /// Two dropout views, each moved by FGSM, under NT-Xent.
     Contrastive,
-    /// Virtual adversarial training
+    /// Virtual adversarial training.
     Adversarial,
 }
 
 /// A paper's exact settings. Flags that are given override them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum PretrainingPreset {
-    /// BERT-base, 5,000 pieces, 64 at once, 10 epochs of all three objectives, two updates at a constant 1e-5 and 2e-6
+    /// BERT-base, 5,000 pieces, 64 at once, 10 epochs of all three objectives, two updates at a constant 1e-5 and 2e-6.
     Urlbert,
 }
 
 /// The settings of pre-training. [`Pretraining::run`] does it.
-#[derive(Clone, Debug, clap::Args)]
-#[command(next_help_heading = "Pre-training")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Pretraining {
-    /// Passes over the corpus [default: 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    /// Passes over the corpus. By default, 1.
     pub epochs: Option<u16>,
-    /// Steps to take, in place of --epochs
-    #[arg(long, value_name = "N", conflicts_with = "epochs", value_parser = clap::value_parser!(u32).range(1..))]
+    /// Steps to take, in place of --epochs.
     pub steps: Option<u32>,
-    /// What to learn
-    #[arg(long, value_delimiter = ',', default_value = "mlm,contrastive,adversarial")]
+    /// What to learn.
     pub objectives: Vec<Objective>,
-    /// The share of steps, at the start, that take only masked language modelling, which is much cheaper
-    /// [default: 0.9]
-    #[arg(long, value_name = "SHARE", value_parser = fraction)]
+    /// The share of steps, at the start, that take only masked language modelling, which is much cheaper. By default, 0.9.
     pub mlm_first: Option<f32>,
-    /// Give the contrastive task an update of its own, at a fifth of the rate, in place of one update on the sum
-    #[arg(long)]
+    /// Give the contrastive task an update of its own, at a fifth of the rate, in place of one update on the sum.
     pub two_updates: bool,
-    /// The weight of the contrastive loss
-    #[arg(long, value_name = "WEIGHT", default_value_t = 1.0, value_parser = positive)]
+    /// The weight of the contrastive loss.
     pub contrastive_weight: f32,
-    /// The weight of the adversarial loss
-    #[arg(long, value_name = "WEIGHT", default_value_t = 10.0, value_parser = positive)]
+    /// The weight of the adversarial loss.
     pub adversarial_weight: f32,
-    /// The size of each component of a perturbation
-    #[arg(long, value_name = "SIZE", default_value_t = 0.036, value_parser = positive)]
+    /// The size of each component of a perturbation.
     pub epsilon: f32,
-    /// A paper's settings
-    #[arg(long)]
+    /// A paper's settings.
     pub preset: Option<PretrainingPreset>,
     /// The optimiser's settings.
-    #[command(flatten)]
+    #[serde(flatten)]
     pub optimiser: Optimiser,
     /// The network's settings.
-    #[command(flatten)]
-    pub design: Design,
+    #[serde(flatten)]
+    pub architecture: Architecture,
 }
 
 impl Default for Pretraining {
     fn default() -> Self {
-        defaults()
+        Self {
+            epochs: None,
+            steps: None,
+            objectives: vec![Objective::Mlm, Objective::Contrastive, Objective::Adversarial],
+            mlm_first: None,
+            two_updates: false,
+            contrastive_weight: 1.0,
+            adversarial_weight: 10.0,
+            epsilon: 0.036,
+            preset: None,
+            optimiser: Optimiser::default(),
+            architecture: Architecture::default(),
+        }
     }
 }
 
 impl Pretraining {
+    /// Whether every setting has a value that it may take.
+    pub fn check(&self) -> Result<()> {
+        if self.epochs.is_some() && self.steps.is_some() {
+            return Err(Error::Settings("give --epochs or --steps, not both".into()));
+        }
+        bounds::not_zero("--epochs", self.epochs)?;
+        bounds::not_zero("--steps", self.steps)?;
+        bounds::not_zero("the number of --objectives", Some(self.objectives.len()))?;
+        bounds::share("--mlm-first", self.mlm_first)?;
+        bounds::positive("--contrastive-weight", self.contrastive_weight)?;
+        bounds::positive("--adversarial-weight", self.adversarial_weight)?;
+        bounds::positive("--epsilon", self.epsilon)?;
+        self.optimiser.check()?;
+        self.architecture.check()
+    }
+
     /// Pre-trains on the inputs of `files`, from random weights or from `base`. Bad rows are noted and passed over.
     pub fn run(
         &self,
@@ -100,17 +123,19 @@ impl Pretraining {
         kind: Option<Kind>,
         base: Option<&Model>,
         checkpoints: Option<&Checkpoints>,
-        watcher: &mut dyn Watcher,
+        callbacks: &mut dyn Callbacks,
     ) -> Result<Model> {
+        self.check()?;
         let (seed, is_paper, mut identity) =
             (self.optimiser.seed, self.preset.is_some(), DefaultHasher::new());
-        let design = self.resolved_design(base);
-        let keeps_vocabulary = design.tokenizer.is_some() || (base.is_some() && design.vocabulary.is_none());
+        let architecture = self.resolved_architecture(base);
+        let keeps_vocabulary =
+            architecture.tokenizer.is_some() || (base.is_some() && architecture.vocabulary.is_none());
         let mut sample = Sample::new(seed);
-        let skip = &mut |error| watcher.skipped(error);
+        let skip = &mut |error| callbacks.skipped(error);
         let corpus = Corpus::shuffle(files, kind, seed, (!keeps_vocabulary).then_some(&mut sample), skip)?;
         (format!("{self:?}"), corpus.fingerprint).hash(&mut identity);
-        let model = self.untrained(&design, corpus.kind, sample, base)?;
+        let model = self.untrained(&architecture, corpus.kind, sample, base)?;
         let batch = Ranks::current().count
             * self.optimiser.batch.map_or(
                 match corpus.kind {
@@ -127,65 +152,71 @@ impl Pretraining {
         } else {
             0.9
         });
-        let pace = match self.preset {
+        let schedule = match self.preset {
             Some(PretrainingPreset::Urlbert) => {
-                Pace { rate: 1e-5, warm_up: None, weight_decay: 0.0, clip: Some(1.0) }
+                Schedule { rate: 1e-5, warm_up: None, weight_decay: 0.0, clip: Some(1.0) }
             }
-            None => Optimiser::usual_pace(suitable_rate(model.shape().hidden, base.is_some())),
+            None => Optimiser::usual_schedule(suitable_rate(model.shape().hidden, base.is_some())),
         };
         let dropout = self.optimiser.dropout;
-        let mut course = Schooling {
+        let mut procedure = PretrainingRun {
             settings: self,
             masker: Masker::new(&model.tokenizer)?,
             corpus,
             batch,
             steps,
             cheap_steps: (steps as f32 * mlm_first) as usize,
-            pace: self.optimiser.pace(pace),
+            schedule: self.optimiser.schedule(schedule),
             dropout: Dropout {
                 hidden: dropout.unwrap_or(if is_paper { 0.2 } else { 0.1 }),
                 attention: dropout.unwrap_or(0.1),
                 seed,
             },
-            precision: self.design.arithmetic(),
+            precision: self.architecture.arithmetic(),
             tape: Tape::default(),
         };
-        let mut trainer = Trainer::new(model, identity, watcher)?;
-        trainer.run(&mut course, checkpoints)?;
+        let mut trainer = Trainer::new(model, identity, callbacks)?;
+        trainer.run(&mut procedure, checkpoints)?;
         trainer.model.refresh()?;
         Ok(trainer.model)
     }
 
-    fn resolved_design(&self, base: Option<&Model>) -> Design {
-        let mut design = self.design.clone();
+    fn resolved_architecture(&self, base: Option<&Model>) -> Architecture {
+        let mut architecture = self.architecture.clone();
         if self.preset.is_some() {
-            design.window = design.window.or(Some(64));
+            architecture.window = architecture.window.or(Some(64));
             if base.is_none() {
-                (design.size, design.vocabulary) =
-                    (design.size.or(Some(Size::Base)), design.vocabulary.or(Some(5000)));
+                (architecture.size, architecture.vocabulary) =
+                    (architecture.size.or(Some(Size::Base)), architecture.vocabulary.or(Some(5000)));
             }
         }
-        design
+        architecture
     }
 
-    fn untrained(&self, design: &Design, kind: Kind, sample: Sample, base: Option<&Model>) -> Result<Model> {
+    fn untrained(
+        &self,
+        architecture: &Architecture,
+        kind: Kind,
+        sample: Sample,
+        base: Option<&Model>,
+    ) -> Result<Model> {
         let generator = &mut generator(self.optimiser.seed, "weights", 0);
-        let Start { reading, tokenizer, body } =
-            design.start(kind, base, false, sample.inputs.iter().map(String::as_str), generator)?;
-        if body.shape().layers == 0 {
+        let InitialModel { reading, tokenizer, backbone } =
+            architecture.start(kind, base, false, sample.inputs.iter().map(String::as_str), generator)?;
+        if backbone.shape().layers == 0 {
             return Err(Error::Settings("a TextCNN or BiLSTM cannot be pre-trained".into()));
         }
         let mut heads = Weights::default();
-        declare_decoder(body.shape(), &mut heads);
+        declare_decoder(backbone.shape(), &mut heads);
         let mut heads = heads.initialised(generator);
         if let Some(base) = base {
             base.heads.tensors.iter().for_each(|tensor| heads.adopt(&tensor.name, &base.heads, &tensor.name));
         }
-        Model::new(Manifest::new(reading, Pooling::Cls), tokenizer, body, heads, Vec::new())
+        Model::new(Manifest::new(reading, Pooling::Cls), tokenizer, backbone, heads, Vec::new())
     }
 }
 
-struct Schooling<'a> {
+struct PretrainingRun<'a> {
     settings: &'a Pretraining,
     corpus: Corpus,
     masker: Masker,
@@ -193,13 +224,13 @@ struct Schooling<'a> {
     batch: usize,
     steps: usize,
     cheap_steps: usize,
-    pace: Pace,
+    schedule: Schedule,
     dropout: Dropout,
     precision: Precision,
     tape: Tape,
 }
 
-impl Schooling<'_> {
+impl PretrainingRun<'_> {
     /// Of a long text, each visit reads one window at random. What is hidden of a row does not depend on its rank.
     fn masked_batch(&mut self, model: &Model, step: usize) -> Result<Masked> {
         let (reading, seed) = (model.manifest.reading, self.settings.optimiser.seed);
@@ -215,21 +246,21 @@ impl Schooling<'_> {
     }
 
     fn objectives<'a>(&'a mut self, trainer: &'a mut Trainer, seed: u64) -> Objectives<'a> {
-        let (model, body_gradient, head_gradient) = trainer.parts();
+        let (model, backbone_gradient, head_gradient) = trainer.parts();
         Objectives {
-            body: &model.body,
+            backbone: &model.backbone,
             heads: &model.heads,
             precision: self.precision,
             dropout: Dropout { seed, ..self.dropout },
             epsilon: self.settings.epsilon,
             tape: &mut self.tape,
-            body_gradient,
+            backbone_gradient,
             head_gradient,
         }
     }
 }
 
-impl Course for Schooling<'_> {
+impl Procedure for PretrainingRun<'_> {
     fn steps(&self) -> usize {
         self.steps
     }
@@ -258,7 +289,7 @@ impl Course for Schooling<'_> {
             loss += self.objectives(trainer, generator.random()).token_losses(&masked, weights, generator)?;
         }
         if updates_twice {
-            trainer.update(0, &self.pace, self.steps, loss, false)?;
+            trainer.update(0, &self.schedule, self.steps, loss, false)?;
         }
         if takes(Objective::Contrastive) && masked.batch.sequences() > 0 {
             // A row's negatives are the other rows of its own rank.
@@ -266,15 +297,15 @@ impl Course for Schooling<'_> {
             loss += self.objectives(trainer, generator.random()).contrastive_loss(&masked.batch, weight)?;
         }
         if updates_twice {
-            let rate = self.pace.rate_at(step, self.steps) * CONTRASTIVE_RATE_SHARE;
-            trainer.update(1, &Pace { rate, warm_up: None, ..self.pace }, self.steps, loss, false)?;
+            let rate = self.schedule.rate_at(step, self.steps) * CONTRASTIVE_RATE_SHARE;
+            trainer.update(1, &Schedule { rate, warm_up: None, ..self.schedule }, self.steps, loss, false)?;
         } else {
-            trainer.update(0, &self.pace, self.steps, loss, false)?;
+            trainer.update(0, &self.schedule, self.steps, loss, false)?;
         }
         Ok((loss, masked.batch.ids().len()))
     }
 
-    fn review(&mut self, trainer: &mut Trainer) -> Result<bool> {
+    fn after_step(&mut self, trainer: &mut Trainer) -> Result<bool> {
         if trainer.state.step.is_multiple_of(self.steps.div_ceil(CURVE_POINTS))
             || trainer.state.step == self.steps
         {

@@ -9,7 +9,7 @@ use rand::Rng;
 
 use super::decoder::{Decoder, OnGpu};
 use super::masking::Masked;
-use crate::body::{Body, Tape};
+use crate::backbone::{Backbone, Tape};
 use crate::heads::Outputs;
 use crate::heads::ops::{cross_entropy, layer_norm, linear, product};
 use crate::weights::{Leaves, Weights};
@@ -28,14 +28,14 @@ pub(crate) fn declare_decoder(shape: &Shape, weights: &mut Weights) {
 
 /// The network, and where its gradients go.
 pub(super) struct Objectives<'a> {
-    pub body: &'a Body,
+    pub backbone: &'a Backbone,
     pub heads: &'a Weights,
     pub precision: Precision,
     pub dropout: Dropout,
     /// The root mean square of a perturbation's components.
     pub epsilon: f32,
     pub tape: &'a mut Tape,
-    pub body_gradient: &'a mut [f32],
+    pub backbone_gradient: &'a mut [f32],
     pub head_gradient: &'a mut [f32],
 }
 
@@ -47,7 +47,7 @@ pub(super) struct TokenWeights {
 }
 
 /// A forward pass up to the states that the decoder reads.
-struct Guess {
+struct DecoderInput {
     outputs: Outputs,
     transformed: Tensor,
 }
@@ -66,7 +66,7 @@ impl Objectives<'_> {
         weights: TokenWeights,
         generator: &mut impl Rng,
     ) -> Result<f32> {
-        match self.body.gpu() {
+        match self.backbone.gpu() {
             Some(encoder) => {
                 self.token_losses_with(&self.top(OnGpu::new(encoder)?)?, masked, weights, generator)
             }
@@ -75,12 +75,12 @@ impl Objectives<'_> {
     }
 
     fn top<D>(&self, decoder: D) -> Result<Top<D>> {
-        Ok(Top { leaves: self.heads.leaves(self.body.device(), true)?, decoder })
+        Ok(Top { leaves: self.heads.leaves(self.backbone.device(), true)?, decoder })
     }
 
     fn fused_decoder(&self) -> kernels::Decoder {
-        let Shape { vocabulary, hidden, .. } = *self.body.shape();
-        let embeddings = &self.body.host_parameters()[..vocabulary * hidden];
+        let Shape { vocabulary, hidden, .. } = *self.backbone.shape();
+        let embeddings = &self.backbone.host_parameters()[..vocabulary * hidden];
         kernels::Decoder::new(embeddings, hidden, self.precision, Isa::current())
     }
 
@@ -91,11 +91,11 @@ impl Objectives<'_> {
         TokenWeights { mlm, vat }: TokenWeights,
         generator: &mut impl Rng,
     ) -> Result<f32> {
-        let (guess, clean) = self.guess(top, batch, None)?;
+        let (forward, clean) = self.forward(top, batch, None)?;
         let mut total = 0.0;
         if mlm > 0.0 {
             let loss = D::cross_entropy(&clean, targets, mlm)?;
-            self.backward(top, batch, &guess, &loss, true)?;
+            self.backward(top, batch, &forward, &loss, true)?;
             total += D::value(&loss)?;
         }
         if vat > 0.0 {
@@ -114,15 +114,15 @@ impl Objectives<'_> {
         weight: f32,
     ) -> Result<f32> {
         let adversarial = self.ascend(top, batch, clean, noise)?;
-        let (guess, moved) = self.guess(top, batch, Some(&adversarial))?;
+        let (forward, moved) = self.forward(top, batch, Some(&adversarial))?;
         let loss = D::divergence(moved, clean, weight)?;
-        self.backward(top, batch, &guess, &loss, true)?;
+        self.backward(top, batch, &forward, &loss, true)?;
         D::value(&loss)
     }
 
     /// Random signs, eight from each byte. A probe as long as the final perturbation stays clear of bf16's rounding.
     fn random_perturbation(&self, batch: &Batch, generator: &mut impl Rng) -> Result<Tensor> {
-        let (rows, width, device) = (batch.ids().len(), self.body.shape().hidden, self.body.device());
+        let (rows, width, device) = (batch.ids().len(), self.backbone.shape().hidden, self.backbone.device());
         let signed = |byte: u32| {
             [0, 1, 2, 3, 4, 5, 6, 7].map(|bit| [-self.epsilon, self.epsilon][byte as usize >> bit & 1])
         };
@@ -142,25 +142,26 @@ impl Objectives<'_> {
         clean: &D::Distributions,
         noise: &Tensor,
     ) -> Result<Tensor> {
-        let (guess, probed) = self.guess(top, batch, Some(noise))?;
-        let direction = self.backward(top, batch, &guess, &D::divergence(probed, clean, 1.0)?, false)?;
+        let (forward, probed) = self.forward(top, batch, Some(noise))?;
+        let direction = self.backward(top, batch, &forward, &D::divergence(probed, clean, 1.0)?, false)?;
         let direction = direction.to_dtype(DType::F32)?;
         let sizes = (direction.sqr()?.mean_keepdim(1)? + 1e-36)?.sqrt()?;
         direction.broadcast_div(&(sizes / f64::from(self.epsilon))?)
     }
 
-    fn guess<D: Decoder>(
+    fn forward<D: Decoder>(
         &mut self,
         Top { leaves, decoder }: &Top<D>,
         batch: &Batch,
         perturbation: Option<&Tensor>,
-    ) -> Result<(Guess, D::Distributions)> {
-        let outputs = self.body.forward(batch, self.dropout, perturbation, self.tape)?;
+    ) -> Result<(DecoderInput, D::Distributions)> {
+        let outputs = self.backbone.forward(batch, self.dropout, perturbation, self.tape)?;
         let activated = linear(leaves, &format!("{TRANSFORM}.dense"), &outputs.tokens)?.gelu_erf()?;
         let norm = |part| leaves.get(&format!("{TRANSFORM}.LayerNorm.{part}"));
-        let transformed = layer_norm(norm("weight"), norm("bias"), &activated, self.body.shape().epsilon)?;
+        let transformed =
+            layer_norm(norm("weight"), norm("bias"), &activated, self.backbone.shape().epsilon)?;
         let distributions = decoder.predict(&transformed, leaves.get(DECODER_BIAS))?;
-        Ok((Guess { outputs, transformed }, distributions))
+        Ok((DecoderInput { outputs, transformed }, distributions))
     }
 
     /// Returns the gradient of the embedding layer's output. Only a pass that `learns` adds the parameters'.
@@ -168,23 +169,28 @@ impl Objectives<'_> {
         &mut self,
         top: &Top<D>,
         batch: &Batch,
-        guess: &Guess,
+        forward: &DecoderInput,
         loss: &D::Loss,
         learns: bool,
     ) -> Result<Tensor> {
         let bias = self.heads.find(DECODER_BIAS).expect("the decoder was declared").range.clone();
-        let totals = learns.then(|| [&mut *self.body_gradient, &mut self.head_gradient[bias]]);
+        let totals = learns.then(|| [&mut *self.backbone_gradient, &mut self.head_gradient[bias]]);
         let gradients =
-            (&guess.transformed * top.decoder.backward(&guess.transformed, loss, totals)?)?.backward()?;
-        let d_embedded = self.pass_down(batch, (&guess.outputs, &gradients), learns)?;
+            (&forward.transformed * top.decoder.backward(&forward.transformed, loss, totals)?)?.backward()?;
+        let d_embedded = self.pass_down(batch, (&forward.outputs, &gradients), learns)?;
         if learns {
             top.leaves.add_gradients(&gradients, self.head_gradient)?;
         }
         Ok(d_embedded)
     }
 
-    fn pass_down(&mut self, batch: &Batch, slopes: (&Outputs, &GradStore), learns: bool) -> Result<Tensor> {
-        self.body.backward(batch, self.tape, slopes, learns.then_some(self.body_gradient))
+    fn pass_down(
+        &mut self,
+        batch: &Batch,
+        d_outputs: (&Outputs, &GradStore),
+        learns: bool,
+    ) -> Result<Tensor> {
+        self.backbone.backward(batch, self.tape, d_outputs, learns.then_some(self.backbone_gradient))
     }
 
     /// The contrastive task: two dropout views of each sequence, each moved by FGSM, under NT-Xent.
@@ -195,8 +201,8 @@ impl Objectives<'_> {
     }
 
     fn fast_gradient_sign(&mut self, views: &Batch) -> Result<Tensor> {
-        let (slopes, epsilon) = (self.contrast(views, None, 1.0, false)?.1, f64::from(self.epsilon));
-        slopes.ge(&slopes.zeros_like()?)?.to_dtype(DType::F32)?.affine(2.0 * epsilon, -epsilon)
+        let (d_embedded, epsilon) = (self.contrast(views, None, 1.0, false)?.1, f64::from(self.epsilon));
+        d_embedded.ge(&d_embedded.zeros_like()?)?.to_dtype(DType::F32)?.affine(2.0 * epsilon, -epsilon)
     }
 
     /// The loss, and the gradient of the embedding layer's output.
@@ -207,8 +213,8 @@ impl Objectives<'_> {
         weight: f32,
         learns: bool,
     ) -> Result<(Tensor, Tensor)> {
-        let outputs = self.body.forward(views, self.dropout, perturbation, self.tape)?;
-        let last_cls = outputs.cls.narrow(1, self.body.shape().layers - 1, 1)?.squeeze(1)?;
+        let outputs = self.backbone.forward(views, self.dropout, perturbation, self.tape)?;
+        let last_cls = outputs.cls.narrow(1, self.backbone.shape().layers - 1, 1)?.squeeze(1)?;
         let loss = (nt_xent(&last_cls)? * f64::from(weight))?;
         let d_embedded = self.pass_down(views, (&outputs, &loss.backward()?), learns)?;
         Ok((loss, d_embedded))

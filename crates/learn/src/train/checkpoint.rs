@@ -7,7 +7,7 @@ use std::path::Path;
 use safetensors::SafeTensors;
 
 use super::trainer::{State, Trainer};
-use crate::body::Body;
+use crate::backbone::Backbone;
 use crate::model::store::{Outgoing, Stored, write_synced};
 use crate::{Error, Ranks, Result};
 
@@ -16,8 +16,9 @@ const TENSORS: [&str; 6] = ["parameters", "best", "moments_0", "moments_1", "gpu
 
 impl Trainer<'_> {
     pub(super) fn save_checkpoint(&self, path: &Path) -> Result<()> {
-        let on_gpu =
-            |optimiser| self.model.body.gpu().map_or(Ok(Vec::new()), |encoder| encoder.moments(optimiser));
+        let on_gpu = |optimiser| {
+            self.model.backbone.gpu().map_or(Ok(Vec::new()), |encoder| encoder.moments(optimiser))
+        };
         let all =
             [&self.parameters()?, &self.best, &self.moments[0], &self.moments[1], &on_gpu(0)?, &on_gpu(1)?];
         let mut tensors = Outgoing::default();
@@ -45,14 +46,15 @@ impl Trainer<'_> {
             || Error::unusable(path.display(), "this checkpoint cannot be read; delete it to start again");
         let state = read_state(&bytes).ok_or_else(damaged)?;
         if state.fingerprint != self.state.fingerprint {
-            self.watcher.note(&format!("{} is from other data or settings; starting again", path.display()));
+            self.callbacks
+                .note(&format!("{} is from other data or settings; starting again", path.display()));
             return Ok(());
         }
-        self.watcher.note(&format!("resuming from step {}", state.step));
+        self.callbacks.note(&format!("resuming from step {}", state.step));
         let [parameters, best, first_optimiser, second_optimiser, on_gpu @ ..] =
             read_tensors(&bytes).ok_or_else(damaged)?;
         self.set_parameters(&parameters)?;
-        if let Body::Gpu(encoder) = &mut self.model.body {
+        if let Backbone::Gpu(encoder) = &mut self.model.backbone {
             on_gpu
                 .into_iter()
                 .enumerate()

@@ -1,6 +1,6 @@
 //! What the validation rows decide once the encoder is trained: calibration, the first stage and thresholds.
 
-use super::lesson::Lesson;
+use super::task_data::TaskData;
 use crate::calibration::{Calibration, softmax};
 use crate::heads::classifier;
 use crate::metrics::Roc;
@@ -15,18 +15,18 @@ const DETECTION_BUDGET: f64 = 0.005;
 const BOUNDS_TRIED: usize = 50;
 
 /// The validation rows' logits from a model whose n-grams are switched off, and from the n-grams.
-pub(super) fn stage_logits(model: &Model, lesson: &Lesson, task: usize) -> (Vec<f32>, Option<Vec<f32>>) {
+pub(super) fn stage_logits(model: &Model, data: &TaskData, task: usize) -> (Vec<f32>, Option<Vec<f32>>) {
     let logits = |prediction: &Prediction| prediction.logits(task).to_vec();
-    let (inputs, classes) = (&lesson.valid.inputs, model.tasks()[task].classes.len());
+    let (inputs, classes) = (&data.valid.inputs, model.tasks()[task].classes.len());
     let ngrams =
         model.ngrams[task].as_ref().map(|table| table.score(&model.manifest.reading, inputs, classes));
     (model.predict_task(task, inputs).iter().flat_map(logits).collect(), ngrams)
 }
 
 /// Folds the calibration into the weights, so that any program that runs them gets calibrated scores.
-pub(super) fn finish_task(model: &mut Model, lesson: &Lesson) {
-    let (Some(task), Some(labels)) = (lesson.task, lesson.valid.labels()) else { return };
-    let (classes, targets) = (labels.classes.len(), lesson.weighted(&labels.targets));
+pub(super) fn finish_task(model: &mut Model, data: &TaskData) {
+    let (Some(task), Some(labels)) = (data.task, data.valid.labels()) else { return };
+    let (classes, targets) = (labels.classes.len(), data.weighted(&labels.targets));
     let is_positive: Vec<bool> = labels.hard().iter().map(|&class| class == 1).collect();
     let sets_thresholds =
         classes == 2 && is_positive.iter().filter(|positive| !**positive).count() >= ENOUGH_NEGATIVES;
@@ -34,7 +34,7 @@ pub(super) fn finish_task(model: &mut Model, lesson: &Lesson) {
         // The base's calibration rests on far more rows than these.
         return;
     }
-    let (encoder, ngrams) = stage_logits(model, lesson, task);
+    let (encoder, ngrams) = stage_logits(model, data, task);
     let (scales, shifts) = match &ngrams {
         Some(ngrams) => {
             let fitted = Calibration::fit([&encoder, ngrams], &targets, classes);

@@ -1,24 +1,24 @@
 //! Fine-tuning, and the training loop that pre-training shares.
 
+mod architecture;
 mod checkpoint;
-mod course;
-mod design;
+mod fine_tuning;
 mod finish;
-mod lesson;
 mod pruning;
 pub(crate) mod settings;
+mod task_data;
 pub(crate) mod trainer;
 
 use std::hash::{DefaultHasher, Hash};
 
 use rayon::prelude::*;
 
-use self::course::FineTuning;
-pub(crate) use self::design::Start;
-pub use self::design::{Arithmetic, Design, Size};
-use self::lesson::Lesson;
-pub use self::settings::{ClassWeights, Optimiser, Preset, Training, fraction};
-pub use self::trainer::{Checkpoints, Progress, Watcher};
+pub(crate) use self::architecture::InitialModel;
+pub use self::architecture::{Architecture, Arithmetic, Size};
+use self::fine_tuning::FineTuning;
+pub use self::settings::{ClassWeights, Optimiser, Preset, Training};
+use self::task_data::TaskData;
+pub use self::trainer::{Callbacks, Checkpoints, Progress};
 use self::trainer::{Trainer, generator};
 use crate::heads::{self, TAGGER, classifier};
 use crate::model::Manifest;
@@ -35,14 +35,15 @@ impl Training {
         tasks: &[(Dataset, Dataset)],
         base: Option<&Model>,
         checkpoints: Option<&Checkpoints>,
-        watcher: &mut dyn Watcher,
+        callbacks: &mut dyn Callbacks,
     ) -> Result<Model> {
+        self.check()?;
         check(tasks)?;
         let seed = self.optimiser.seed;
         let model = self.untrained(tasks, base)?.with_stages(Stages::Encoder);
-        let lesson =
-            |(train, valid)| Lesson::new(&model, train, valid, self.windows.into(), self.class_weights);
-        let lessons: Vec<Lesson> = tasks.iter().map(|(train, valid)| lesson((train, valid))).collect();
+        let data =
+            |(train, valid)| TaskData::new(&model, train, valid, self.windows.into(), self.class_weights);
+        let task_data: Vec<TaskData> = tasks.iter().map(|(train, valid)| data((train, valid))).collect();
         let plan = self.plan(tasks.iter().map(|(train, _)| train.inputs.len()).sum(), &model, base.is_some());
 
         let mut identity = DefaultHasher::new();
@@ -51,11 +52,11 @@ impl Training {
             .iter()
             .flat_map(|(train, valid)| [train, valid])
             .for_each(|rows| rows.fingerprint(&mut identity));
-        let mut trainer = Trainer::new(model, identity, watcher)?;
+        let mut trainer = Trainer::new(model, identity, callbacks)?;
         let patience = self.patience.into();
         trainer.run(
             &mut FineTuning {
-                lessons: &lessons,
+                task_data: &task_data,
                 plan: &plan,
                 seed,
                 patience,
@@ -71,13 +72,13 @@ impl Training {
         model.refresh()?;
         let lacks_ngrams = |task: &usize| self.learns_ngrams(model.kind()) && model.ngrams[*task].is_none();
         let learners: Vec<_> =
-            lessons.iter().filter_map(|lesson| Some((lesson.task.filter(lacks_ngrams)?, lesson))).collect();
-        for (_, lesson) in &learners {
-            trainer.watcher.note(&format!("training the n-grams of {}", lesson.train.name));
+            task_data.iter().filter_map(|data| Some((data.task.filter(lacks_ngrams)?, data))).collect();
+        for (_, data) in &learners {
+            trainer.callbacks.note(&format!("training the n-grams of {}", data.train.name));
         }
-        let learn = |&(task, lesson): &(usize, &Lesson)| {
+        let learn = |&(task, data): &(usize, &TaskData)| {
             let [train, valid] =
-                [lesson.train, lesson.valid].map(|rows| Some((&rows.inputs[..], rows.labels()?)));
+                [data.train, data.valid].map(|rows| Some((&rows.inputs[..], rows.labels()?)));
             Some((
                 task,
                 Ngrams::train(&model.manifest.reading, train?, valid?, &mut generator(seed, "ngrams", task)),
@@ -86,7 +87,7 @@ impl Training {
         for (task, table) in learners.par_iter().filter_map(learn).collect::<Vec<_>>() {
             model.ngrams[task] = Some(table);
         }
-        lessons.iter().for_each(|lesson| finish::finish_task(&mut model, lesson));
+        task_data.iter().for_each(|data| finish::finish_task(&mut model, data));
         model.refresh()?;
         Ok(model.with_stages(Stages::All))
     }
@@ -95,17 +96,22 @@ impl Training {
         let (pooling, generator) = (self.pooling(base), &mut generator(self.optimiser.seed, "weights", 0));
         let training = || tasks.iter().map(|(train, _)| train);
         let corpus = training().flat_map(|train| &train.inputs).map(String::as_str);
-        let Start { reading, tokenizer, body } =
-            self.resolved_design().start(tasks[0].0.kind, base, pooling.is_baseline(), corpus, generator)?;
+        let InitialModel { reading, tokenizer, backbone } = self.resolved_architecture().start(
+            tasks[0].0.kind,
+            base,
+            pooling.is_baseline(),
+            corpus,
+            generator,
+        )?;
         let mut manifest = Manifest::new(reading, pooling);
         manifest.tasks = training()
             .filter_map(|train| Some(Task::new(&train.name, train.labels()?.classes.clone())))
             .collect();
         manifest.spans = training().flat_map(Dataset::span_labels).collect();
-        if !pooling.fits(body.shape()) {
+        if !pooling.fits(backbone.shape()) {
             return Err(Error::Settings(format!(
                 "the head `{pooling}` does not fit an encoder of {} layers",
-                body.shape().layers
+                backbone.shape().layers
             )));
         }
         if !manifest.spans.is_empty() && !manifest.can_tag() {
@@ -114,10 +120,10 @@ impl Training {
             ));
         }
 
-        let mut heads = heads::declare(&manifest, body.shape()).initialised(generator);
+        let mut heads = heads::declare(&manifest, backbone.shape()).initialised(generator);
         let mut ngrams = vec![None; manifest.tasks.len()];
         if let Some(base) = base.filter(|base| base.manifest.pooling == pooling) {
-            let pooling_tensors = heads::declare(&Manifest::new(reading, pooling), body.shape()).tensors;
+            let pooling_tensors = heads::declare(&Manifest::new(reading, pooling), backbone.shape()).tensors;
             pooling_tensors.iter().for_each(|tensor| heads.adopt(&tensor.name, &base.heads, &tensor.name));
             let mut adopt_layer = |own: &str, theirs: &str| {
                 ["weight", "bias"].iter().for_each(|part| {
@@ -138,7 +144,7 @@ impl Training {
                 adopt_layer(TAGGER, TAGGER);
             }
         }
-        Model::new(manifest, tokenizer, body, heads, ngrams)
+        Model::new(manifest, tokenizer, backbone, heads, ngrams)
     }
 }
 

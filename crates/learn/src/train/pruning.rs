@@ -2,7 +2,7 @@
 
 use kernels::{Shape, dot};
 
-use crate::body::{self, WORD_EMBEDDINGS};
+use crate::backbone::{self, WORD_EMBEDDINGS};
 use crate::weights::Weights;
 use crate::{Model, Result};
 
@@ -16,8 +16,10 @@ pub(super) fn copy_encoder(
     shape: &Shape,
     weights: &mut Weights,
 ) -> Result<()> {
-    let mut source =
-        Weights { tensors: body::tensors(base.shape()), values: base.body.parameters()?.into_owned() };
+    let mut source = Weights {
+        tensors: backbone::tensors(base.shape()),
+        values: base.backbone.parameters()?.into_owned(),
+    };
     for own in weights.tensors.clone() {
         let (target, theirs) = (weights.values_mut(&own.name), source.values_mut(&own.name));
         target.copy_from_slice(&theirs[..target.len()]);

@@ -9,12 +9,12 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
 
-use crate::body::Body;
+use crate::backbone::Backbone;
 use crate::metrics::Agreement;
 use crate::{Epoch, Error, Model, Ranks, Result};
 
 /// Follows a run. Every method may be left out.
-pub trait Watcher {
+pub trait Callbacks {
     /// After each step. Returning false stops the run, with a checkpoint and [`Error::Stopped`].
     fn step(&mut self, _progress: Progress) -> bool {
         true
@@ -29,7 +29,7 @@ pub trait Watcher {
     }
 }
 
-impl Watcher for () {}
+impl Callbacks for () {}
 
 /// How far a run has come.
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +55,7 @@ pub struct Checkpoints {
 
 /// The learning rate and what goes with it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pace {
+pub(crate) struct Schedule {
     pub rate: f32,
     /// The share of steps over which the rate rises, after which it falls to zero. `None` keeps it constant.
     pub warm_up: Option<f32>,
@@ -63,7 +63,7 @@ pub(crate) struct Pace {
     pub clip: Option<f32>,
 }
 
-impl Pace {
+impl Schedule {
     pub fn rate_at(&self, step: usize, steps: usize) -> f32 {
         let Some(share) = self.warm_up else { return self.rate };
         let (step, steps) = (step as f32, steps as f32);
@@ -73,12 +73,12 @@ impl Pace {
 }
 
 /// What is learnt, step by step. A step may depend only on its number and the trainer, so that a run can resume.
-pub(crate) trait Course {
+pub(crate) trait Procedure {
     fn steps(&self) -> usize;
     /// Returns this rank's part of the loss, and the word pieces that it read.
     fn step(&mut self, trainer: &mut Trainer, step: usize) -> Result<(f32, usize)>;
     /// Called after each step; false ends the run early.
-    fn review(&mut self, trainer: &mut Trainer) -> Result<bool>;
+    fn after_step(&mut self, trainer: &mut Trainer) -> Result<bool>;
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -95,14 +95,14 @@ pub(crate) struct State {
 
 pub(crate) struct Trainer<'a> {
     pub model: Model,
-    /// That of the body's host parameters, then the heads'.
+    /// That of the backbone's host parameters, then the heads'.
     gradient: Vec<f32>,
     /// Each optimiser's first moments, then its second; empty until it is used.
     pub moments: [Vec<f32>; 2],
     /// The parameters of the best epoch so far.
     pub best: Vec<f32>,
     pub state: State,
-    pub watcher: &'a mut dyn Watcher,
+    pub callbacks: &'a mut dyn Callbacks,
 }
 
 /// An independent generator for each purpose and index.
@@ -114,13 +114,13 @@ pub(crate) fn generator(seed: u64, purpose: &str, index: usize) -> Pcg64 {
 
 impl<'a> Trainer<'a> {
     /// `identity` has hashed the run's settings and data; the starting weights are added here.
-    pub fn new(model: Model, mut identity: impl Hasher, watcher: &'a mut dyn Watcher) -> Result<Self> {
+    pub fn new(model: Model, mut identity: impl Hasher, callbacks: &'a mut dyn Callbacks) -> Result<Self> {
         let ranks = Ranks::current();
-        [&model.body.parameters()?, &model.heads.values[..]]
+        [&model.backbone.parameters()?, &model.heads.values[..]]
             .map(bytemuck::cast_slice::<f32, u8>)
             .hash(&mut identity);
-        (ranks.count, model.body.gpu().is_some()).hash(&mut identity);
-        let gradient = vec![0.0; model.body.host_parameters().len() + model.heads.values.len()];
+        (ranks.count, model.backbone.gpu().is_some()).hash(&mut identity);
+        let gradient = vec![0.0; model.backbone.host_parameters().len() + model.heads.values.len()];
         let state = State { fingerprint: identity.finish(), ..State::default() };
         if ranks.leaders(state.fingerprint.to_le_bytes().into()) != state.fingerprint.to_le_bytes() {
             return Err(Error::Settings(format!(
@@ -128,23 +128,27 @@ impl<'a> Trainer<'a> {
                 ranks.own
             )));
         }
-        Ok(Self { model, gradient, moments: Default::default(), best: Vec::new(), state, watcher })
+        Ok(Self { model, gradient, moments: Default::default(), best: Vec::new(), state, callbacks })
     }
 
-    pub fn run(&mut self, course: &mut impl Course, checkpoints: Option<&Checkpoints>) -> Result<()> {
+    pub fn run(&mut self, procedure: &mut impl Procedure, checkpoints: Option<&Checkpoints>) -> Result<()> {
         if let Some(checkpoints) = checkpoints {
             self.resume(&checkpoints.path)?;
         }
         let (mut saved, ranks) = (Instant::now(), Ranks::current());
-        while self.state.step < course.steps() {
-            let (loss, pieces) = course.step(self, self.state.step)?;
+        while self.state.step < procedure.steps() {
+            let (loss, pieces) = procedure.step(self, self.state.step)?;
             let (loss, pieces) = (ranks.total(loss), ranks.total(pieces as f32) as usize);
             self.state.step += 1;
             self.state.loss_total += loss;
             self.state.loss_count += 1;
-            let goes_on =
-                self.watcher.step(Progress { step: self.state.step, steps: course.steps(), loss, pieces });
-            if !course.review(self)? {
+            let goes_on = self.callbacks.step(Progress {
+                step: self.state.step,
+                steps: procedure.steps(),
+                loss,
+                pieces,
+            });
+            if !procedure.after_step(self)? {
                 break;
             }
             if let Some(checkpoints) = checkpoints
@@ -163,39 +167,39 @@ impl<'a> Trainer<'a> {
 
     /// The model, and the gradients of its encoder and of its heads.
     pub fn parts(&mut self) -> (&Model, &mut [f32], &mut [f32]) {
-        let (body, heads) = self.gradient.split_at_mut(self.model.body.host_parameters().len());
-        (&self.model, body, heads)
+        let (backbone, heads) = self.gradient.split_at_mut(self.model.backbone.host_parameters().len());
+        (&self.model, backbone, heads)
     }
 
     /// Applies and clears the gradient with one of the two optimisers, as step `step` of that one's `steps`.
     pub fn update(
         &mut self,
         optimiser: usize,
-        pace: &Pace,
+        schedule: &Schedule,
         steps: usize,
         loss: f32,
         frozen: bool,
     ) -> Result<()> {
-        let (total, in_body) = (self.gradient.len(), self.model.body.host_parameters().len());
-        let changing = &mut self.gradient[if frozen { in_body } else { 0 }..];
+        let (total, in_backbone) = (self.gradient.len(), self.model.backbone.host_parameters().len());
+        let changing = &mut self.gradient[if frozen { in_backbone } else { 0 }..];
         Ranks::current().sum(changing);
         let mut squares = squared_norm(changing);
-        if let Some(encoder) = self.model.body.gpu().filter(|_| !frozen) {
+        if let Some(encoder) = self.model.backbone.gpu().filter(|_| !frozen) {
             encoder.share_gradient(Ranks::current())?;
             squares += encoder.squared_gradient_norm()?;
         }
         let norm = squares.sqrt() as f32;
         // No honest cross-entropy comes near this, but a layer norm can keep a lost run finite.
         if !(norm.is_finite() && loss < 1e3) {
-            return Err(Error::Diverged { step: self.state.step + 1, rate: pace.rate });
+            return Err(Error::Diverged { step: self.state.step + 1, rate: schedule.rate });
         }
         let done = self.state.updates[optimiser];
         self.state.updates[optimiser] += 1;
         let adamw = AdamW {
             step: done + 1,
-            rate: pace.rate_at(done, steps),
-            weight_decay: pace.weight_decay,
-            gradient_scale: pace.clip.map_or(1.0, |clip| (clip / (norm + 1e-6)).min(1.0)),
+            rate: schedule.rate_at(done, steps),
+            weight_decay: schedule.weight_decay,
+            gradient_scale: schedule.clip.map_or(1.0, |clip| (clip / (norm + 1e-6)).min(1.0)),
         };
         self.moments[optimiser].resize(2 * total, 0.0);
         let (first, second) = self.moments[optimiser].split_at_mut(total);
@@ -204,12 +208,12 @@ impl<'a> Trainer<'a> {
             let moments = Moments { first: &mut first[own.clone()], second: &mut second[own.clone()] };
             adamw.apply(parameters, &mut self.gradient[own], moments);
         };
-        match &mut self.model.body {
+        match &mut self.model.backbone {
             _ if frozen => {}
-            Body::Gpu(encoder) => encoder.update(optimiser, &adamw)?,
-            body => body.update_host_parameters(|parameters| apply(parameters, 0)),
+            Backbone::Gpu(encoder) => encoder.update(optimiser, &adamw)?,
+            backbone => backbone.update_host_parameters(|parameters| apply(parameters, 0)),
         }
-        apply(&mut self.model.heads.values, in_body);
+        apply(&mut self.model.heads.values, in_backbone);
         Ok(())
     }
 
@@ -223,18 +227,18 @@ impl<'a> Trainer<'a> {
         let training_loss =
             std::mem::take(&mut self.state.loss_total) / std::mem::take(&mut self.state.loss_count) as f32;
         let epoch = Epoch { step: self.state.step, training_loss, validation_loss, scores, agreements };
-        self.watcher.epoch(&epoch);
+        self.callbacks.epoch(&epoch);
         self.state.history.push(epoch);
     }
 
     /// The encoder's, then the heads'.
     pub fn parameters(&self) -> Result<Vec<f32>> {
-        Ok([&self.model.body.parameters()?, &self.model.heads.values[..]].concat())
+        Ok([&self.model.backbone.parameters()?, &self.model.heads.values[..]].concat())
     }
 
     pub fn set_parameters(&mut self, parameters: &[f32]) -> Result<()> {
-        let (body, heads) = parameters.split_at(parameters.len() - self.model.heads.values.len());
+        let (backbone, heads) = parameters.split_at(parameters.len() - self.model.heads.values.len());
         self.model.heads.values.copy_from_slice(heads);
-        Ok(self.model.body.set_parameters(body)?)
+        Ok(self.model.backbone.set_parameters(backbone)?)
     }
 }

@@ -8,7 +8,7 @@
 
 // What the backward pass needs of one query in one head.
 struct alignas(16) Note {
-    float log_total, mean_slope;
+    float log_total, mean_gradient;
     u32 key;
 };
 
@@ -92,19 +92,19 @@ INLINE void attend_to_queries(Head<W> head, const bf16* context, const bf16* d_c
         }
         Note& note = notes[head.note_of(head.first + own_row(half))];
         own[half] = {note.log_total, sum_across<4>(total), note.key};
-        if (head.writes_note(half)) note.mean_slope = own[half].mean_slope;
+        if (head.writes_note(half)) note.mean_gradient = own[half].mean_gradient;
     }
     Sums<W> sums;
     for (u32 from = 0; from < head.sequence.length; from += 16) {
         Tile<W> keys = head.keys(from), values = head.values(from);
-        Square scores = dot_products(queries, keys), slopes = dot_products(d_output, values);
+        Square scores = dot_products(queries, keys), d_scores = dot_products(d_output, values);
         EACH(half, 2) EACH(place, 4) {
             u32 column = from + Square::column(place);
             float weight = exp2f(scores.at(half, place) * head.scale_in_base_2 - own[half].log_total);
-            float slope = slopes.at(half, place) * kept(rate, own[half].key, column) - own[half].mean_slope;
-            slopes.at(half, place) = column < head.sequence.length ? weight * slope * head.scale : 0.0f;
+            float d_weight = d_scores.at(half, place) * kept(rate, own[half].key, column) - own[half].mean_gradient;
+            d_scores.at(half, place) = column < head.sequence.length ? weight * d_weight * head.scale : 0.0f;
         }
-        sums.add_weighted(slopes, keys);
+        sums.add_weighted(d_scores, keys);
     }
     sums.write(d_queries + head.offset, head.width, head.sequence, head.first);
 }
@@ -116,7 +116,7 @@ INLINE void attend_to_keys(Head<W> head, const bf16* d_context, const Note* note
     Sums<W> d_keys, d_values;
     for (u32 from = 0; from < head.sequence.length; from += 16) {
         Tile<W> queries = head.queries(from), d_output = head.rows(d_context, from);
-        Square scores = dot_products(keys, queries), slopes = dot_products(values, d_output);
+        Square scores = dot_products(keys, queries), d_scores = dot_products(values, d_output);
         EACH(place, 4) {
             u32 query = from + Square::column(place);
             Note note = notes[head.note_of(query)];
@@ -125,11 +125,11 @@ INLINE void attend_to_keys(Head<W> head, const bf16* d_context, const Note* note
                 float mask = kept(rate, note.key, head.first + own_row(half));
                 weight = query < head.sequence.length ? weight : 0.0f;
                 scores.at(half, place) = weight * mask;
-                slopes.at(half, place) = weight * (slopes.at(half, place) * mask - note.mean_slope) * head.scale;
+                d_scores.at(half, place) = weight * (d_scores.at(half, place) * mask - note.mean_gradient) * head.scale;
             }
         }
         d_values.add_weighted(scores, d_output);
-        d_keys.add_weighted(slopes, queries);
+        d_keys.add_weighted(d_scores, queries);
     }
     d_keys.write(d_keys_values + head.offset, 2 * head.width, head.sequence, head.first);
     d_values.write(d_keys_values + head.width + head.offset, 2 * head.width, head.sequence, head.first);

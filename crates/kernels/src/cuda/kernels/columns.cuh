@@ -22,30 +22,30 @@ template <typename Term> INLINE void add_to_columns(u32 rows, u32 width, float* 
     }
 }
 
-KERNEL sum_columns(u32 rows, u32 width, const bf16* slopes, u32 stride, float* totals) {
-    add_to_columns(rows, width, totals, [&](u64 row, u32 column) { return load(slopes + row * stride + column); });
+KERNEL sum_columns(u32 rows, u32 width, const bf16* d_rows, u32 stride, float* totals) {
+    add_to_columns(rows, width, totals, [&](u64 row, u32 column) { return load(d_rows + row * stride + column); });
 }
 
 // `totals` holds the gains' gradient, then the shifts'.
-KERNEL sum_norm_columns(u32 rows, u32 width, const bf16* slopes, const bf16* normalised, float* totals) {
+KERNEL sum_norm_columns(u32 rows, u32 width, const bf16* d_rows, const bf16* normalised, float* totals) {
     add_to_columns(rows, width, totals, [&](u64 row, u32 column) {
-        return load(slopes + row * width + column) * load(normalised + row * width + column);
+        return load(d_rows + row * width + column) * load(normalised + row * width + column);
     });
     add_to_columns(rows, width, totals + width,
-                   [&](u64 row, u32 column) { return load(slopes + row * width + column); });
+                   [&](u64 row, u32 column) { return load(d_rows + row * width + column); });
 }
 
 // In place. `d_bias` may be null.
-KERNEL gelu_backward(u32 rows, u32 width, bf16* __restrict__ slopes, const bf16* __restrict__ input,
+KERNEL gelu_backward(u32 rows, u32 width, bf16* __restrict__ d_rows, const bf16* __restrict__ input,
                      const float* __restrict__ bias, float* d_bias) {
     add_to_columns(rows, width, d_bias, [&](u64 row, u32 column) {
         u64 offset = row * width + column;
-        Eight values = load(input + offset) + load(bias + column), own = load(slopes + offset);
+        Eight values = load(input + offset) + load(bias + column), own = load(d_rows + offset);
         EACH(index, 8) {
             float value = values.at[index];
             own.at[index] *= normal_cdf(value) + value * 0.39894228f * __expf(-0.5f * value * value);
         }
-        store(slopes + offset, own);
+        store(d_rows + offset, own);
         return own;
     });
 }

@@ -38,7 +38,7 @@ KERNEL normalise(u32 rows, u32 width, bf16* update, const float* bias, const bf1
 }
 
 // Turns the gradient of the output into that of the residual, in place. `d_update` may be null.
-KERNEL normalise_backward(u32 rows, u32 width, bf16* slopes, const bf16* normalised, const float* scales,
+KERNEL normalise_backward(u32 rows, u32 width, bf16* d_rows, const bf16* normalised, const float* scales,
                           const float* gains, bf16* d_update, u64 site, Rate rate) {
     u32 row = thread_number() / 32, key = row_key(site, row);
     if (row >= rows) return;
@@ -46,7 +46,7 @@ KERNEL normalise_backward(u32 rows, u32 width, bf16* slopes, const bf16* normali
     Eight own[4], values[4];
     float total = 0, along = 0;
     EACH_PART(part, column) {
-        own[part] = load(slopes + start + column) * load(gains + column);
+        own[part] = load(d_rows + start + column) * load(gains + column);
         values[part] = load(normalised + start + column);
         total += sum(own[part]);
         along += sum(own[part] * values[part]);
@@ -54,8 +54,8 @@ KERNEL normalise_backward(u32 rows, u32 width, bf16* slopes, const bf16* normali
     total = sum_across<32>(total) / width;
     along = sum_across<32>(along) / width;
     EACH_PART(part, column) {
-        Eight slope = (own[part] + splat(-total) + values[part] * splat(-along)) * splat(scales[row]);
-        store(slopes + start + column, slope);
-        if (d_update) store(d_update + start + column, dropped(slope, rate, key, column));
+        Eight derivative = (own[part] + splat(-total) + values[part] * splat(-along)) * splat(scales[row]);
+        store(d_rows + start + column, derivative);
+        if (d_update) store(d_update + start + column, dropped(derivative, rate, key, column));
     }
 }

@@ -19,9 +19,9 @@ KERNEL adamw(u64 count, float* parameters, bf16* rounded, float* gradient, float
              float first_decay, float second_decay, float shrink, float step_size, float correction, float epsilon) {
     u64 offset = thread_number() * 8;
     if (offset >= count) return;
-    Eight slope = load(gradient + offset) * splat(gradient_scale), own = load(parameters + offset);
-    Eight first = load(moments + offset) * splat(first_decay) + slope * splat(1 - first_decay);
-    Eight second = load(moments + count + offset) * splat(second_decay) + slope * slope * splat(1 - second_decay);
+    Eight derivative = load(gradient + offset) * splat(gradient_scale), own = load(parameters + offset);
+    Eight first = load(moments + offset) * splat(first_decay) + derivative * splat(1 - first_decay);
+    Eight second = load(moments + count + offset) * splat(second_decay) + derivative * derivative * splat(1 - second_decay);
     EACH(index, 8) {
         own.at[index] =
             own.at[index] * shrink - step_size * first.at[index] / (sqrtf(second.at[index]) * correction + epsilon);

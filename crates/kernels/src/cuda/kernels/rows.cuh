@@ -26,9 +26,9 @@ KERNEL embed_backward(u32 rows, u32 width, const u32* ids, const u32* places, co
                       float* d_positions) {
     u32 number = thread_number(), row = number / width, column = number - row * width;
     if (row >= rows) return;
-    float slope = d_sums[number];
-    atomicAdd(d_words + u64(ids[row]) * width + column, slope);
-    atomicAdd(d_positions + places[row] * width + column, slope);
+    float derivative = d_sums[number];
+    atomicAdd(d_words + u64(ids[row]) * width + column, derivative);
+    atomicAdd(d_positions + places[row] * width + column, derivative);
 }
 
 // `shift` may be null.

@@ -1,4 +1,4 @@
-//! The fused encoder against its plain twin, on every instruction set of this processor.
+//! The fused encoder against its plain reference, on every instruction set of this processor.
 
 use candle_core::Device;
 use kernels::Shape;
@@ -28,7 +28,7 @@ fn parameters() -> Vec<f32> {
 }
 
 fn fused(precision: Precision, isa: Isa) -> Vec<(String, Vec<f32>)> {
-    results(&Body::Cpu(Encoder::for_training(SHAPE, parameters(), precision, isa).into())).unwrap()
+    results(&Backbone::Cpu(Encoder::for_training(SHAPE, parameters(), precision, isa).into())).unwrap()
 }
 
 fn batch() -> Batch {
@@ -40,9 +40,9 @@ fn batch() -> Batch {
 }
 
 #[test]
-fn states_and_every_gradient_match_the_twin() {
-    let twin = gpu::Encoder::new(SHAPE, &parameters(), Precision::F32, &Device::Cpu).unwrap();
-    let expected = results(&Body::Gpu(twin.into())).unwrap();
+fn states_and_every_gradient_match_the_reference() {
+    let reference = gpu::Encoder::new(SHAPE, &parameters(), Precision::F32, &Device::Cpu).unwrap();
+    let expected = results(&Backbone::Gpu(reference.into())).unwrap();
     for isa in Isa::available() {
         for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Bf16, 4e-2)] {
             for ((name, actual), (_, expected)) in fused(precision, isa).iter().zip(&expected) {

@@ -18,34 +18,36 @@ fn masked() -> Masked {
 }
 
 fn recorded_perturbation(name: &str, network: &Objectives) -> Tensor {
-    Tensor::from_vec(values(name), ((), network.body.shape().hidden), &Device::Cpu).unwrap()
+    Tensor::from_vec(values(name), ((), network.backbone.shape().hidden), &Device::Cpu).unwrap()
 }
 
 /// Runs `work` on the recorded network, fused and as a GPU's. With a name, its loss and every gradient must be the
 /// recorded ones.
 fn on_network(dropout: Dropout, recorded: Option<&str>, work: impl Fn(&mut Objectives) -> f32) {
     let model = Model::open(format!("{FOLDER}/masked"), Precision::F32).unwrap();
-    let (shape, parameters) = (*model.shape(), model.body.host_parameters());
-    let twin = gpu::Encoder::new(shape, parameters, Precision::F32, &Device::Cpu).unwrap();
-    for body in
-        [Body::for_training(shape, parameters.to_vec(), Precision::F32).unwrap(), Body::Gpu(twin.into())]
-    {
-        let (mut of_body, mut of_heads) =
-            (vec![0.0; body.host_parameters().len()], vec![0.0; model.heads.values.len()]);
+    let (shape, parameters) = (*model.shape(), model.backbone.host_parameters());
+    let reference = gpu::Encoder::new(shape, parameters, Precision::F32, &Device::Cpu).unwrap();
+    for backbone in [
+        Backbone::for_training(shape, parameters.to_vec(), Precision::F32).unwrap(),
+        Backbone::Gpu(reference.into()),
+    ] {
+        let (mut of_backbone, mut of_heads) =
+            (vec![0.0; backbone.host_parameters().len()], vec![0.0; model.heads.values.len()]);
         let loss = work(&mut Objectives {
-            body: &body,
+            backbone: &backbone,
             heads: &model.heads,
             precision: Precision::F32,
             dropout,
             epsilon: 0.036,
             tape: &mut Tape::default(),
-            body_gradient: &mut of_body,
+            backbone_gradient: &mut of_backbone,
             head_gradient: &mut of_heads,
         });
         let Some(objective) = recorded else { continue };
         assert_matches(&[loss], objective);
-        let of_body = body.gpu().map_or(of_body, |encoder| flat(encoder.gradient().unwrap()).unwrap());
-        for (tensors, gradient) in [(&shape.tensors(), of_body), (&model.heads.tensors, of_heads)] {
+        let of_backbone =
+            backbone.gpu().map_or(of_backbone, |encoder| flat(encoder.gradient().unwrap()).unwrap());
+        for (tensors, gradient) in [(&shape.tensors(), of_backbone), (&model.heads.tensors, of_heads)] {
             for tensor in tensors {
                 assert_matches(&gradient[tensor.range.clone()], &format!("{objective}.{}", tensor.name));
             }
@@ -71,7 +73,7 @@ fn the_adversarial_direction_loss_and_gradient_match_pytorch() {
         assert_matches(&flat(&network.ascend(&top, batch, &clean, &noise).unwrap()).unwrap(), "ascent");
         network.adversarial_loss(&top, batch, &clean, &noise, 10.0).unwrap()
     }
-    on_network(Dropout::default(), Some("adversarial"), |network| match network.body.gpu() {
+    on_network(Dropout::default(), Some("adversarial"), |network| match network.backbone.gpu() {
         Some(encoder) => with(OnGpu::new(encoder).unwrap(), network),
         None => with(network.fused_decoder(), network),
     });
@@ -81,9 +83,9 @@ fn the_adversarial_direction_loss_and_gradient_match_pytorch() {
 fn the_contrastive_loss_and_gradient_match_pytorch() {
     on_network(Dropout::default(), Some("contrastive"), |network| {
         let perturbation = recorded_perturbation("views", network);
-        let (loss, slopes) =
+        let (loss, d_embedded) =
             network.contrast(&two_views(&masked().batch), Some(&perturbation), 1.0, true).unwrap();
-        assert_matches(&flat(&slopes).unwrap(), "views_gradient");
+        assert_matches(&flat(&d_embedded).unwrap(), "views_gradient");
         loss.to_scalar().unwrap()
     });
 }
@@ -91,7 +93,7 @@ fn the_contrastive_loss_and_gradient_match_pytorch() {
 #[test]
 fn each_adversarial_direction_raises_its_loss_more_than_a_random_one_as_long() {
     on_network(WITH_DROPOUT, None, |network| {
-        if network.body.gpu().is_some() {
+        if network.backbone.gpu().is_some() {
             return 0.0;
         }
         let (batch, generator) = (&masked().batch, &mut Pcg64::seed_from_u64(0));

@@ -1,0 +1,115 @@
+//! `scan`: the filter, the Analyzer and link verdicts over documents.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use analyzer::{Asset, Import, Status};
+use anyhow::{Result, ensure};
+use desk::Desk;
+use links::Verdict;
+use scan::{Config, InFile};
+
+use super::options::{FilterOptions, JudgeOptions};
+use super::report::Report;
+use crate::global::Global;
+use crate::input;
+use crate::output::{self, Printer, exit_code};
+
+#[derive(clap::Args)]
+pub struct Scan {
+    /// Feeds, mail, HTML, text, advisories, tables or JSON Lines; a folder of them; or `-` for standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The products that you run: CSV, TSV, xlsx, a list of names, CycloneDX or SPDX [default: your desk's]
+    #[arg(long, value_name = "FILE")]
+    inventory: Option<PathBuf>,
+    #[command(flatten)]
+    filter: FilterOptions,
+    /// A model folder to use in place of the built-in URL model
+    #[arg(long, value_name = "DIR")]
+    url_model: Option<PathBuf>,
+    /// Exit with 1 if any document has one of these
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
+    fail_on: Vec<Alarm>,
+    #[command(flatten)]
+    lists: JudgeOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Alarm {
+    /// The filter keeps it
+    #[value(alias = "relevant")]
+    Security,
+    /// An asset is affected
+    Affected,
+    /// An asset is affected, or may be
+    Unknown,
+    /// A link is phishing
+    Phishing,
+    /// A link is suspicious or phishing
+    Suspicious,
+}
+
+impl Alarm {
+    fn is_raised_by(self, result: &scan::Scan) -> bool {
+        let asset = |least| result.assets.iter().any(|finding| finding.status >= least);
+        let link = |least| result.links.iter().any(|link| link.verdict >= least);
+        match self {
+            Self::Security => result.relevance.relevant,
+            Self::Affected => asset(Status::Affected),
+            Self::Unknown => asset(Status::Unknown),
+            Self::Phishing => link(Verdict::Phishing),
+            Self::Suspicious => link(Verdict::Suspicious),
+        }
+    }
+}
+
+impl Scan {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        let (assets, bad_assets) = match &self.inventory {
+            Some(file) => read_inventory(file)?,
+            None => (global.desk()?.map(Desk::inventory).transpose()?.unwrap_or_default(), 0),
+        };
+        let asks_about_assets =
+            self.fail_on.iter().any(|alarm| matches!(alarm, Alarm::Affected | Alarm::Unknown));
+        ensure!(
+            !(asks_about_assets && assets.is_empty()),
+            "--fail-on asks about assets, but there are none: give --inventory FILE, or the --home of a desk that has some"
+        );
+        let mut config = Config { assets, ..self.filter.config(global)? };
+        self.lists.add_to(&mut config, self.url_model.as_deref());
+        let scanner = config.scanner()?;
+
+        let mut printer = Printer::new(global.format).optional_fields(&["note", "passage", "nearest"]);
+        let mut report = printer.is_table().then(Report::new);
+        // A pipe may stay open for long, and its results should not wait for a page to fill.
+        let is_live = self.files.iter().any(|file| file == Path::new("-"));
+        let mut raised = false;
+        let documents = self.files.into_iter().flat_map(sources::read_file);
+        let bad_documents = input::for_each_good_batch(
+            documents,
+            |document| document.text.len(),
+            |documents| {
+                let results = scanner.scan(&documents);
+                raised |=
+                    results.iter().any(|result| self.fail_on.iter().any(|alarm| alarm.is_raised_by(result)));
+                if let Some(report) = &mut report {
+                    results.iter().try_for_each(|result| report.add(result))?;
+                    return Ok(if is_live { report.print_page() } else { Ok(()) }?);
+                }
+                Ok(printer.print(&InFile::all(&results, &documents))?)
+            },
+        )?;
+        report.map_or(Ok(()), Report::finish)?;
+        Ok(exit_code(bad_assets + bad_documents, raised))
+    }
+}
+
+/// The inventory, and how many of its rows were lost.
+fn read_inventory(file: &Path) -> Result<(Vec<Asset>, usize)> {
+    let Import { assets, problems } = Import::open(file)?;
+    for problem in &problems {
+        output::message(format_args!("{}: {problem}", if problem.lost { "error" } else { "warning" }));
+    }
+    Ok((assets, problems.iter().filter(|problem| problem.lost).count()))
+}
