@@ -199,7 +199,7 @@ impl Model {
         });
         for ((prediction, tokens), tags) in predictions.iter_mut().zip(tokens).zip(tags) {
             prediction
-                .answers
+                .by_task
                 .iter_mut()
                 .for_each(|answer| answer.probabilities = softmax(answer.logits.clone()));
             if let Some(tokens) = tokens {

@@ -8,11 +8,11 @@ use anyhow::Result;
 use desk::{AssetEdit, Desk, Selection, SourceOptions};
 use tables::Input;
 
-const INVENTORY: &[u8] = include_bytes!("../../../examples/inventory.csv");
+const INVENTORY: &[u8] = include_bytes!("../../../../examples/inventory.csv");
 /// Each source's name, file name and content.
 const SOURCES: [(&str, &str, &str); 2] = [
-    ("Example news", "feed.xml", include_str!("../../../examples/feed.xml")),
-    ("Example advisories", "advisories.xml", include_str!("../../../examples/advisories.xml")),
+    ("Example news", "feed.xml", include_str!("../../../../examples/feed.xml")),
+    ("Example advisories", "advisories.xml", include_str!("../../../../examples/advisories.xml")),
 ];
 
 pub fn fill(desk: &Desk) -> Result<()> {

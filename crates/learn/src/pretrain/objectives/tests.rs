@@ -69,7 +69,7 @@ fn the_adversarial_direction_loss_and_gradient_match_pytorch() {
     fn with(decoder: impl Decoder, network: &mut Objectives) -> f32 {
         let (batch, top, noise) =
             (&masked().batch, network.top(decoder).unwrap(), recorded_perturbation("noise", network));
-        let (_, clean) = network.guess(&top, batch, None).unwrap();
+        let (_, clean) = network.forward(&top, batch, None).unwrap();
         assert_matches(&flat(&network.ascend(&top, batch, &clean, &noise).unwrap()).unwrap(), "ascent");
         network.adversarial_loss(&top, batch, &clean, &noise, 10.0).unwrap()
     }
@@ -98,14 +98,14 @@ fn each_adversarial_direction_raises_its_loss_more_than_a_random_one_as_long() {
         }
         let (batch, generator) = (&masked().batch, &mut Pcg64::seed_from_u64(0));
         let top = network.top(network.fused_decoder()).unwrap();
-        let (views, (_, clean)) = (two_views(batch), network.guess(&top, batch, None).unwrap());
+        let (views, (_, clean)) = (two_views(batch), network.forward(&top, batch, None).unwrap());
         let length = |values: &Tensor| kernels::squared_norm(&flat(values).unwrap()).sqrt();
         for _ in 0..10 {
             let [start, random] = [(); 2].map(|()| network.random_perturbation(batch, generator).unwrap());
             let found = network.ascend(&top, batch, &clean, &start).unwrap();
             assert!((length(&found) - length(&random)).abs() < 1e-3);
             let [found, random] = [found, random].map(|direction| {
-                network.guess(&top, batch, Some(&direction)).unwrap().1.divergence_from(&clean, 1.0).value
+                network.forward(&top, batch, Some(&direction)).unwrap().1.divergence_from(&clean, 1.0).value
             });
             assert!(found > 2.0 * random, "{found} against {random}");
 
