@@ -29,4 +29,4 @@ pub use identify::*;
 pub use matching::*;
 pub use priority::{Level, Priority};
 pub use read::*;
-pub use version::{Scheme, Version};
+pub use version::{Numbering, Scheme, Version};

@@ -1,142 +1,116 @@
-//! Each scheme's order, written as a sort key. Comparing keys is then one derived `Ord`, total by construction.
+//! The sort keys of package managers' orders.
 
-use super::Scheme;
+use std::sync::LazyLock;
 
-/// One step of a sort key. The variants are in rising order.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Part {
-    /// Puts a version before the release that it extends: `rc`, `~`.
-    Before(u8, String),
-    End,
-    /// Puts a version after the release that it extends, but before the next: `p`, `k`, `post`.
-    After(String),
-    Number(u64),
-    /// A word in a SemVer pre-release, which outranks any number.
-    Word(String),
-}
+use regex::Regex;
 
+use super::part::{Part, is_digit, is_number, push_trimmed, runs};
+use super::{Scheme, general, maven};
+
+static PEP_440: LazyLock<Regex> = LazyLock::new(|| {
+    let stage = r"(?:[-_.]?(?:a|b|c|rc|alpha|beta|pre|preview)[-_.]?[0-9]*)?";
+    let post = r"(?:-[0-9]+|[-_.]?(?:post|rev|r)[-_.]?[0-9]*)?";
+    let rest = r"(?:[-_.]?dev[-_.]?[0-9]*)?(?:\+[-_.a-z0-9]+)?";
+    Regex::new(&format!(r"^(?:[0-9]+!)?[0-9]+(?:\.[0-9]+)*{stage}{post}{rest}$"))
+        .expect("the pattern is valid")
+});
+
+/// The key of a version that a package manager orders.
 pub(super) fn key(text: &str, scheme: Scheme) -> Vec<Part> {
     let mut key = Vec::new();
+    let lower = text.to_ascii_lowercase();
+    let public = lower.split('+').next().unwrap_or_default();
     match scheme {
         Scheme::Debian => package(text, &mut key, debian),
         Scheme::Rpm => package(text, &mut key, rpm),
-        Scheme::Semver => semver(text, &mut key),
-        Scheme::Python => {
-            let (epoch, rest) = text.split_once('!').unwrap_or(("0", text));
-            let (public, local) = rest.split_once('+').unwrap_or((rest, ""));
-            key.push(number(epoch));
-            // PEP 440 reads `1.0-1` as `1.0.post1`.
-            match public.rsplit_once('-').filter(|(base, post)| base.ends_with(is_digit) && is_number(post)) {
-                Some((base, post)) => qualified(&format!("{base}.post{post}"), scheme, &mut key),
-                None => qualified(public, scheme, &mut key),
-            }
-            if !local.is_empty() {
-                key.push(Part::After(format!("+{local}")));
-            }
-        }
-        Scheme::Generic | Scheme::Maven | Scheme::Ruby => qualified(text, scheme, &mut key),
+        Scheme::Apk => apk(text, &mut key),
+        Scheme::Semver | Scheme::Pub => semver(text, scheme, &mut key),
+        Scheme::Nuget => semver(&lower, scheme, &mut key),
+        Scheme::Python => python(&lower, &mut key),
+        Scheme::Maven => push_trimmed(maven::parts(text), &mut key),
+        Scheme::Ruby => push_trimmed(words(&lower.replace('-', ".pre."), ruby), &mut key),
+        Scheme::Composer => push_trimmed(words(public, stage), &mut key),
+        Scheme::Generic | Scheme::Maker(_) => push_trimmed(general::parts(&lower), &mut key),
     }
-    key.push(Part::End);
     key
 }
 
-fn is_digit(c: char) -> bool {
-    c.is_ascii_digit()
+/// Whether a version keeps to its scheme's grammar. A package manager puts any other below all that do.
+pub(super) fn is_standard(text: &str, scheme: Scheme) -> bool {
+    match scheme {
+        Scheme::Python => PEP_440.is_match(&text.to_ascii_lowercase()),
+        _ => true,
+    }
 }
 
-fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(is_digit)
+/// Numbers and words, with separators ignored.
+fn words(text: &str, qualifier: fn(&str) -> Option<Part>) -> impl Iterator<Item = Part> {
+    runs(text)
+        .filter(|run| run.starts_with(char::is_alphanumeric))
+        .filter_map(move |run| if is_number(run) { Some(Part::number(run)) } else { qualifier(run) })
 }
 
-fn number(digits: &str) -> Part {
-    Part::Number(if digits.is_empty() { 0 } else { digits.parse().unwrap_or(u64::MAX) })
+fn ruby(word: &str) -> Option<Part> {
+    Some(Part::Before(0, word.to_owned()))
 }
 
-/// Runs of digits, runs of letters, and each other character alone.
-pub(super) fn runs(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let first = rest.chars().next()?;
-        let end = match first {
-            '0'..='9' => rest.find(|c| !is_digit(c)),
-            'a'..='z' => rest.find(|c: char| !c.is_ascii_lowercase()),
-            _ => Some(first.len_utf8()),
-        };
-        let (run, after) = rest.split_at(end.unwrap_or(rest.len()));
-        rest = after;
-        Some(run)
+/// The stages of PEP 440 and of Composer.
+fn stage(word: &str) -> Option<Part> {
+    Some(match word {
+        "dev" => Part::before(0),
+        "a" | "alpha" => Part::before(2),
+        "b" | "beta" => Part::before(3),
+        "c" | "rc" | "pre" | "preview" => Part::before(4),
+        "stable" | "final" => return None,
+        "post" | "rev" | "r" | "p" | "pl" | "patch" => Part::after("post"),
+        _ => Part::Before(1, word.to_owned()),
     })
 }
 
-/// `1.0.0` is `1`, and `1.0.0-rc1` is `1-rc1`.
-fn drop_zeros(key: &mut Vec<Part>, keep: usize) {
-    while key.len() > keep && key.last() == Some(&Part::Number(0)) {
-        key.pop();
+fn python(text: &str, key: &mut Vec<Part>) {
+    let (epoch, rest) = text.split_once('!').unwrap_or(("0", text));
+    let (public, local) = rest.split_once('+').unwrap_or((rest, ""));
+    key.push(Part::number(epoch));
+    // PEP 440 reads `1.0-1` as `1.0.post1`.
+    match public.rsplit_once('-').filter(|(base, post)| base.ends_with(is_digit) && is_number(post)) {
+        Some((base, post)) => push_trimmed(words(&format!("{base}.post{post}"), stage), key),
+        None => push_trimmed(words(public, stage), key),
+    }
+    if !local.is_empty() {
+        key.push(Part::after("+"));
+        let part = |name| if is_number(name) { Part::number(name) } else { Part::after(name) };
+        key.extend(local.split(['.', '-', '_']).map(part));
     }
 }
 
-/// Numbers and qualifying words, with separators ignored.
-fn qualified(text: &str, scheme: Scheme, key: &mut Vec<Part>) {
-    let keep = key.len() + 1;
-    let text = text.replace("service pack", "sp").replace("fix pack", "fp");
-    let mut runs = runs(&text).filter(|run| run.starts_with(char::is_alphanumeric) || *run == "~").peekable();
-    while let Some(run) = runs.next() {
-        if is_number(run) {
-            key.push(number(run));
-        } else if let Some(part) = qualifier(run, runs.peek().is_some_and(|next| is_number(next)), scheme) {
-            drop_zeros(key, keep);
-            key.push(part);
-        }
-    }
-    drop_zeros(key, keep);
-}
-
-/// Where a word puts a version, or `None` for a word that only names an edition or says "released".
-fn qualifier(word: &str, numbered: bool, scheme: Scheme) -> Option<Part> {
-    let before = |rank| Some(Part::Before(rank, String::new()));
-    let after = |word: &str| Some(Part::After(word.to_owned()));
-    // A lone letter is a patch in OpenSSL's 1.1.1a, and a pre-release in 2.0a1.
-    let is_stage = numbered || scheme == Scheme::Python;
-    match (scheme, word) {
-        (Scheme::Ruby, _) => Some(Part::Before(0, word.to_owned())),
-        (Scheme::Maven, "snapshot") => before(6),
-        (_, "~" | "dev" | "snapshot" | "nightly" | "canary") => before(0),
-        (_, "alpha") => before(1),
-        (_, "a") if is_stage => before(1),
-        (_, "beta") => before(2),
-        (_, "b") if is_stage => before(2),
-        (_, "milestone") => before(3),
-        (_, "m") if is_stage => before(3),
-        (Scheme::Python, "c" | "pre" | "preview") | (_, "rc" | "cr") => before(5),
-        (_, "pre" | "preview" | "ea") => before(4),
-        (_, "final" | "ga" | "release") => None,
-        (Scheme::Python, "post" | "rev" | "r") => after("post"),
-        (Scheme::Maven, "sp") => after(""),
-        (Scheme::Maven, _) => after(word),
-        (_, "stable" | "lts" | "esr" | "ee" | "ce" | "v") => None,
-        (_, "update") => after("u"),
-        (_, "patch" | "pl") => after("p"),
-        (_, "hotfix" | "hf") => after("h"),
-        _ => after(word),
-    }
-}
-
-fn semver(text: &str, key: &mut Vec<Part>) {
-    let text = text.split('+').next().unwrap_or_default();
+fn semver(text: &str, scheme: Scheme, key: &mut Vec<Part>) {
+    let (text, build) = text.split_once('+').unwrap_or((text, ""));
     let (release, pre_release) = text.split_once('-').unwrap_or((text, ""));
-    qualified(release, Scheme::Generic, key);
+    push_trimmed(general::parts(&release.to_ascii_lowercase()), key);
+    let part = |name: &str| if is_number(name) { Part::number(name) } else { Part::Word(name.to_owned()) };
     if !pre_release.is_empty() {
-        key.push(Part::Before(0, String::new()));
-        let part = |name: &str| if is_number(name) { number(name) } else { Part::Word(name.to_owned()) };
+        key.push(Part::before(0));
         key.extend(pre_release.split('.').map(part));
+    }
+    if !build.is_empty() && scheme == Scheme::Pub {
+        key.push(Part::after("+"));
+        key.extend(build.split('.').map(part));
+    }
+}
+
+/// The epoch of a dpkg or rpm version, if it has one, and the rest.
+pub(super) fn split_epoch(text: &str) -> (Option<&str>, &str) {
+    match text.split_once(':').filter(|(epoch, _)| is_number(epoch)) {
+        Some((epoch, rest)) => (Some(epoch), rest),
+        None => (None, text),
     }
 }
 
 /// `epoch:upstream-revision`, as dpkg and rpm both write it.
 fn package(text: &str, key: &mut Vec<Part>, field: fn(&str, &mut Vec<Part>)) {
-    let (epoch, rest) = text.split_once(':').unwrap_or(("0", text));
+    let (epoch, rest) = split_epoch(text);
     let (upstream, revision) = rest.rsplit_once('-').unwrap_or((rest, ""));
-    key.push(number(epoch));
+    key.push(Part::number(epoch.unwrap_or_default()));
     field(upstream, key);
     key.push(Part::End);
     field(revision, key);
@@ -149,11 +123,11 @@ fn debian(field: &str, key: &mut Vec<Part>) {
         let (text, after) = rest.split_at(rest.find(is_digit).unwrap_or(rest.len()));
         let (digits, after) = after.split_at(after.find(|c| !is_digit(c)).unwrap_or(after.len()));
         key.extend(text.chars().map(|c| match c {
-            '~' => Part::Before(0, String::new()),
-            'a'..='z' => Part::After(c.to_string()),
-            _ => Part::Word(c.to_string()),
+            '~' => Part::before(0),
+            _ if c.is_ascii_alphabetic() => Part::Number(c.into()),
+            _ => Part::Number(u128::from(c) + 256),
         }));
-        key.extend([Part::End, number(digits)]);
+        key.extend([Part::End, Part::number(digits)]);
         rest = after;
         if rest.is_empty() {
             return;
@@ -163,10 +137,38 @@ fn debian(field: &str, key: &mut Vec<Part>) {
 
 fn rpm(field: &str, key: &mut Vec<Part>) {
     key.extend(runs(field).filter_map(|run| match run.as_bytes()[0] {
-        b'~' => Some(Part::Before(0, String::new())),
-        b'^' => Some(Part::After(String::new())),
-        b'0'..=b'9' => Some(number(run)),
-        b'a'..=b'z' => Some(Part::After(run.to_owned())),
+        b'~' => Some(Part::before(0)),
+        b'^' => Some(Part::after("")),
+        b'0'..=b'9' => Some(Part::number(run)),
+        b'a'..=b'z' | b'A'..=b'Z' => Some(Part::after(run)),
         _ => None,
     }));
+}
+
+/// After the same numbers, apk puts pre-releases first, then revisions, suffixes, letters and further numbers.
+fn apk(text: &str, key: &mut Vec<Part>) {
+    const BEFORE: [&str; 4] = ["alpha", "beta", "pre", "rc"];
+    const AFTER: [&str; 5] = ["cvs", "svn", "git", "hg", "p"];
+    let (text, revision) = text.split_once("-r").unwrap_or((text, ""));
+    let revision = runs(revision).next().filter(|run| is_number(run)).unwrap_or_default();
+    let mut previous = "";
+    for run in runs(text.split('~').next().unwrap_or_default()) {
+        let place = |words: &[&str]| words.iter().position(|word| *word == run && previous == "_");
+        if is_number(run) && run.starts_with('0') && previous == "." {
+            // With a leading zero it is a fraction: 1.02 is below 1.1.
+            key.extend([Part::ZERO, Part::after(run)]);
+        } else if is_number(run) {
+            key.push(Part::number(run));
+        } else if let Some(rank) = place(&BEFORE) {
+            key.push(Part::before(rank as u8));
+        } else if let Some(rank) = place(&AFTER) {
+            key.push(Part::After(format!("_{rank}")));
+        } else if run.starts_with(char::is_alphabetic) {
+            key.push(if previous == "_" { Part::Before(9, run.to_owned()) } else { Part::after(run) });
+        }
+        previous = run;
+    }
+    if Part::number(revision) != Part::ZERO {
+        key.extend([Part::after("-"), Part::number(revision)]);
+    }
 }

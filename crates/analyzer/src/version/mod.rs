@@ -1,106 +1,164 @@
 //! Versions, in the order that their makers mean.
 
 mod build;
+mod general;
 mod keys;
+mod maven;
+mod numbering;
+mod part;
+mod scheme;
+mod spelling;
 
 use std::cmp::Ordering;
 use std::fmt;
 
 pub(crate) use build::Build;
-use keys::{Part, runs};
+use numbering::Line;
+pub(crate) use numbering::Listed;
+pub use numbering::Numbering;
+use part::Part;
+pub use scheme::Scheme;
 
-/// Words before a number that a program may report as just another part of its version.
-const COUNTERS: [&str; 7] = ["u", "update", "build", "r", "sp", "cu", "mr"];
-
-/// A way of ordering versions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Scheme {
-    /// What most vendors do: numbers, pre-releases (`2.0-beta9`) and suffixes (`1.1.1k`, `9.1R14`, `8u401`).
-    #[default]
-    Generic,
-    /// Semantic Versioning: npm, Cargo, Go, NuGet, Hex, Pub and Swift.
-    Semver,
-    /// PEP 440.
-    Python,
-    /// Maven's qualifiers.
-    Maven,
-    /// RubyGems, where any letter marks a pre-release.
-    Ruby,
-    /// dpkg.
-    Debian,
-    /// rpm.
-    Rpm,
-}
-
-impl Scheme {
-    /// The scheme of a package URL type, such as `pypi`.
-    pub fn of_ecosystem(purl_type: &str) -> Self {
-        match purl_type {
-            "npm" | "cargo" | "golang" | "nuget" | "hex" | "pub" | "swift" => Self::Semver,
-            "pypi" => Self::Python,
-            "maven" => Self::Maven,
-            "gem" => Self::Ruby,
-            "deb" => Self::Debian,
-            "rpm" => Self::Rpm,
-            _ => Self::Generic,
-        }
-    }
-}
-
-/// A version under a [`Scheme`]. Compare only versions of the same scheme.
+/// A version under a [`Scheme`].
+///
+/// Versions have a partial order, which [`compare`](Self::compare) gives. `Ord` extends it to all pairs, so
+/// that versions can be sorted; it must not decide whether an asset has a fix.
 ///
 /// ```
 /// use analyzer::{Scheme, Version};
 ///
 /// let version = |text| Version::parse(text, Scheme::Generic).unwrap();
-/// assert!(version("9.10") > version("9.9") && version("2.0-rc1") < version("2.0"));
+/// assert!(version("9.10").compare(&version("9.9")).unwrap().is_gt());
 /// assert_eq!(version("128"), version("v128.0.0"));
+/// assert_eq!(version("3.3.0.430").compare(&version("3.3 Patch 7")), None);
 /// ```
 #[derive(Clone, Debug)]
 pub struct Version {
     text: String,
+    scheme: Scheme,
     key: Vec<Part>,
-    /// The numbers and words as written, without separators or leading zeros.
-    parts: Vec<String>,
+    /// The numbers and words as written, without an epoch.
+    parts: Vec<Part>,
+    /// Letters before the first number, in lower case. They name a numbering of their own.
+    prefix: String,
+    line: Line,
+    /// Whether it keeps to its package manager's grammar.
+    is_standard: bool,
     /// Whether it ends in `.x` or `.*`, and so names a whole branch.
     wildcard: bool,
 }
 
 impl Version {
     /// Reads a version. Words such as `latest`, commit hashes, and lists or ranges give `None`.
-    pub fn parse(text: &str, scheme: Scheme) -> Option<Self> {
-        let mut lower = text.trim().to_lowercase();
-        // Java calls 8u401 also 1.8.0_401.
-        if let Some((major @ ("1.6" | "1.7" | "1.8"), update)) = lower.split_once(".0_") {
-            lower = format!("{}u{update}", &major[2..]);
-        }
-        let digit = lower.find(|c: char| c.is_ascii_digit())?;
-        let (prefix, mut body) = lower.split_at(digit);
-        let prefix = prefix.trim_end_matches([' ', '.', '-', '_', ':']);
-        let is_prefix =
-            matches!(prefix, "" | "=" | "==" | "go" | "ver" | "version" | "release" | "build" | "rev")
-                || (prefix.len() <= 2 && prefix.chars().all(char::is_alphabetic));
-        let is_hash = lower.len() >= 7
-            && lower.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && lower.bytes().any(|byte| byte.is_ascii_alphabetic());
-        if !is_prefix || is_hash || is_date(body) || lower.len() > 100 || !is_single(body) {
+    pub fn parse(written: &str, scheme: Scheme) -> Option<Self> {
+        let text = Some(written).filter(|written| written.len() <= 200).map(spelling::plain)?;
+        let spelt = match scheme.is_general() {
+            true => scheme.rules().rewrite(java_update(text.to_lowercase())),
+            false => text.clone(),
+        };
+        let (prefix, whole) = spelling::split_prefix(&spelt)?;
+        // Maven and rpm take any word first, whereas elsewhere that is a product's name.
+        let is_prefix = match scheme {
+            Scheme::Maven | Scheme::Rpm => !prefix.contains([' ', '^']),
+            _ => prefix.len() <= 2 && prefix.chars().all(char::is_alphabetic),
+        };
+        let is_range = scheme.is_general() && spelling::is_dashed_range(whole, written.contains(['–', '—']));
+        if !is_prefix || is_range || !spelling::is_single(&spelt) {
             return None;
         }
-        let whole = body.len();
-        while let Some(rest) = [".x", ".*", ".xx", "*"].into_iter().find_map(|end| body.strip_suffix(end)) {
-            body = rest;
+        let body = spelling::without_wildcard(whole);
+        let (parts, mut key);
+        if scheme.is_general() {
+            parts = general::parts(keys::split_epoch(body).1);
+            key = Vec::with_capacity(parts.len() + 1);
+            part::push_trimmed(parts.iter().cloned(), &mut key);
+        } else {
+            let without_epoch = body.split_once([':', '!']).map_or(body, |(_, rest)| rest);
+            parts = general::parts(&without_epoch.to_ascii_lowercase());
+            let is_literal = scheme == Scheme::Rpm && !prefix.is_empty();
+            key = keys::key(if is_literal { &spelt } else { body }, scheme);
         }
-        let without_epoch = body.split_once([':', '!']).map_or(body, |(_, rest)| rest);
-        let parts = runs(without_epoch).filter(|run| run.starts_with(char::is_alphanumeric));
-        let parts: Vec<String> = parts.map(|part| part.trim_start_matches('0').to_owned()).collect();
-        let wildcard = body.len() < whole;
-        let key = keys::key(body, scheme);
-        (!parts.is_empty()).then(|| Self { text: text.trim().to_owned(), key, parts, wildcard })
+        key.push(Part::End);
+        (!parts.is_empty()).then(|| Self {
+            scheme,
+            key,
+            parts,
+            prefix: prefix.to_lowercase(),
+            line: scheme.rules().line(body),
+            is_standard: keys::is_standard(body, scheme),
+            wildcard: body.len() < whole.len(),
+            text,
+        })
+    }
+
+    /// The order of two versions, or `None` if they are of different numberings or lines.
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
+        let order = self.cmp(other);
+        let shares_line = match (&self.line, &other.line) {
+            (Line::None, _) | (_, Line::None) => false,
+            (Line::Any, _) | (_, Line::Any) => true,
+            (ours, theirs) => ours == theirs,
+        };
+        let shares_prefix = self.prefix == other.prefix || matches!(self.scheme, Scheme::Maven | Scheme::Rpm);
+        if self.scheme != other.scheme || !shares_prefix || !shares_line {
+            return None;
+        }
+        match self.scheme {
+            Scheme::Debian | Scheme::Rpm => self.compare_packages(other),
+            Scheme::Maven => self.compare_artifacts(other),
+            // Composer puts 3.0.0-beta before 3.0, and PHP's own order after it.
+            Scheme::Composer if self.is_padded_stage_of(other) || other.is_padded_stage_of(self) => None,
+            scheme if scheme.is_general() => {
+                general::are_comparable(&self.parts, &other.parts).then_some(order)
+            }
+            _ if self.is_standard == other.is_standard => Some(order),
+            _ => Some(order).filter(|&order| order == self.is_standard.cmp(&other.is_standard)),
+        }
+    }
+
+    /// Inventories and some distributions' records leave the epoch out, so one on a single side proves little.
+    fn compare_packages(&self, other: &Self) -> Option<Ordering> {
+        let [(ours, our_rest), (theirs, their_rest)] = [self, other].map(|it| keys::split_epoch(&it.text));
+        let (order, bare) = (self.cmp(other), self.key[1..].cmp(&other.key[1..]));
+        if ours.is_some() == theirs.is_some() || order == bare {
+            return Some(order);
+        }
+        let upstream =
+            |rest: &'_ str| rest.rsplit_once('-').map_or(rest, |(upstream, _)| upstream).to_owned();
+        if upstream(our_rest) == upstream(their_rest) {
+            return Some(bare);
+        }
+        // Debian adds an epoch when the numbers start again.
+        let starts_again = self.shared(other) == 0 || self.number(0) == Some(0) && self.shared(other) == 1;
+        (self.scheme == Scheme::Debian && starts_again).then_some(order)
+    }
+
+    /// Maven puts `v6.4` below 5.0, which a source that merely adds the letter does not mean.
+    fn compare_artifacts(&self, other: &Self) -> Option<Ordering> {
+        let [ours, theirs] = [self, other].map(|version| spelling::without_wildcard(&version.text));
+        let order = maven::compare(ours, theirs);
+        let is_lettered = |text: &str| text.starts_with(char::is_alphabetic);
+        Some(order).filter(|_| is_lettered(ours) == is_lettered(theirs) || order == self.cmp(other))
+    }
+
+    /// Whether this is a pre-release of `other` that writes more zeros, as 3.0.0-beta is to 3.0.
+    fn is_padded_stage_of(&self, other: &Self) -> bool {
+        self.extends(other) && matches!(self.parts[other.depth()..], [Part::Number(0), Part::Before(..), ..])
+    }
+
+    /// Whether [`compare`](Self::compare) has an answer.
+    pub(crate) fn is_comparable(&self, other: &Self) -> bool {
+        self.compare(other).is_some()
     }
 
     /// How many parts were written.
     pub(crate) fn depth(&self) -> usize {
         self.parts.len()
+    }
+
+    /// The part at a place, if it is a number.
+    pub(crate) fn number(&self, at: usize) -> Option<u128> {
+        self.parts.get(at)?.as_number()
     }
 
     /// How many leading parts the two have in common.
@@ -113,61 +171,69 @@ impl Version {
         self.depth() > other.depth() && self.shared(other) == other.depth()
     }
 
+    /// Whether this is the release `other` with its build number, as 12.1.2.172 is to 12.1.2.
+    pub(crate) fn is_build_of(&self, other: &Self) -> bool {
+        let is_build = |part: &Part| match part {
+            Part::Number(number) => *number >= 100 && other.depth() >= 3,
+            Part::After(word) => word == "build",
+            _ => false,
+        };
+        self.scheme.is_general() && self.extends(other) && is_build(&self.parts[other.depth()])
+    }
+
+    /// Whether this is the release `other` with a numbered update, as 9.1R14 is to 9.1.
+    pub(crate) fn is_update_of(&self, other: &Self) -> bool {
+        self.extends(other) && matches!(self.parts[other.depth()..], [Part::After(_), Part::Number(_), ..])
+    }
+
     /// Whether this is on the line of releases that ends with `other`: 7.2.9 for 7.2.7, and 16.9 for 16.7.
     pub(crate) fn is_on_branch_of(&self, other: &Self) -> bool {
-        self.shared(other) >= (other.depth() - 1).clamp(1, 2)
+        let branch = self.scheme.rules().branch.unwrap_or((other.depth() - 1).clamp(1, 2));
+        self.shared(other) >= branch && !self.may_lack_hotfix(other)
+    }
+
+    /// Whether `fix` is a hotfix to another release, by a maker whose later releases need hotfixes of their own.
+    pub(crate) fn may_lack_hotfix(&self, fix: &Self) -> bool {
+        let Some(mark) = self.scheme.rules().hotfix else { return false };
+        let at = fix.parts.iter().position(|part| matches!(part, Part::After(word) if word == mark));
+        at.is_some_and(|at| self.shared(fix) < at)
+    }
+
+    /// Whether it ends in a numbered patch to a release, as 10.2.9-h1 does.
+    pub(crate) fn is_patch(&self) -> bool {
+        matches!(self.parts[..], [.., Part::After(_), Part::Number(_)])
     }
 
     /// Whether this is `other` with a single letter next.
     pub(crate) fn adds_letter_to(&self, other: &Self) -> bool {
-        self.extends(other) && matches!(self.parts[other.depth()].as_bytes(), [b'a'..=b'z'])
+        let is_letter = |word: &str| word.len() == 1 && word.starts_with(char::is_alphabetic);
+        let runs = part::runs(&self.text).skip_while(|run| !part::is_number(run));
+        self.extends(other)
+            && runs
+                .filter(|run| run.starts_with(char::is_alphanumeric))
+                .nth(other.depth())
+                .is_some_and(is_letter)
     }
 
     /// Whether it ends in zero, as the first release of a branch does.
     pub(crate) fn opens_branch(&self) -> bool {
-        self.parts.last().is_some_and(String::is_empty)
+        self.parts.last() == Some(&Part::ZERO)
     }
 
     /// Whether it names a whole branch, as `7.x` does.
     pub(crate) fn is_branch(&self) -> bool {
         self.wildcard
     }
+}
 
-    /// Whether the two can be of one numbering. Exchange is both "2019" and "15.2.1118", and vCenter both
-    /// "7.0 U3" and "7.0.3".
-    pub(crate) fn is_comparable(&self, other: &Self) -> bool {
-        let size = |version: &Self| version.parts[0].len().clamp(3, 5);
-        let at = self.shared(other);
-        let clashes = |worded: &Self, numbered: &Self| {
-            let is_word = worded.parts.get(at).is_some_and(|part| COUNTERS.contains(&part.as_str()));
-            let mut numbers =
-                numbered.parts[at..].iter().take_while(|part| part.bytes().all(|byte| byte.is_ascii_digit()));
-            is_word && worded.depth() > at + 1 && numbers.any(|number| !number.is_empty())
-        };
-        size(self) == size(other) && !clashes(self, other) && !clashes(other, self)
+/// Java calls 8u401 also 1.8.0_401, whoever builds it.
+fn java_update(text: String) -> String {
+    match text.split_once(".0_") {
+        Some((major @ ("1.6" | "1.7" | "1.8"), update)) if update.starts_with(part::is_digit) => {
+            format!("{}u{update}", &major[2..])
+        }
+        _ => text,
     }
-}
-
-/// Whether a spreadsheet has made "4-Mar" of 4.3.
-fn is_date(body: &str) -> bool {
-    const MONTHS: [&str; 12] =
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-    body.split(['-', '.', ' ']).nth(1).is_some_and(|part| MONTHS.contains(&part))
-}
-
-/// Whether the text is one version, as against "1.2, 1.3", "1.2 or later" or "1.2 - 1.4".
-fn is_single(body: &str) -> bool {
-    const JOINERS: [&str; 10] =
-        ["-", "and", "or", "to", "through", "thru", "before", "prior", "earlier", "later"];
-    let is_dotted = |word: &str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
-    let mut words = body.split_whitespace();
-    let mut previous = words.next().unwrap_or_default();
-    !body.contains([',', ';', '/', '<', '>', '=', '|', '&', '–', '?'])
-        && !body.ends_with('+')
-        && words.all(|word| {
-            let follows_label = std::mem::replace(&mut previous, word).chars().all(char::is_alphabetic);
-            !JOINERS.contains(&word) && (follows_label || !is_dotted(word))
-        })
 }
 
 impl fmt::Display for Version {
