@@ -131,7 +131,7 @@ impl Documents {
                 Some(Err(bad)) if bad.is_bad_record() => problems.push(bad.to_string()),
                 Some(document) => documents.push(document?),
             }
-            bytes += documents.last().map_or(0, |document| document.text.len()) + 16;
+            bytes += documents.last().map_or(0, Document::memory_bytes);
         }
         Ok((documents, problems))
     }

@@ -25,8 +25,14 @@ pub(crate) fn parse(text: &str) -> Option<Timestamp> {
     let year_first =
         || Offset::UTC.to_timestamp(civil::DateTime::strptime("%Y/%m/%d %H:%M:%S", text).ok()?).ok();
     let without_zone = || Offset::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
+    // Go prints `2026-02-03 13:55:44 +0100 CET`.
+    let with_zone_name = || match text.splitn(4, ' ').collect::<Vec<_>>()[..] {
+        [date, time, offset, ..] => format!("{date}T{time}{}", offset.replace("UTC", "Z")).parse().ok(),
+        _ => None,
+    };
     text.parse()
         .ok()
+        .or_else(with_zone_name)
         .or_else(without_zone)
         .or_else(year_first)
         .or_else(|| rfc2822::parse(&tidy_rfc822(text)?).ok().map(Into::into))
@@ -66,6 +72,8 @@ mod tests {
             "2026/2/3 21:03:00",
             " 2026-02-03T21:03:00.000 ",
             "2026-02-03 16:03:00-0500",
+            "2026-02-03 22:03:00.000 +0100 CET",
+            "2026-02-03 21:03:00 UTC",
         ] {
             assert_eq!(super::parse(spelling), "2026-02-03T21:03:00Z".parse().ok(), "{spelling}");
         }

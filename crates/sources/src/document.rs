@@ -3,7 +3,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::Mail;
 use crate::content::{Content, one_line};
+
+/// The rest of a longer title stays in the text alone.
+const MAX_TITLE_BYTES: usize = 4096;
 
 /// One feed item, post, mail, page, row or advisory.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,8 +21,7 @@ pub struct Document {
     pub origin: String,
     /// Empty when the document has none.
     pub title: String,
-    /// Everything there is to read, as plain text. The title is its first line, except in a table's row
-    /// and a text file, to whose text nothing is added.
+    /// Everything there is to read, as plain text. It starts with the title.
     pub text: String,
     /// Where the document itself is on the web.
     pub url: Option<String>,
@@ -30,12 +33,17 @@ pub struct Document {
     pub updated: Option<Timestamp>,
     /// The links of its markup. Addresses that stand in `text` as prose are not listed.
     pub links: Vec<Link>,
-    /// What was not read, in plain words, such as `invoice.pdf (application/pdf)`.
+    /// What was not read, in plain words, such as `setup.iso (application/octet-stream)`.
     pub unread: Vec<String>,
+    /// Whether something in `unread` may hold text or links. Pictures alone leave it false.
+    pub incomplete: bool,
     /// The kind of source.
     pub kind: Kind,
     /// The record behind a structured advisory.
     pub advisory: Option<Advisory>,
+    /// A mail's headers, attachments and inner messages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mail: Option<Box<Mail>>,
     /// Whether the publisher has rejected or withdrawn it.
     pub retracted: bool,
 }
@@ -46,14 +54,35 @@ impl Document {
         Self { text: text.into(), ..Self::default() }
     }
 
+    /// A row of a table, or a document sent to the API. Its title is put before its text, unless it is there.
+    pub fn row(title: &str, text: impl Into<String>) -> Self {
+        let (title, mut text) = (title.trim(), text.into());
+        if !text.trim_start().starts_with(title) {
+            text.insert_str(0, &format!("{title}\n"));
+        }
+        Self { kind: Kind::Row, title: split_title(title).0, text, ..Self::default() }
+    }
+
     /// A document whose text is `title`, then `body`.
     pub(crate) fn titled(kind: Kind, title: &str, body: Content) -> Self {
-        let title = one_line(title);
+        let (title, rest) = split_title(title);
         let mut content = Content::plain(&title);
+        content.push(rest);
         content.append(body);
         let Content { text, links, unread } = content.without_repeats();
-        Self { kind, title, text, links, unread, ..Self::default() }
+        Self { kind, title, text, links, incomplete: !unread.is_empty(), unread, ..Self::default() }
     }
+
+    /// Notes a part that may hold text or links, and was not read.
+    pub(crate) fn leave_out(&mut self, part: String) {
+        self.unread.push(part);
+        self.incomplete = true;
+    }
+}
+
+fn split_title(title: &str) -> (String, &str) {
+    let (start, rest) = title.split_at(title.floor_char_boundary(MAX_TITLE_BYTES));
+    (one_line(start), rest)
 }
 
 /// A link in a document's markup.

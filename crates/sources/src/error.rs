@@ -36,12 +36,18 @@ pub enum Problem {
     Malformed { format: &'static str, detail: String },
     #[error("it says that it has {stated} entries, but has {found}; fetch it again")]
     Miscounted { stated: u64, found: u64 },
+    #[error("it has so many values that it would take more than the limit of {} MB in memory; split it", .0 >> 20)]
+    TooDense(usize),
+    #[error("its reader failed; the file may be damaged")]
+    Crashed,
     #[error("reading stopped before the end")]
     Stopped,
     #[error("{0}")]
     Setting(String),
     #[error("cannot be reached: {0}")]
     Unreachable(String),
+    #[error("it did not answer in time ({0})")]
+    TimedOut(String),
     #[error("its reply was cut off: {0}")]
     Interrupted(String),
     #[error("it answered HTTP {}{}", ureq::http::StatusCode::from_u16(*.0).unwrap_or_default(), advice(*.0))]

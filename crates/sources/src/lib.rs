@@ -19,12 +19,15 @@ mod error;
 mod forum;
 mod html;
 mod http;
+mod mail;
+mod memory;
 mod read;
 mod records;
 
-pub use collect::{Epss, Options, Page, STARTER, Source, Starter};
+pub use collect::{Epss, Listing, Options, Page, Progress, STARTER, Source, Starter, name_without_path};
 pub use document::{Advisory, AdvisoryFormat, Document, Kind, Link};
 pub use error::{Error, Problem, Result};
 pub use forum::is_forum_address;
 pub use http::{Client, Clock, Network, Reply};
-pub use read::{Documents, MAX_TEXT_BYTES, read_bytes, read_file};
+pub use mail::{Attachment, Mail, Mailbox};
+pub use read::{Documents, MAX_TEXT_BYTES, read_bytes, read_file, read_upload};

@@ -28,7 +28,7 @@ pub struct Scan {
     /// A model folder to use in place of the built-in URL model
     #[arg(long, value_name = "DIR")]
     url_model: Option<PathBuf>,
-    /// Exit with 1 if any document has one of these
+    /// Exit with 1 if any document has one of these, and else with 2 if a part of one could not be read
     #[arg(long, value_name = "WHAT", value_delimiter = ',', ignore_case = true)]
     fail_on: Vec<Alarm>,
     #[command(flatten)]
@@ -84,25 +84,35 @@ impl Scan {
         let mut report = printer.is_table().then(Report::new);
         // A pipe may stay open for long, and its results should not wait for a page to fill.
         let is_live = self.files.iter().any(|file| file == Path::new("-"));
-        let mut raised = false;
+        let (mut raised, mut half_read) = (false, 0);
         let documents = self.files.into_iter().flat_map(sources::read_file);
-        let bad_documents = input::for_each_good_batch(
-            documents,
-            |document| document.text.len(),
-            |documents| {
+        let bad_documents =
+            input::for_each_good_batch(documents, sources::Document::memory_bytes, |documents| {
                 let results = scanner.scan(&documents);
                 raised |=
                     results.iter().any(|result| self.fail_on.iter().any(|alarm| alarm.is_raised_by(result)));
+                if !self.fail_on.is_empty() {
+                    half_read += documents.iter().zip(&results).filter(|&read| tell_of_unread(read)).count();
+                }
                 if let Some(report) = &mut report {
                     results.iter().try_for_each(|result| report.add(result))?;
                     return Ok(if is_live { report.print_page() } else { Ok(()) }?);
                 }
                 Ok(printer.print(&InFile::all(&results, &documents))?)
-            },
-        )?;
+            })?;
         report.map_or(Ok(()), Report::finish)?;
-        Ok(exit_code(bad_assets + bad_documents, raised))
+        Ok(exit_code(bad_assets + bad_documents + if raised { 0 } else { half_read }, raised))
     }
+}
+
+/// Says so, and returns true, if a part that may hold text or links was not read. A gate must not pass on it.
+fn tell_of_unread((document, result): (&sources::Document, &scan::Scan)) -> bool {
+    let is_half_read = document.incomplete || result.unread.len() > document.unread.len();
+    if is_half_read {
+        let parts = result.unread.join("; ");
+        output::message(format_args!("error: {}: --fail-on cannot vouch for {parts}", document.origin));
+    }
+    is_half_read
 }
 
 /// The inventory, and how many of its rows were lost.

@@ -88,13 +88,7 @@ fn document(json: &str) -> serde_json::Result<Document> {
         true => serde_json::from_str(json)?,
         false => Row { text: serde_json::from_str(json)?, title: None, url: None },
     };
-    Ok(Document {
-        text,
-        title: title.unwrap_or_default(),
-        url,
-        kind: sources::Kind::Row,
-        ..Document::default()
-    })
+    Ok(Document { url, ..Document::row(&title.unwrap_or_default(), text) })
 }
 
 #[derive(Deserialize)]

@@ -19,12 +19,13 @@ pub(super) fn fill(run: &mut Run, feed: &Url, item: &mut Document) -> Result<()>
     match fetch(run.client, feed, url) {
         Ok(mut article) if article.text.len() + item.title.len() > item.text.len() => {
             article.links.append(&mut item.links);
-            let Document { text, links, .. } = Document::titled(item.kind, &item.title, article);
+            let Document { text, links, unread, .. } = Document::titled(item.kind, &item.title, article);
             (item.text, item.links) = (text, links);
+            unread.into_iter().for_each(|part| item.leave_out(part));
         }
         Ok(_) => {}
         Err(error) => {
-            item.unread.push(format!("the full article ({error})"));
+            item.leave_out(format!("the full article ({error})"));
             if !matches!(error.problem, Problem::OtherSite) {
                 run.pass_over(format_args!("the article of \"{}\": {error}", item.title))?;
             }

@@ -1,9 +1,12 @@
 //! Collects what is new in a source, a page at a time.
 
 mod article;
+mod csaf;
 mod epss;
 mod files;
 mod hacker_news;
+mod item_ids;
+mod listing;
 mod mastodon;
 mod nvd;
 mod osv;
@@ -18,9 +21,10 @@ mod web;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::listing::Listing;
 use self::run::Run;
 use self::source::Service;
-pub use self::source::Source;
+pub use self::source::{Source, name_without_path};
 pub use self::starter::{STARTER, Starter};
 use crate::{Client, Document, Error};
 
@@ -47,6 +51,22 @@ pub struct Page {
     pub problems: Vec<String>,
     /// Where to go on from once this page is stored; `None` leaves the cursor as it was. It holds no secret.
     pub cursor: Option<String>,
+    /// Whether the documents are a source's past, fetched in bulk, and so no news. They may be older than
+    /// versions of them that are already stored.
+    pub is_history: bool,
+    /// How far a long collection has come.
+    pub progress: Option<Progress>,
+}
+
+/// How far a long collection has come.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// What is being fetched, such as `CVEs of 2024`.
+    pub step: String,
+    /// How many of the source's files are in.
+    pub done: u64,
+    /// How many there are.
+    pub total: u64,
 }
 
 /// FIRST's estimate that a flaw is exploited within 30 days.
@@ -79,6 +99,8 @@ impl Source {
         let outcome = match &self.service {
             Service::Files(path) => files::collect(&mut run, path),
             Service::Web(url) => web::collect(&mut run, url),
+            Service::Kev(urls) => web::collect_from_any(&mut run, urls),
+            Service::Csaf(url) => csaf::collect(&mut run, url),
             Service::Nvd(url) => nvd::collect(&mut run, url),
             Service::Epss(url) => epss::collect(&mut run, url),
             Service::Osv(folder) => osv::collect(&mut run, folder),

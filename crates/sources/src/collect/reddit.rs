@@ -14,6 +14,8 @@ use crate::records::{Loose, post};
 use crate::{Client, Document, Problem, Result};
 
 const CREDENTIALS: [&str; 3] = ["THREATSIFT_REDDIT_ID", "THREATSIFT_REDDIT_SECRET", "THREATSIFT_REDDIT_USER"];
+const CLOSING: &str = "Reddit is closing its API: it has taken no new application since October 2026, and ends \
+    public access in March 2027";
 const DAYS: u32 = 7;
 /// 100 requests a minute.
 const GAP: Duration = Duration::from_millis(650);
@@ -41,7 +43,7 @@ pub(super) fn collect(run: &mut Run, api: &Url, subreddit: &str) -> Result<()> {
     let mut state: State = run.state()?;
     check_for_deletions(run, &mut session, &mut state)?;
     for listing in ["new", "comments"] {
-        let reached = state.reached.get(listing).copied();
+        let reached = state.reached.get(listing).copied().filter(|time| *time <= run.client.now());
         let since = reached.map_or(run.look_back(DAYS), |reached| reached - OVERLAP);
         let (items, whole) = session.listing(&["r", subreddit, listing], since)?;
         if !whole && reached.is_some() {
@@ -90,7 +92,10 @@ struct Session<'a> {
 impl<'a> Session<'a> {
     fn new(client: &'a Client, api: &'a Url) -> Result<Self> {
         let [Some(id), Some(secret), Some(user)] = CREDENTIALS.map(|name| client.secret(name)) else {
-            let advice = format!("it needs your own registered application; set {}", CREDENTIALS.join(", "));
+            let advice = format!(
+                "it needs your own registered application; set {}. {CLOSING}",
+                CREDENTIALS.join(", ")
+            );
             return Err(Problem::Setting(advice).at("Reddit"));
         };
         let user_agent =
@@ -112,7 +117,8 @@ impl<'a> Session<'a> {
         let request = Request::post(url, "application/x-www-form-urlencoded", form.into());
         let grant = self.send(request, &self.application)?;
         let Some(token) = grant["access_token"].as_str() else {
-            return Err(Problem::Service(format!("no token ({})", grant["error"].label())).at(host(&server)));
+            return Err(Problem::Service(format!("no token ({}). {CLOSING}", grant["error"].label()))
+                .at(host(&server)));
         };
         let lifetime = grant["expires_in"].as_u64().unwrap_or(3600).min(86_400).saturating_sub(120);
         self.bearer = (format!("bearer {token}"), self.client.now() + Duration::from_secs(lifetime));
@@ -121,7 +127,13 @@ impl<'a> Session<'a> {
 
     fn send(&self, request: Request, authorization: &str) -> Result<Value> {
         let request = request.every(GAP).header("user-agent", &self.user_agent);
-        self.client.fetch(&request.credential("authorization", Some(authorization)))?.json()
+        let reply = self.client.fetch(&request.credential("authorization", Some(authorization)));
+        reply.and_then(|mut reply| reply.json()).map_err(|error| match error.problem {
+            Problem::Status(401..=404 | 410) | Problem::WebPage => {
+                Problem::Setting(format!("{}. {CLOSING}", error.problem)).at(error.place)
+            }
+            _ => error,
+        })
     }
 
     /// The items of one page, and the name of the next page.

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::secrets::Secrets;
-use super::{Epss, Options, Page, Source};
+use super::{Epss, Options, Page, Progress, Source};
 use crate::{Client, Document, Error, Kind, Problem, Result};
 
 const CURSOR_VERSION: u32 = 1;
 const PAGE_DOCUMENTS: usize = 500;
-const PAGE_TEXT_BYTES: usize = 16 << 20;
+const PAGE_BYTES: usize = 32 << 20;
 const PAGE_SCORES: usize = 20_000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -29,10 +29,13 @@ pub(super) struct Run<'a> {
     pub client: &'a Client,
     pub options: &'a Options,
     pub source: &'a Source,
+    /// Each page is marked with these two.
+    pub progress: Option<Progress>,
+    pub is_history: bool,
     secrets: Secrets,
     cursor: Cursor,
     page: Page,
-    text_bytes: usize,
+    page_bytes: usize,
     /// Says whether the page was stored.
     store: &'a mut dyn FnMut(Page) -> bool,
 }
@@ -57,7 +60,18 @@ impl<'a> Run<'a> {
             client.hold(url, time);
         }
         let secrets = source.url().map(Secrets::of).unwrap_or_default();
-        Ok(Self { client, options, source, secrets, cursor, page: Page::default(), text_bytes: 0, store })
+        Ok(Self {
+            client,
+            options,
+            source,
+            progress: None,
+            is_history: false,
+            secrets,
+            cursor,
+            page: Page::default(),
+            page_bytes: 0,
+            store,
+        })
     }
 
     /// What the last [`Run::commit`] was given.
@@ -79,15 +93,29 @@ impl<'a> Run<'a> {
         text
     }
 
-    pub fn add(&mut self, mut document: Document) -> Result<()> {
-        self.secrets.hide_in(&mut document);
+    pub fn hide_secrets(&self, document: &mut Document) {
+        self.secrets.hide_in(document);
+    }
+
+    pub fn add(&mut self, document: Document) -> Result<()> {
         // A withdrawn advisory is news, but a deleted post may not be kept.
         if document.retracted && document.kind == Kind::Post {
-            return self.remove(document.id);
+            return self.remove(self.public(document.id));
         }
-        self.text_bytes += document.text.len();
-        self.page.documents.push(document);
+        self.push(document);
         self.flush_if_full()
+    }
+
+    /// Like [`Run::add`] and then [`Run::commit`], but in one page.
+    pub fn add_and_commit(&mut self, document: Document, state: &impl Serialize) -> Result<()> {
+        self.push(document);
+        self.commit(state)
+    }
+
+    fn push(&mut self, mut document: Document) {
+        self.hide_secrets(&mut document);
+        self.page_bytes += document.memory_bytes();
+        self.page.documents.push(document);
     }
 
     pub fn add_all(&mut self, documents: impl IntoIterator<Item = Document>) -> Result<()> {
@@ -137,7 +165,7 @@ impl<'a> Run<'a> {
 
     fn flush_if_full(&mut self) -> Result<()> {
         let is_full = self.entries() >= PAGE_DOCUMENTS
-            || self.text_bytes >= PAGE_TEXT_BYTES
+            || self.page_bytes >= PAGE_BYTES
             || self.page.scores.len() >= PAGE_SCORES;
         if is_full { self.flush() } else { Ok(()) }
     }
@@ -150,7 +178,8 @@ impl<'a> Run<'a> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.text_bytes = 0;
+        self.page_bytes = 0;
+        (self.page.progress, self.page.is_history) = (self.progress.clone(), self.is_history);
         if (self.store)(std::mem::take(&mut self.page)) {
             Ok(())
         } else {

@@ -1,11 +1,11 @@
 //! Compares a file that is read again and again, such as a feed or KEV, with what it held the last time.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use super::item_ids::ItemIds;
 use crate::content::fingerprint;
 use crate::{AdvisoryFormat, Document, Documents, Kind, Problem, Result};
 
@@ -15,19 +15,15 @@ const LEAST_ITEMS_TO_OVERLAP: usize = 5;
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Snapshot {
-    /// Feed items by a hash of their guid.
-    guids: BTreeMap<String, Seen>,
+    #[serde(flatten)]
+    ids: ItemIds,
     /// A hash of each feed item.
     digests: BTreeSet<String>,
     /// The entries of KEV, where to be missing is to be withdrawn.
     listed: BTreeSet<String>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Seen {
-    id: String,
-    title: String,
-    published: Option<Timestamp>,
+    /// Whether the file now comes from a mirror, which may lack the newest entries.
+    #[serde(skip)]
+    pub lags: bool,
 }
 
 impl Snapshot {
@@ -43,7 +39,8 @@ impl Snapshot {
         let mut next = Self::default();
         let (mut items, mut is_empty) = (Vec::new(), true);
         let outcome = drain(run, documents, |run, document| {
-            let document = Document { id: run.public(name(&document)), ..document };
+            let mut document = Document { id: name(&document), ..document };
+            run.hide_secrets(&mut document);
             is_empty = false;
             if document.advisory.as_ref().is_some_and(|advisory| advisory.format == AdvisoryFormat::Kev) {
                 next.listed.insert(document.id.clone());
@@ -54,13 +51,10 @@ impl Snapshot {
             items.push(document);
             Ok(())
         });
-        self.restore_ids(&mut items);
+        let is_stored =
+            |item: &Document| [true, false].iter().any(|&full| self.digests.contains(&digest(item, full)));
+        next.ids = self.ids.settle(&mut items, is_stored);
         for mut item in items {
-            if let Some(guid) = &item.guid {
-                let seen =
-                    Seen { id: item.id.clone(), title: fingerprint(&item.title), published: item.published };
-                next.guids.insert(fingerprint(guid), seen);
-            }
             let digest = digest(&item, run.options.full_text);
             if !self.digests.contains(&digest) {
                 complete(run, &mut item)?;
@@ -73,8 +67,8 @@ impl Snapshot {
             return Err(Problem::Refused("its catalogue is suddenly empty").at(run.source.name()));
         }
         // What is no longer a catalogue withdraws nothing.
-        if next.listed.is_empty() {
-            next.listed.clone_from(&self.listed);
+        if next.listed.is_empty() || self.lags {
+            next.listed.extend(self.listed.iter().cloned());
         }
         self.listed.difference(&next.listed).try_for_each(|id| run.remove(id.clone()))?;
         Ok(next)
@@ -84,24 +78,7 @@ impl Snapshot {
     pub fn has_gap_before(&self, next: &Self) -> bool {
         self.digests.len() >= LEAST_ITEMS_TO_OVERLAP
             && self.digests.is_disjoint(&next.digests)
-            && !self.guids.keys().any(|guid| next.guids.contains_key(guid))
-    }
-
-    /// An item whose link has changed keeps its id, if its guid and its title or date have not.
-    fn restore_ids(&self, items: &mut [Document]) {
-        let former = |item: &Document| {
-            let seen = self.guids.get(&fingerprint(item.guid.as_ref()?))?;
-            let same_date = seen.published.is_some() && seen.published == item.published;
-            (same_date || seen.title == fingerprint(&item.title) || seen.id == item.id).then_some(&seen.id)
-        };
-        let taken: HashSet<&String> = items.iter().filter_map(former).collect();
-        for item in items {
-            match former(item) {
-                Some(id) => item.id.clone_from(id),
-                None if taken.contains(&item.id) => item.id += &format!("#{}", fingerprint(&item.text)),
-                None => {}
-            }
-        }
+            && !self.ids.shares_a_guid_with(&next.ids)
     }
 }
 

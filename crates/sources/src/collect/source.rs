@@ -5,25 +5,26 @@ use std::str::FromStr;
 
 use url::Url;
 
-use super::{address, secrets};
-use crate::content::fingerprint;
+use super::{Listing, address, nvd};
+use crate::content::one_line;
 use crate::http::{host, parse_url};
-use crate::read::opml;
 use crate::{Error, Problem, Result};
 
-const NVD: &str = "https://services.nvd.nist.gov/rest/json/cves/2.0";
 const KEV: &str = "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json";
+const KEV_MIRROR: &str =
+    "https://raw.githubusercontent.com/cisagov/kev-data/develop/known_exploited_vulnerabilities.json";
 const EPSS: &str = "https://epss.empiricalsecurity.com/epss_scores-current.csv.gz";
 const OSV: &str = "https://osv-vulnerabilities.storage.googleapis.com";
 const HACKER_NEWS: &str = "https://hn.algolia.com/api/v1";
 const STACK_EXCHANGE: &str = "https://api.stackexchange.com/2.3";
 const REDDIT: &str = "https://oauth.reddit.com";
+const MAX_TITLE_CHARS: usize = 80;
 
 /// A feed, a service, a file or a folder.
 ///
 /// ```
 /// let source: sources::Source = "https://user:secret@news.example/feed.xml".parse()?;
-/// assert_eq!(source.name(), "https://news.example/feed.xml");
+/// assert_eq!(source.name(), "news.example");
 /// assert_eq!("osv:PyPI".parse::<sources::Source>()?.name(), "osv:PyPI");
 /// # Ok::<(), sources::Error>(())
 /// ```
@@ -39,6 +40,10 @@ pub(super) enum Service {
     Files(PathBuf),
     /// A feed, or any one file on the web.
     Web(Url),
+    /// The catalogue, and then its mirrors.
+    Kev(Vec<Url>),
+    /// A provider's site, its metadata, or one of its lists.
+    Csaf(Url),
     Nvd(Url),
     Epss(Url),
     /// The folder of one ecosystem.
@@ -62,27 +67,17 @@ pub(super) enum Service {
 }
 
 impl Source {
-    /// The feeds of an OPML file, or else the one source at `address`. A path must exist.
+    /// The sources of a [`Listing`].
     pub fn expand(address: &str) -> Result<Vec<Self>> {
-        let source: Self = address.parse()?;
-        let Service::Files(path) = &source.service else { return Ok(vec![source]) };
-        if !path.exists() {
-            let kinds = "nvd, kev, epss, osv:ECOSYSTEM, hackernews, stackexchange:SITE, reddit:NAME, mastodon:TAG@URL";
-            let advice = format!(
-                "no such file or folder; a feed's address starts with https://, and the services are {kinds}"
-            );
-            return Err(Problem::Setting(advice).at(address.split(['?', '@']).next().unwrap_or_default()));
-        }
-        let Some(feeds) = opml::feeds(path)? else { return Ok(vec![source]) };
-        // A list from a stranger names feeds: never a local file, nor a service that would be sent the user's key.
-        let feed = |(number, address): (usize, String)| match address.replace("feed://", "http://").parse() {
-            Ok(feed @ Self { service: Service::Web(_), .. }) => Ok(feed),
-            _ => {
-                let advice = "its xmlUrl is not the http or https address of a feed; mend or remove it";
-                Err(Problem::Setting(advice.into()).at(format_args!("{}, feed {number}", source.name)))
-            }
-        };
-        (1..).zip(feeds).map(feed).collect()
+        Ok(Listing::read(address)?.sources)
+    }
+
+    /// The same source under `title`, unless a feed reader made that title from the address.
+    pub(super) fn titled(self, title: &str) -> Self {
+        let name: String = one_line(title).chars().take(MAX_TITLE_CHARS).collect();
+        let is_address = name.contains("://")
+            || self.url().and_then(Url::host_str).is_some_and(|host| name.contains(host));
+        if name.is_empty() || is_address { self } else { Self { name, ..self } }
     }
 
     /// The text that parses to this source again. It may hold a secret.
@@ -90,9 +85,14 @@ impl Source {
         &self.address
     }
 
-    /// A name for messages and records, without a password, a query or a token.
+    /// A name for messages and records, with nothing of an address but its host: any other part may be a secret.
     pub fn name(&self) -> String {
         self.name.clone()
+    }
+
+    /// Whether it is a file or a folder.
+    pub fn is_local(&self) -> bool {
+        matches!(self.service, Service::Files(_))
     }
 
     /// What the service asks every program that uses it to show.
@@ -105,7 +105,10 @@ impl Source {
         use Service::*;
         match &self.service {
             Files(_) => None,
-            Web(url) | Nvd(url) | Epss(url) | Osv(url) | Mastodon { server: url, .. } => Some(url),
+            Kev(urls) => urls.first(),
+            Web(url) | Csaf(url) | Nvd(url) | Epss(url) | Osv(url) | Mastodon { server: url, .. } => {
+                Some(url)
+            }
             HackerNews { api, .. } | StackExchange { api, .. } | Reddit { api, .. } => Some(api),
         }
     }
@@ -121,9 +124,10 @@ impl FromStr for Source {
         let at_source = |problem: Problem| problem.at("the source");
         let (name, service) = if topic.starts_with("//") && kind != "file" {
             let url = parse_url(text).map_err(at_source)?;
-            (public_name(&url), service_at(url))
+            (host(&url).to_owned(), service_at(url))
         } else if let Some(service) = named_service(&kind.to_lowercase(), topic, server).map_err(at_source)? {
-            let mirror = parse_url(server).map(|url| format!("@{}", public_name(&url).trim_end_matches('/')));
+            let mirror =
+                parse_url(server.split('|').next().unwrap_or_default()).map(|url| format!("@{}", host(&url)));
             (format!("{label}{}", mirror.unwrap_or_default()), service)
         } else {
             let path = Url::parse(text)
@@ -144,10 +148,22 @@ fn named_service(kind: &str, topic: &str, server: &str) -> Result<Option<Service
     let url = |usual| parse_url(if server.is_empty() { usual } else { server });
     let usage = |form: &str| Err(Problem::Setting(format!("write it as {form}")));
     Ok(Some(match (kind, topic) {
-        ("nvd", "") => Service::Nvd(url(NVD)?),
-        ("kev", "") => Service::Web(url(KEV)?),
+        ("nvd", "") => Service::Nvd(url(nvd::API)?),
+        ("kev", "") => {
+            let addresses =
+                if server.is_empty() { vec![KEV, KEV_MIRROR] } else { server.split('|').collect() };
+            Service::Kev(addresses.into_iter().map(parse_url).collect::<Result<_, _>>()?)
+        }
+        ("csaf", "") if !server.is_empty() => Service::Csaf(url("")?),
+        ("csaf", _) if server.is_empty() && url::Host::parse(topic).is_ok() => {
+            Service::Csaf(parse_url(&format!("https://{topic}"))?)
+        }
+        ("csaf", _) => return usage("csaf:DOMAIN, such as csaf:www.cisco.com, or csaf@URL"),
         ("epss", "") => Service::Epss(url(EPSS)?),
         ("nvd" | "kev" | "epss", _) => return usage(&format!("{kind}, or {kind}@URL for a mirror")),
+        ("osv" | "stackexchange" | "reddit" | "mastodon", _) if topic.contains("://") => {
+            return usage(&format!("{kind}:NAME@URL"));
+        }
         ("osv", "") => return usage("osv:ECOSYSTEM, such as osv:PyPI"),
         ("osv", _) => Service::Osv(address(&url(OSV)?, &[topic], &[])),
         ("hackernews", "" | "stories") => {
@@ -171,8 +187,12 @@ fn named_service(kind: &str, topic: &str, server: &str) -> Result<Option<Service
 /// Knows a service by the path of its API, so that its plain address works too.
 fn service_at(mut url: Url) -> Service {
     let path = url.path().to_owned();
-    if path.trim_end_matches('/').ends_with("/rest/json/cves/2.0") {
+    if path.trim_end_matches('/').ends_with(nvd::API_PATH) {
         Service::Nvd(url)
+    } else if url.as_str() == KEV {
+        Service::Kev([url].into_iter().chain(KEV_MIRROR.parse()).collect())
+    } else if path.ends_with("/provider-metadata.json") || path.ends_with("/changes.csv") {
+        Service::Csaf(url)
     } else if path.contains("/epss_scores-") {
         Service::Epss(url)
     } else if let Some(folder) = path.strip_suffix("/all.zip") {
@@ -187,13 +207,16 @@ fn service_at(mut url: Url) -> Service {
     }
 }
 
-/// Private feeds carry a token in the query or as a step of the path. A short hash keeps their names apart.
-fn public_name(url: &Url) -> String {
-    let hide = |step| if secrets::tokens(step).is_empty() { step } else { secrets::HIDDEN };
-    let path = url.path().split('/').map(hide).collect::<Vec<_>>().join("/");
-    let shown = format!("{}://{}{path}", url.scheme(), host(url));
-    if path == url.path() && url.query().is_none() {
-        return shown;
-    }
-    format!("{shown}#{}", &fingerprint(&url[url::Position::BeforePath..url::Position::AfterQuery])[10..])
+/// What to call a source that the first release named by its address, with the path. `None` for other names.
+///
+/// ```
+/// assert_eq!(sources::name_without_path("https://news.example/f/Zq8Xk2/p.xml (2)").unwrap(), "news.example");
+/// assert_eq!(sources::name_without_path("kev@https://mirror.example/kev.json").unwrap(), "kev@mirror.example");
+/// assert_eq!(sources::name_without_path("Vendor news"), None);
+/// ```
+pub fn name_without_path(name: &str) -> Option<String> {
+    let start = ["http://", "https://"].iter().filter_map(|scheme| name.find(scheme)).min()?;
+    let (label, address) = name.split_at(start);
+    let url = parse_url(address.split(' ').next()?).ok()?;
+    (label.is_empty() || label.ends_with('@')).then(|| format!("{label}{}", host(&url)))
 }

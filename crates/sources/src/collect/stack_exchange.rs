@@ -49,7 +49,9 @@ pub(super) fn collect(run: &mut Run, api: &Url, site: &str) -> Result<()> {
         return Ok(());
     }
     for (method, order, field) in METHODS {
-        let mut since = state.reached.get(method).copied().unwrap_or(run.look_back(DAYS).as_second());
+        // A time that has not come yet was stored under a wrong clock.
+        let reached = state.reached.get(method).filter(|time| **time <= run.client.now().as_second());
+        let mut since = reached.copied().unwrap_or(run.look_back(DAYS).as_second());
         let mut page = 1;
         loop {
             let query =

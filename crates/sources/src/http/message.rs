@@ -11,12 +11,12 @@ use ureq::http::HeaderMap;
 use url::Url;
 
 use super::host;
-use crate::{Problem, Result, dates};
+use crate::{Problem, Result, dates, memory};
 
 const DEFAULT_GAP: Duration = Duration::from_millis(500);
 const DEFAULT_LIMIT_BYTES: usize = 32 << 20;
 /// The longest pause that a server can ask for.
-const MAX_PAUSE_SECONDS: f64 = 86_400.0;
+pub(super) const MAX_PAUSE: Duration = Duration::from_secs(86_400);
 
 pub(crate) struct Request {
     pub(super) url: Url,
@@ -30,7 +30,9 @@ pub(crate) struct Request {
     pub(super) gap: Duration,
     /// The most bytes that the body may have, once decompressed.
     pub(super) limit: usize,
-    retries_forbidden: bool,
+    /// Whether a gzip file is kept as it came, so that `limit` counts its packed bytes.
+    pub(super) keeps_packed: bool,
+    is_patient: bool,
 }
 
 impl Request {
@@ -45,13 +47,19 @@ impl Request {
             body: None,
             gap: DEFAULT_GAP,
             limit: DEFAULT_LIMIT_BYTES,
-            retries_forbidden: false,
+            keeps_packed: false,
+            is_patient: false,
         }
     }
 
     /// A request for an address that stood in the content of `feed`.
     pub fn found_in(feed: &Url, url: Url) -> Self {
-        Self { configured: feed.clone(), stays_on_site: true, ..Self::get(url) }
+        Self { stays_on_site: true, ..Self::listed_by(feed, url) }
+    }
+
+    /// Like [`Request::found_in`], but it may be on any public host.
+    pub fn listed_by(source: &Url, url: Url) -> Self {
+        Self { configured: source.clone(), ..Self::get(url) }
     }
 
     pub fn post(url: Url, content_type: &str, body: Vec<u8>) -> Self {
@@ -77,9 +85,13 @@ impl Request {
         Self { limit, ..self }
     }
 
-    /// For a service that answers 403 when it is busy.
-    pub fn retrying_forbidden(self) -> Self {
-        Self { retries_forbidden: true, ..self }
+    pub fn kept_packed(self) -> Self {
+        Self { keeps_packed: true, ..self }
+    }
+
+    /// For a service that is often busy, and then answers 403 or nothing.
+    pub fn patient(self) -> Self {
+        Self { is_patient: true, ..self }
     }
 
     pub fn unless_unchanged(mut self, since: &Validators) -> Self {
@@ -89,7 +101,12 @@ impl Request {
     }
 
     pub(super) fn retries(&self, status: u16) -> bool {
-        matches!(status, 408 | 429 | 500 | 502..=504) || status == 403 && self.retries_forbidden
+        matches!(status, 408 | 429 | 500 | 502..=504 | 520..=524) || status == 403 && self.is_patient
+    }
+
+    /// Each timeout holds up other sources, so most get one more try.
+    pub(super) fn retries_timeout(&self, attempt: u32) -> bool {
+        attempt == 1 || self.is_patient
     }
 
     /// NVD takes long to start on a full page.
@@ -116,6 +133,8 @@ pub(crate) struct Response {
     /// The address that answered.
     pub url: Url,
     pub body: SpooledTempFile,
+    /// Whether `body` may still be compressed.
+    pub is_packed: bool,
 }
 
 impl Response {
@@ -157,8 +176,11 @@ impl Response {
     pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
         let parse = |bytes: Vec<u8>| match bytes.trim_ascii_start() {
             [b'<', ..] => Err(Problem::WebPage),
-            json => serde_json::from_slice(json)
-                .map_err(|error| Problem::malformed("as this service's reply", error)),
+            json => {
+                memory::check_json(json, memory::MAX_JSON_MEMORY)?;
+                serde_json::from_slice(json)
+                    .map_err(|error| Problem::malformed("as this service's reply", error))
+            }
         };
         self.bytes().and_then(parse).map_err(|problem| self.fault(problem))
     }
@@ -178,6 +200,6 @@ impl Response {
             Ok(seconds) => seconds,
             Err(_) => now.duration_until(dates::parse(asked)?).as_secs_f64(),
         };
-        Duration::try_from_secs_f64(seconds.clamp(0.0, MAX_PAUSE_SECONDS)).ok()
+        Duration::try_from_secs_f64(seconds.clamp(0.0, MAX_PAUSE.as_secs_f64())).ok()
     }
 }

@@ -35,6 +35,7 @@ pub struct Client {
     agents: Agents,
     pacer: Pacer,
     secrets: HashMap<String, String>,
+    timeout: Option<Duration>,
 }
 
 /// What a webhook answered.
@@ -55,7 +56,12 @@ impl Client {
         let variables =
             variables.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         let secrets = variables.filter(|(name, _)| name.starts_with(SECRET_PREFIX)).collect();
-        Ok(Self { agents: Agents::new(network)?, pacer: Pacer::new(Arc::new(SystemClock)), secrets })
+        Ok(Self {
+            agents: Agents::new(network)?,
+            pacer: Pacer::new(Arc::new(SystemClock)),
+            secrets,
+            timeout: None,
+        })
     }
 
     /// Gives a key in place of the environment variable `name`.
@@ -67,6 +73,11 @@ impl Client {
     /// Tells the time and waits by `clock`.
     pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
         Self { pacer: Pacer::new(clock), ..self }
+    }
+
+    /// Gives up on a server that is silent for `timeout`, in place of each service's usual time.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
     }
 
     /// Posts once to an address that the user configured. Any status is a reply, and no redirect is followed.
@@ -93,9 +104,11 @@ impl Client {
         self.secrets.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
-    /// Sends nothing to the host of `url` before `time`.
+    /// Sends nothing to the host of `url` before `time`, unless that is so late that a wrong clock gave it.
     pub(crate) fn hold(&self, url: &Url, time: Timestamp) {
-        self.pacer.hold(url, time);
+        if time <= self.now() + message::MAX_PAUSE {
+            self.pacer.hold(url, time);
+        }
     }
 
     pub(crate) fn held_until(&self, url: &Url) -> Option<Timestamp> {
@@ -138,6 +151,7 @@ impl Client {
             }
             let may_pass = match &outcome {
                 Ok(response) => request.retries(response.status),
+                Err(Problem::TimedOut(_)) => request.retries_timeout(attempt),
                 Err(problem) => matches!(problem, Problem::Interrupted(_)),
             };
             if !may_pass || attempt == ATTEMPTS {
@@ -153,6 +167,9 @@ impl Client {
         if request.stays_on_site && guard::site(url) != guard::site(&request.configured) {
             return Err(Problem::OtherSite);
         }
+        if !is_web(url) {
+            return Err(Problem::Refused("it is no web address"));
+        }
         let is_configured = guard::is_same_server(&request.configured, url);
         let agent = self.agents.choose(url, is_configured)?;
         let mut head = ureq::http::Request::builder().uri(&url[..Position::AfterQuery]);
@@ -161,13 +178,20 @@ impl Client {
         {
             head = head.header(*name, value);
         }
+        let silence = self.timeout.unwrap_or(request.longest_silence());
         let response = match &request.body {
-            Some(body) => run(agent, head.method("POST").body(&body[..]), request),
-            None => run(agent, head.body(()), request),
+            Some(body) => run(agent, head.method("POST").body(&body[..]), request, silence),
+            None => run(agent, head.body(()), request, silence),
         };
         let (head, body) = response.map_err(network::explain)?.into_parts();
-        let body = download(body.into_reader(), request.limit)?;
-        Ok(Response { status: head.status.as_u16(), headers: head.headers, url: url.clone(), body })
+        let body = download(body.into_reader(), request)?;
+        Ok(Response {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            url: url.clone(),
+            body,
+            is_packed: request.keeps_packed,
+        })
     }
 }
 
@@ -175,18 +199,24 @@ fn run(
     agent: &Agent,
     message: ureq::http::Result<ureq::http::Request<impl AsSendBody>>,
     request: &Request,
+    silence: Duration,
 ) -> Result<ureq::http::Response<ureq::Body>, ureq::Error> {
     let message = agent
         .configure_request(message?)
-        .timeout_recv_response(Some(request.longest_silence()))
-        .timeout_per_read(Some(request.longest_silence()))
+        .timeout_recv_response(Some(silence))
+        .timeout_per_read(Some(silence))
         .timeout_recv_body(Some(request.body_timeout()));
     agent.run(message.build())
 }
 
 /// The body, decompressed also where the server did not say that it is compressed.
-fn download(body: impl Read + Send + 'static, limit: usize) -> Result<SpooledTempFile, Problem> {
-    let input = Input::new("", body).map_err(|error| Problem::Interrupted(error.problem.to_string()))?;
+fn download(body: impl Read + Send + 'static, request: &Request) -> Result<SpooledTempFile, Problem> {
+    let input = if request.keeps_packed { Ok(Input::uncompressed("", body)) } else { Input::new("", body) };
+    let input = input.map_err(|error| match error.problem {
+        tables::Problem::Io(error) => network::explain(error.into()),
+        other => other.into(),
+    })?;
+    let limit = request.limit;
     let mut file = SpooledTempFile::new(BODY_IN_MEMORY_BYTES);
     match io::copy(&mut input.take(limit as u64 + 1), &mut file) {
         Ok(size) if size > limit as u64 => Err(Problem::ReplyTooLarge(limit)),

@@ -99,7 +99,9 @@ pub(super) fn explain(error: ureq::Error) -> Problem {
         _ if message.contains("certificate") => Problem::Unreachable(format!(
             "{message}; if your company signs it, set `certificates` to its authority"
         )),
+        Timeout(_) => Problem::TimedOut(message),
         Io(cause) => match cause.kind() {
+            ErrorKind::TimedOut | ErrorKind::WouldBlock => Problem::TimedOut(cause.to_string()),
             ErrorKind::UnexpectedEof
             | ErrorKind::ConnectionReset
             | ErrorKind::ConnectionAborted

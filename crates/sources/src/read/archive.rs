@@ -7,7 +7,7 @@ use tables::Input;
 use zip::ZipArchive;
 
 use super::format::Format;
-use super::{MAX_WHOLE_BYTES, Out, rows};
+use super::{Out, rows};
 use crate::{Problem, Result};
 
 pub(crate) const MAX_ARCHIVE_BYTES: usize = 2047 << 20;
@@ -47,9 +47,9 @@ fn open(input: Input) -> Result<Archive, Problem> {
 fn read_member(archive: &mut Archive, index: usize, name: &str, out: &Out) -> Result<()> {
     let member = archive.by_index(index).map_err(|error| Problem::malformed("zip", error).at(name))?;
     let mut bytes = Vec::new();
-    let size = member.take(MAX_WHOLE_BYTES as u64 + 1).read_to_end(&mut bytes);
-    if size.map_err(|error| Problem::io(error).at(name))? > MAX_WHOLE_BYTES {
-        return Err(Problem::too_large(MAX_WHOLE_BYTES).at(name));
+    let size = member.take(out.max_bytes as u64 + 1).read_to_end(&mut bytes);
+    if size.map_err(|error| Problem::io(error).at(name))? > out.max_bytes {
+        return Err(Problem::too_large(out.max_bytes).at(name));
     }
     let mut input = Input::new(name, Cursor::new(bytes))?;
     if Format::of(&mut input)? == Format::Zip {

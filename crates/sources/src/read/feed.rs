@@ -10,32 +10,31 @@ use serde_json::Value;
 use tables::Input;
 use url::Url;
 
-use super::xml::{attribute, lenient_reader, repair};
-use super::{MAX_WHOLE_BYTES, Out};
+use super::Out;
+use super::xml::{attribute, lenient_reader, repair, restored};
 use crate::content::{Content, filled, fingerprint};
 use crate::records::{Loose, first};
 use crate::{Document, Kind, Problem, Result, charset, dates, html};
 
-/// All items are held until their ids are settled.
-const MAX_HELD_BYTES: usize = 256 << 20;
+const MAX_ITEMS: usize = 100_000;
 const MAX_FIELDS: usize = 10_000;
 
 pub(super) fn read(input: Input, out: &Out) -> Result<()> {
-    let decoded = charset::decode_markup(&input.read_all(MAX_WHOLE_BYTES)?, out.charset());
-    let mut feed = Feed { base: out.base().cloned(), ..Feed::default() };
-    let outcome = feed.parse(&repair(&decoded.text));
-    for mut document in identified(feed.items, &feed.home) {
-        if document.text.contains('\u{fffd}') {
-            document.unread.extend(decoded.complaint.clone());
+    let decoded = charset::decode_markup(&input.read_all(out.max_bytes)?, out.charset());
+    let mut feed = Feed { base: out.base().cloned(), home: String::new(), items: Items::new(out) };
+    let outcome = feed.parse(&repair(decoded.text));
+    for mut document in identified(feed.items.all, &feed.home) {
+        if let Some(complaint) = decoded.complaint.as_ref().filter(|_| document.text.contains('\u{fffd}')) {
+            document.leave_out(complaint.clone());
         }
         out.document(document)?;
     }
     outcome.map_err(|detail| Problem::malformed("RSS or Atom", detail).at(&out.name))
 }
 
-pub(super) fn json_documents(feed: &Value, base: Option<&Url>) -> Vec<Document> {
+pub(super) fn json_documents(mut feed: Value, out: &Out) -> Result<Vec<Document>, Problem> {
     let document = |item: &Value| {
-        let url = html::absolute(item["url"].text(), base);
+        let url = html::absolute(item["url"].text(), out.base());
         let mut body = match item["content_html"].as_str() {
             Some(markup) => {
                 html::parse(markup, url.as_ref().and_then(|url| url.parse().ok()).as_ref()).content
@@ -53,7 +52,36 @@ pub(super) fn json_documents(feed: &Value, base: Option<&Url>) -> Vec<Document> 
             ..Document::titled(Kind::Feed, item["title"].text(), body)
         }
     };
-    identified(feed["items"].items().iter().map(document).collect(), feed["home_page_url"].text())
+    let mut items = Items::new(out);
+    for item in feed["items"].as_array_mut().into_iter().flatten() {
+        items.push(document(&item.take())).map_err(|detail| Problem::malformed("JSON Feed", detail))?;
+    }
+    Ok(identified(items.all, feed["home_page_url"].text()))
+}
+
+/// All items are held until their ids are settled.
+struct Items {
+    all: Vec<Document>,
+    bytes: usize,
+    max_bytes: usize,
+}
+
+impl Items {
+    fn new(out: &Out) -> Self {
+        Self { all: Vec::new(), bytes: 0, max_bytes: 2 * out.max_bytes }
+    }
+
+    fn push(&mut self, item: Document) -> Result<(), String> {
+        self.bytes += item.memory_bytes();
+        if self.bytes > self.max_bytes {
+            return Err(format!("its items take more than the limit of {} MB", self.max_bytes >> 20));
+        }
+        if self.all.len() == MAX_ITEMS {
+            return Err(format!("it has more than the limit of {MAX_ITEMS} items"));
+        }
+        self.all.push(item);
+        Ok(())
+    }
 }
 
 /// Gives each item its id. Publishers both reuse guids and change them on an edit, so a link of its own comes first.
@@ -73,19 +101,18 @@ fn identified(mut items: Vec<Document>, home: &str) -> Vec<Document> {
     items
 }
 
-#[derive(Default)]
 struct Feed {
     base: Option<Url>,
     /// The site's own page, which some feeds give as the link of every item.
     home: String,
-    items: Vec<Document>,
+    items: Items,
 }
 
 impl Feed {
     /// Keeps the items before a fault.
     fn parse(&mut self, xml: &str) -> Result<(), String> {
         let mut reader = lenient_reader(xml);
-        let (mut open, mut held, mut home) = (false, 0, None);
+        let (mut open, mut home) = (false, None);
         loop {
             let event = next(&mut reader)?;
             match &event {
@@ -94,15 +121,7 @@ impl Feed {
                     match name_of(element.name().0).as_str() {
                         "item" | "entry" if has_content => {
                             let item = Item::read(&mut reader, element, self.base.as_ref())?;
-                            let document = item.document(home.as_ref());
-                            held += document.as_ref().map_or(0, held_bytes);
-                            if held > MAX_HELD_BYTES {
-                                return Err(format!(
-                                    "its items take more than the limit of {} MB",
-                                    MAX_HELD_BYTES >> 20
-                                ));
-                            }
-                            self.items.extend(document);
+                            item.document(home.as_ref()).map_or(Ok(()), |item| self.items.push(item))?;
                         }
                         "link" if self.home.is_empty() => {
                             let link = Field::read(&mut reader, element, has_content, None)?;
@@ -123,11 +142,6 @@ impl Feed {
             }
         }
     }
-}
-
-fn held_bytes(item: &Document) -> usize {
-    let links = item.links.iter().map(|link| size_of_val(link) + link.url.len());
-    size_of_val(item) + item.text.len() + links.sum::<usize>()
 }
 
 const CUT: &str = "the feed is cut off before its end";
@@ -180,7 +194,7 @@ impl Field {
         let mut open = has_content;
         while open {
             match next(reader)? {
-                Event::Text(text) => field.value += &text,
+                Event::Text(text) => field.value += &restored(&text),
                 Event::CData(text) => field.value += &text,
                 Event::GeneralRef(name) => match (name.resolve_char_ref(), resolve_xml_entity(&name)) {
                     (Ok(Some(character)), _) if !stays_escaped => field.value.push(character),

@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::fmt;
 use std::io::{self, BufReader, Read};
 
-use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 use tables::Input;
 
-use super::{MAX_WHOLE_BYTES, Out, feed, format, rows};
+use super::{MAX_TEXT_BYTES, Out, feed, format, rows};
+use crate::memory::{self, JsonMeter};
 use crate::records::{self, Loose, advisory};
 use crate::{AdvisoryFormat, Problem, Result};
 
@@ -24,6 +25,14 @@ pub(super) fn read_lines(input: Input, out: &Out) -> Result<()> {
                 walk.line.set(Some(line.number));
                 // Files joined with `cat` repeat their byte-order mark.
                 let bytes = line.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line.bytes);
+                if let Err(problem) = memory::check_json(bytes, out.max_json_memory()) {
+                    // A row's other fields need not be parsed.
+                    match rows::from_json(bytes) {
+                        Ok(row) => out.document(row)?,
+                        Err(_) => walk.fail(problem)?,
+                    }
+                    continue;
+                }
                 let mut parser = serde_json::Deserializer::from_slice(bytes);
                 if let Err(error) = Records(&walk).deserialize(&mut parser).and_then(|()| parser.end()) {
                     walk.stopped()?;
@@ -45,7 +54,10 @@ pub(super) fn read_lines(input: Input, out: &Out) -> Result<()> {
 /// One JSON value, or several after each other.
 pub(super) fn read_values(input: Input, out: &Out) -> Result<()> {
     let walk = Walk::new(out);
-    let reader = BufReader::with_capacity(64 << 10, Metered { input: input.decoded(), held: &walk.held });
+    let reader = BufReader::with_capacity(
+        64 << 10,
+        Metered { input: input.decoded(), meter: JsonMeter::default(), walk: &walk },
+    );
     let mut parser = serde_json::Deserializer::from_reader(reader);
     loop {
         let Err(error) = Records(&walk).deserialize(&mut parser) else {
@@ -56,8 +68,7 @@ pub(super) fn read_values(input: Input, out: &Out) -> Result<()> {
         };
         walk.stopped()?;
         let problem = match error.is_io() {
-            true if walk.held.get() > MAX_WHOLE_BYTES => Problem::too_large(MAX_WHOLE_BYTES),
-            true => Problem::io(error.into()),
+            true => walk.excess().unwrap_or_else(|| Problem::io(error.into())),
             false => Problem::malformed("JSON", error),
         };
         return Err(problem.at(&out.name));
@@ -67,16 +78,18 @@ pub(super) fn read_values(input: Input, out: &Out) -> Result<()> {
 /// Fails once too much has been read without a record coming of it.
 struct Metered<'a> {
     input: Input,
-    held: &'a Cell<usize>,
+    meter: JsonMeter,
+    walk: &'a Walk<'a>,
 }
 
 impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.held.get() > MAX_WHOLE_BYTES {
+        if self.walk.excess().is_some() {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let read = self.input.read(buffer)?;
-        self.held.set(self.held.get() + read);
+        self.walk.held.update(|held| held + read);
+        self.walk.memory.set(self.walk.memory.get() + self.meter.measure(&buffer[..read]));
         Ok(read)
     }
 }
@@ -85,8 +98,11 @@ impl Read for Metered<'_> {
 struct Walk<'a> {
     out: &'a Out,
     line: Cell<Option<u64>>,
-    /// Bytes read since the last record.
+    /// Bytes read since the last record, and what they take once parsed.
     held: Cell<usize>,
+    memory: Cell<usize>,
+    /// The same of the envelope's fields, which stay in memory while its records pass.
+    envelope_memory: Cell<usize>,
     records: Cell<u64>,
     failures: Cell<u64>,
     /// Why a visitor gave up, which serde's own error cannot carry.
@@ -99,10 +115,25 @@ impl<'a> Walk<'a> {
             out,
             line: None.into(),
             held: 0.into(),
+            memory: 0.into(),
+            envelope_memory: 0.into(),
             records: 0.into(),
             failures: 0.into(),
             stop: None.into(),
         }
+    }
+
+    fn excess(&self) -> Option<Problem> {
+        let (max_bytes, max_memory) = (self.out.max_bytes, self.out.max_json_memory());
+        if self.held.get() > max_bytes {
+            return Some(Problem::too_large(max_bytes));
+        }
+        (self.memory.get() + self.envelope_memory.get() > max_memory).then_some(Problem::TooDense(max_memory))
+    }
+
+    /// Notes that what has been read since the last record stays in memory.
+    fn keep(&self) {
+        self.envelope_memory.update(|kept| kept + self.memory.take());
     }
 
     fn stopped(&self) -> Result<()> {
@@ -118,9 +149,12 @@ impl<'a> Walk<'a> {
 
     fn record(&self, record: Value) -> Result<()> {
         self.held.set(0);
+        self.memory.set(0);
         let documents = match records::documents(record) {
             Ok(documents) => documents,
-            Err(other) if is_json_feed(&other) => feed::json_documents(&other, self.out.base()),
+            Err(other) if is_json_feed(&other) => {
+                feed::json_documents(other, self.out).map_err(|problem| problem.at(&self.out.name))?
+            }
             Err(other) if is_sbom(&other) => return Err(format::SBOM.at(&self.out.name)),
             // A server's `{"message": "Sign in"}` is a refusal, not a row.
             Err(other) if self.out.served.is_some() && other.get("text").is_none() => {
@@ -129,7 +163,7 @@ impl<'a> Walk<'a> {
                     advice: "check the address and its key",
                 });
             }
-            Err(other) => match rows::from_json(other.to_string().as_bytes()) {
+            Err(other) => match rows::from_json(shortened(other).to_string().as_bytes()) {
                 Ok(document) => vec![document],
                 Err(problem) => return self.fail(problem.into()),
             },
@@ -152,6 +186,16 @@ impl<'a> Walk<'a> {
             }
         }
     }
+}
+
+/// A text past the limit is cut later anyway, and need not be copied whole until then.
+fn shortened(mut row: Value) -> Value {
+    for field in row.as_object_mut().into_iter().flat_map(Map::values_mut) {
+        if let Value::String(text) = field {
+            text.truncate(text.ceil_char_boundary(MAX_TEXT_BYTES + 1));
+        }
+    }
+    row
 }
 
 fn is_json_feed(value: &Value) -> bool {
@@ -196,19 +240,28 @@ impl<'de> Visitor<'de> for Records<'_> {
         while let Some(name) = fields.next_key::<String>()? {
             // These are the lists of NVD and KEV, and of OSV's API.
             let value = if matches!(name.as_str(), "vulnerabilities" | "vulns") && is_envelope(&record) {
+                self.0.keep();
                 fields.next_value_seed(Advisories { walk: self.0, streamed: &mut streamed })?
             } else {
                 fields.next_value()?
             };
             record.insert(name, value);
         }
+        self.0.envelope_memory.set(0);
         let is_list = is_envelope(&record)
             && ["totalResults", "catalogVersion"].iter().any(|field| record.contains_key(*field));
         match record.get("count").and_then(Value::as_u64) {
             Some(stated) if is_list && stated != streamed => {
                 self.0.or_stop(Err(Problem::Miscounted { stated, found: streamed }.at(&self.0.out.name)))
             }
-            _ if is_list || streamed > 0 => Ok(()),
+            _ if is_list || streamed > 0 => {
+                let mut rest = ["vulnerabilities", "vulns"]
+                    .iter()
+                    .filter_map(|name| record.get(*name))
+                    .flat_map(Loose::items);
+                let no_id = |_| self.0.fail(Problem::malformed("as an advisory", "it has no id"));
+                self.0.or_stop(rest.try_for_each(no_id))
+            }
             _ => self.0.or_stop(self.0.record(record.into())),
         }
     }
@@ -253,11 +306,11 @@ impl<'de> Visitor<'de> for Advisories<'_> {
                     *self.streamed += 1;
                     self.walk.or_stop::<A::Error>(self.walk.record(item))?;
                 }
-                _ => rest.push(item),
+                _ => {
+                    self.walk.keep();
+                    rest.push(item);
+                }
             }
-        }
-        if *self.streamed > 0 && !rest.is_empty() {
-            return Err(A::Error::custom(format_args!("{} of the vulnerabilities have no id", rest.len())));
         }
         Ok(rest.into())
     }

@@ -12,6 +12,7 @@ mod rows;
 mod whole;
 mod xml;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -24,6 +25,7 @@ pub(crate) use self::archive::MAX_ARCHIVE_BYTES;
 use self::format::Format;
 use crate::error::place;
 use crate::http::Response;
+use crate::memory::MAX_JSON_MEMORY;
 use crate::{Document, Error, Problem, Result};
 
 /// The most text that one document may have. Of a longer one only the start is read, and it says so.
@@ -31,8 +33,9 @@ pub const MAX_TEXT_BYTES: usize = 4 << 20;
 const START_BYTES: usize = 1 << 20;
 /// The largest feed, page, mail, JSON record or member of a zip file: each is held in memory.
 const MAX_WHOLE_BYTES: usize = 64 << 20;
-/// How many documents are read ahead of the caller.
-const READ_AHEAD: usize = 8;
+/// How many documents are read ahead of the caller, and the size of one that nothing is read ahead of.
+const READ_AHEAD: usize = 16;
+const LARGE_BYTES: usize = 2 << 20;
 /// Nested mail is parsed and freed by recursion.
 const STACK_BYTES: usize = 32 << 20;
 
@@ -58,7 +61,16 @@ pub fn read_file(path: impl AsRef<Path>) -> Documents {
 
 /// The documents in `bytes`. `name` appears in errors, and its extension hints at the format.
 pub fn read_bytes(name: &str, bytes: Vec<u8>) -> Documents {
-    Documents::spawn(name, |out| out.read(Input::new(&out.name, std::io::Cursor::new(bytes))?))
+    read_upload(name, bytes, MAX_WHOLE_BYTES)
+}
+
+/// Like [`read_bytes`], for a server that reads many files at once: no feed, page, mail or record in `bytes` may
+/// unpack to more than `max_bytes`, and none takes more than a few times that in memory.
+pub fn read_upload(name: &str, bytes: Vec<u8>, max_bytes: usize) -> Documents {
+    Documents::spawn(name, move |out| {
+        let out = Out { max_bytes: max_bytes.min(MAX_WHOLE_BYTES), ..out.clone() };
+        out.read(Input::new(&out.name, std::io::Cursor::new(bytes))?)
+    })
 }
 
 /// The documents in a reply, which must be a feed or records, or else a zip file where one `is_archive`.
@@ -68,7 +80,10 @@ pub(crate) fn read_response(name: &str, response: Response, is_archive: bool) ->
     let _ = url.set_password(None).and(url.set_username(""));
     let served = Some(Served { url, charset: response.charset().map(str::to_owned) });
     Documents::spawn(name, move |out| {
-        let mut input = Input::uncompressed(&out.name, response.body);
+        let mut input = match response.is_packed {
+            true => Input::new(&out.name, response.body)?,
+            false => Input::uncompressed(&out.name, response.body),
+        };
         match (Format::of(&mut input)?, is_archive) {
             (Format::Zip, true) => out.read(input),
             (Format::Feed | Format::Json | Format::JsonLines, false) => {
@@ -84,7 +99,7 @@ pub(crate) fn read_response(name: &str, response: Response, is_archive: bool) ->
 /// Documents in the order of their file. An error names its place, and reading goes on after it where it can.
 pub struct Documents {
     name: Arc<str>,
-    receiver: Receiver<Result<Document>>,
+    receiver: Receiver<Item>,
     reader: Option<JoinHandle<()>>,
 }
 
@@ -92,7 +107,7 @@ impl Documents {
     /// The parsers push what they find, so they run on a thread of their own, which ends when this is dropped.
     fn spawn(name: &str, read: impl FnOnce(&Out) -> Result<()> + Send + 'static) -> Self {
         let (sender, receiver) = sync_channel(READ_AHEAD);
-        let out = Out { name: name.into(), sender, served: None };
+        let out = Out { name: name.into(), sender, served: None, max_bytes: MAX_WHOLE_BYTES };
         let spare = out.clone();
         let reader = thread::Builder::new()
             .stack_size(STACK_BYTES)
@@ -107,9 +122,12 @@ impl Iterator for Documents {
 
     fn next(&mut self) -> Option<Result<Document>> {
         let ended_badly = || self.reader.take()?.join().err().map(|_| Err(Problem::Stopped.at(&self.name)));
-        self.receiver.recv().ok().or_else(ended_badly)
+        self.receiver.recv().ok().map(|(item, _receipt)| item).or_else(ended_badly)
     }
 }
+
+/// What was read. The reader waits for a receipt to be dropped.
+type Item = (Result<Document>, Option<SyncSender<()>>);
 
 /// What a server said about the bytes that it sent.
 #[derive(Clone)]
@@ -122,15 +140,17 @@ struct Served {
 #[derive(Clone)]
 struct Out {
     name: Arc<str>,
-    sender: SyncSender<Result<Document>>,
+    sender: SyncSender<Item>,
     served: Option<Served>,
+    /// The largest thing that may be held whole.
+    max_bytes: usize,
 }
 
 impl Out {
     fn read(&self, mut input: Input) -> Result<()> {
         let out = Self { name: input.name().clone(), ..self.clone() };
         let format = Format::of(&mut input)?;
-        match format {
+        let read = || match format {
             Format::Zip => archive::read(input, &out),
             Format::Feed => feed::read(input, &out),
             Format::Html => whole::page(input, &out),
@@ -141,7 +161,8 @@ impl Out {
             Format::Mail => mail::read_one(input, &out),
             Format::Mbox => mail::read_mbox(input, &out),
             Format::StackExchangeDump => dump::read(input, &out),
-        }
+        };
+        contained(read).unwrap_or_else(|problem| Err(problem.at(&out.name)))
     }
 
     fn document(&self, mut document: Document) -> Result<()> {
@@ -149,9 +170,9 @@ impl Out {
             let start = |text: &str| text[..text.floor_char_boundary(START_BYTES)].to_owned();
             (document.title, document.text) = (start(&document.title), start(&document.text));
             let (kept, limit) = (START_BYTES >> 20, MAX_TEXT_BYTES >> 20);
-            document
-                .unread
-                .push(format!("the text after the first {kept} MB, since there is more than {limit} MB"));
+            document.leave_out(format!(
+                "the text after the first {kept} MB, since there is more than {limit} MB"
+            ));
         }
         self.send(Ok(Document { origin: self.name.to_string(), ..document }))
     }
@@ -174,7 +195,18 @@ impl Out {
     }
 
     fn send(&self, item: Result<Document>) -> Result<()> {
-        self.sender.send(item).map_err(|_| Problem::Stopped.at(&self.name))
+        let is_large = item.as_ref().is_ok_and(|document| document.memory_bytes() > LARGE_BYTES);
+        let (receipt, taken) = is_large.then(|| sync_channel(0)).unzip();
+        self.sender.send((item, receipt)).map_err(|_| Problem::Stopped.at(&self.name))?;
+        if let Some(taken) = taken {
+            _ = taken.recv();
+        }
+        Ok(())
+    }
+
+    /// The most memory that one parsed JSON value may take.
+    fn max_json_memory(&self) -> usize {
+        MAX_JSON_MEMORY.min(3 * self.max_bytes)
     }
 
     fn base(&self) -> Option<&Url> {
@@ -184,4 +216,9 @@ impl Out {
     fn charset(&self) -> Option<&str> {
         self.served.as_ref()?.charset.as_deref()
     }
+}
+
+/// Runs a parser so that its panic costs one file or mail only.
+fn contained<T>(parse: impl FnOnce() -> T) -> Result<T, Problem> {
+    catch_unwind(AssertUnwindSafe(parse)).map_err(|_| Problem::Crashed)
 }

@@ -3,8 +3,8 @@
 use tables::{Column, Input, Row, Rows};
 
 use super::Out;
-use crate::content::{filled, one_line};
-use crate::{Document, Kind, Result, dates};
+use crate::content::filled;
+use crate::{Document, Result, dates};
 
 const COLUMNS: [Column; 5] = [
     Column::required("text").aliases(&["body", "content", "message", "description", "summary"]),
@@ -30,12 +30,9 @@ pub(super) fn from_json(bytes: &[u8]) -> Result<Document, tables::Problem> {
 
 fn document(mut row: Row) -> Document {
     Document {
-        text: row.take(0),
-        title: one_line(row.get(1)),
         id: row.take(2),
         url: filled(row.get(3)),
         published: row.filled(4).and_then(dates::parse),
-        kind: Kind::Row,
-        ..Document::default()
+        ..Document::row(&row.take(1), row.take(0))
     }
 }

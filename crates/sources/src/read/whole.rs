@@ -4,7 +4,7 @@ use std::io::Read;
 
 use tables::Input;
 
-use super::{MAX_TEXT_BYTES, MAX_WHOLE_BYTES, Out};
+use super::{MAX_TEXT_BYTES, Out};
 use crate::content::one_line;
 use crate::{Document, Kind, Problem, Result, charset, html};
 
@@ -20,8 +20,9 @@ pub(super) fn text(input: Input, out: &Out) -> Result<()> {
     let text = if is_whole { tidy(&decoded.text) } else { decoded.text };
     let first_line = text.lines().next().unwrap_or_default();
     let title = if first_line.len() > MAX_TITLE_BYTES { "" } else { first_line.trim_start_matches('#') };
-    let (title, unread) = (one_line(title), decoded.complaint.into_iter().collect());
-    out.document(Document { title, unread, ..Document::from_text(text) })
+    let mut document = Document { title: one_line(title), ..Document::from_text(text) };
+    decoded.complaint.into_iter().for_each(|complaint| document.leave_out(complaint));
+    out.document(document)
 }
 
 /// The same text however an editor ended its lines.
@@ -30,7 +31,7 @@ fn tidy(text: &str) -> String {
 }
 
 pub(super) fn page(input: Input, out: &Out) -> Result<()> {
-    let decoded = charset::decode_markup(&input.read_all(MAX_WHOLE_BYTES)?, None);
+    let decoded = charset::decode_markup(&input.read_all(out.max_bytes)?, None);
     let mut page = html::parse(&decoded.text, None);
     page.content.unread.extend(decoded.complaint);
     if page.has_script && page.content.text.is_empty() {

@@ -125,11 +125,14 @@ pub(crate) fn mastodon(status: &Value) -> Document {
     let status = if status["reblog"].is_object() { &status["reblog"] } else { status };
     let mut body = markup(&status["content"], status["url"].text());
     body.links.retain(|link| !link.text.starts_with(['#', '@']) || !is_tag_or_mention(status, &link.url));
-    for media in status["media_attachments"].items() {
-        body.push(media["description"].text());
-        body.unread.push(format!("an attachment ({})", media["type"].text()));
-    }
+    let media = status["media_attachments"].items();
+    media.iter().for_each(|media| body.push(media["description"].text()));
     Document {
+        unread: media
+            .iter()
+            .map(|media| format!("an attachment ({})", media["type"].text()))
+            .chain(body.unread.clone())
+            .collect(),
         // The same on every server, which `id` is not.
         id: first(status, &["uri", "id"]).label(),
         url: filled(first(status, &["url", "uri"]).text()),

@@ -1,105 +1,32 @@
 use std::io::{Cursor, Write};
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::server::{Server, exceeds, file, ok, status};
+use crate::server::{Server, file, ok, status};
 use crate::{DAY, Desk, START, date};
 
-const NVD_PAGE: usize = 20;
-
-#[derive(Default)]
-struct Nvd {
-    /// When each record was last changed, in the order of publication.
-    changed: Vec<i64>,
-    rejected: Option<usize>,
-    /// How many records are edited after each page.
-    churn: usize,
-    refusals: usize,
-    clock_lag: i64,
-}
-
-fn nvd(desk: &Desk, state: Nvd) -> (Server<Nvd>, String) {
-    let server = Server::new(desk, state, |nvd, request, earlier| {
-        let key = request.header("apikey");
-        if !matches!(key, "" | "good") {
-            return status(404).header("message", "Invalid apiKey");
-        }
-        assert!(!exceeds(request, earlier, if key.is_empty() { 5 } else { 50 }, 30.0));
-        assert!(request.url.query_pairs().all(|(name, _)| name != "noRejected" && name != "apiKey"));
-        let time = |name| format!("{}Z", request.query(name)).parse::<Timestamp>().unwrap().as_second();
-        let window = time("lastModStartDate")..=time("lastModEndDate");
-        assert!((1..=120 * DAY).contains(&(window.end() - window.start())));
-        if nvd.refusals > 0 {
-            nvd.refusals -= 1;
-            return status(403);
-        }
-        let matching: Vec<usize> =
-            (0..nvd.changed.len()).filter(|&at| window.contains(&nvd.changed[at])).collect();
-        let record = |&at: &usize| {
-            let status = if nvd.rejected == Some(at) { "Rejected" } else { "Analyzed" };
-            json!({"cve": {"id": format!("CVE-2026-{at:04}"), "vulnStatus": status, "descriptions": []}})
-        };
-        let page = matching.iter().skip(request.number("startIndex").unwrap() as usize).take(NVD_PAGE);
-        let (page, now) = (page.map(record).collect::<Vec<_>>(), request.second as i64 - nvd.clock_lag);
-        matching.iter().take(nvd.churn).for_each(|&at| nvd.changed[at] = now + 1);
-        ok(
-            json!({"totalResults": matching.len(), "timestamp": date(now).trim_end_matches('Z'), "vulnerabilities": page}),
-        )
-    });
-    let address = format!("{}/rest/json/cves/2.0", server.url);
-    (server, address)
+fn catalogue(count: usize, ids: &[&str]) -> String {
+    let entries: Vec<Value> = ids.iter().map(|id| json!({"cveID": id})).collect();
+    json!({"catalogVersion": "1", "count": count, "vulnerabilities": entries}).to_string()
 }
 
 #[test]
-fn nvd_is_walked_in_windows_and_pages_and_tells_of_rejections() {
+fn kevs_mirror_stands_in_but_withdraws_nothing() {
     let mut desk = Desk::default();
-    desk.options.days = Some(400);
-    let changed = (0..190).map(|at| START - at * 2 * DAY).collect();
-    let (server, address) = nvd(&desk, Nvd { changed, refusals: 2, ..Nvd::default() });
-    assert_eq!(desk.collect_despite_stops(&address), 190);
-
-    desk.wait(200 * DAY);
-    server.state().changed[7] = START + 150 * DAY;
-    server.state().rejected = Some(7);
-    desk.collect(&address);
-    assert!(desk.documents["CVE-2026-0007"].retracted && desk.given < 3);
-}
-
-#[test]
-fn nvd_loses_no_record_when_others_leave_the_window_between_pages() {
-    let mut desk = Desk { secrets: vec![("THREATSIFT_NVD_KEY", "good")], ..Desk::default() };
-    let (_server, address) = nvd(&desk, Nvd { changed: vec![START - DAY; 150], churn: 3, ..Nvd::default() });
-    assert_eq!(desk.collect(&address), 150);
-}
-
-#[test]
-fn nvd_loses_no_record_when_our_clock_is_ahead() {
-    let mut desk = Desk::default();
-    let (server, address) = nvd(&desk, Nvd { clock_lag: DAY, ..Nvd::default() });
-    desk.collect(&address);
-    server.state().changed.push(START - DAY + 60);
-    desk.wait(3600);
+    let own = file(&desk, &catalogue(2, &["CVE-2026-0001", "CVE-2026-0002"]));
+    let mirror = file(&desk, &catalogue(2, &["CVE-2026-0001", "CVE-2026-0003"]));
+    let address = format!("kev@{}|{}", own.url, mirror.url);
+    assert_eq!((desk.collect(&address), mirror.requests().len()), (2, 0));
+    *own.state() = "<html>Access denied</html>".into();
+    assert_eq!(desk.collect(&address), 3);
+    *mirror.state() = String::new();
+    desk.fails_with(&address, "a web page");
+    *own.state() = catalogue(1, &["CVE-2026-0002"]);
     assert_eq!(desk.collect(&address), 1);
 }
 
 #[test]
-fn a_bad_nvd_key_is_named_but_not_shown() {
-    let mut desk = Desk { secrets: vec![("THREATSIFT_NVD_KEY", "hush")], ..Desk::default() };
-    let (_server, address) = nvd(&desk, Nvd::default());
-    assert!(
-        !desk
-            .fails_with(&format!("nvd@{address}"), "Invalid apiKey (check THREATSIFT_NVD_KEY)")
-            .contains("hush")
-    );
-}
-
-#[test]
 fn an_entry_leaves_kev_only_by_a_whole_catalogue() {
-    let catalogue = |count: usize, ids: &[&str]| {
-        let entries: Vec<Value> = ids.iter().map(|id| json!({"cveID": id})).collect();
-        json!({"catalogVersion": "1", "count": count, "vulnerabilities": entries}).to_string()
-    };
     let mut desk = Desk::default();
     let server = file(&desk, &catalogue(2, &["CVE-2026-0001", "CVE-2026-0002"]));
     let address = format!("kev@{}", server.url);

@@ -102,8 +102,7 @@ fn secrets_in_an_address_reach_the_server_and_nothing_else() {
     let mut desk = Desk::default();
     let server =
         file(&desk, &rss(&[("a", "1", "/a"), ("b", "2", "beside"), ("c", "3", "/c?token=hush9876")]));
-    let address =
-        format!("{}/hush5678901234567890/feed?token=hush9876", server.url.replace("//", "//user:hush@"));
+    let address = format!("{}/hushZq8Xk2/feed?token=hush9876", server.url.replace("//", "//user:hush@"));
     desk.collect(&address);
     assert_eq!(server.requests()[0].header("authorization"), "Basic dXNlcjpodXNo");
     *server.state() = "<html></html>".into();

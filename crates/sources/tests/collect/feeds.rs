@@ -24,9 +24,15 @@ fn validators_are_kept_only_with_their_items() {
 #[test]
 fn an_edit_replaces_its_item_and_a_new_item_replaces_none() {
     type Items = &'static [(&'static str, &'static str, &'static str)];
-    let cases: [(Items, Items, &[&str]); 6] = [
+    let cases: [(Items, Items, &[&str]); 8] = [
         (&[("atack", "1", "/a")], &[("attack", "2", "/a")], &["attack"]),
         (&[("atack", "1", "/a")], &[("attack", "1", "/a")], &["attack"]),
+        (
+            &[("Mail server flaw", "1", "/a")],
+            &[("Firewall update", "2", "/a")],
+            &["Firewall update", "Mail server flaw"],
+        ),
+        (&[("Fix for 7.2", "1", "/a")], &[("Fix for 7.4", "2", "/a")], &["Fix for 7.2", "Fix for 7.4"]),
         (&[("moved", "1", "/a")], &[("moved", "1", "/b")], &["moved"]),
         (&[("old", "same", "/a")], &[("new", "same", "/b")], &["new", "old"]),
         (&[("old", "1", "/a")], &[("new", "2", "/a"), ("old", "1", "/a")], &["new", "old"]),
@@ -39,6 +45,25 @@ fn an_edit_replaces_its_item_and_a_new_item_replaces_none() {
         *server.state() = rss(after);
         desk.collect(&server.url);
         assert_eq!(desk.titles(), titles, "{after:?}");
+    }
+}
+
+#[test]
+fn a_link_that_is_used_again_replaces_no_item_that_has_left() {
+    let item = |guid: &str, day, text| {
+        let fields = format!("<title>Update</title><link>/latest</link><pubDate>2026-01-0{day}</pubDate>");
+        format!("<rss><channel><item>{fields}{guid}<description>{text}</description></item></channel></rss>")
+    };
+    for [first, second] in [["<guid>1</guid>", "<guid>2</guid>"], ["", ""]] {
+        for between in [item(first, 1, "Gate is fixed."), rss(&[])] {
+            let mut desk = Desk::default();
+            let server = file(&desk, "");
+            for feed in [item(first, 1, "Gate is fixed."), between, item(second, 2, "Door is fixed.")] {
+                *server.state() = feed;
+                desk.collect(&server.url);
+            }
+            assert_eq!(desk.documents.len(), 2);
+        }
     }
 }
 

@@ -7,17 +7,19 @@ pub const REDDIT_KEYS: [(&str, &str); 3] =
     [("THREATSIFT_REDDIT_ID", "id"), ("THREATSIFT_REDDIT_SECRET", "hush"), ("THREATSIFT_REDDIT_USER", "me")];
 
 #[test]
-fn hacker_news_halves_its_window_until_every_hit_can_be_reached() {
+fn hacker_news_gives_every_hit_whatever_it_says_of_their_number() {
     let mut desk = Desk::default();
     let times: Vec<i64> = (1..=2100).map(|at| START - at * 7).collect();
-    let server = Server::new(&desk, times, |times, request, _| {
+    let server = Server::new(&desk, times, |times, request, earlier| {
         assert_eq!((request.url.path(), &*request.query("tags")), ("/search_by_date", "(story,comment)"));
         let filters = request.query("numericFilters").replace("created_at_i", "");
         let (start, end) = filters.strip_prefix(">=").unwrap().split_once(",<").unwrap();
         let window = start.parse().unwrap()..end.parse().unwrap();
-        let found: Vec<&i64> = times.iter().filter(|time| window.contains(*time)).collect();
+        let mut found: Vec<&i64> = times.iter().filter(|time| window.contains(*time)).collect();
+        found.sort_by(|a, b| b.cmp(a));
+        let estimate = [3, 1000, 50_000][earlier.len() % 3];
         let hit = |time: &&i64| json!({"objectID": time.to_string(), "created_at_i": time, "comment_text": "It&#x27;s"});
-        ok(json!({"nbHits": found.len(), "hits": found.iter().take(1000).map(hit).collect::<Vec<_>>()}))
+        ok(json!({"nbHits": estimate, "hits": found.iter().take(1000).map(hit).collect::<Vec<_>>()}))
     });
     let address = format!("hackernews@{}", server.url);
     assert_eq!(desk.collect_despite_stops(&address), 2100);
@@ -194,4 +196,14 @@ fn a_closed_mastodon_timeline_is_not_taken_for_an_empty_one() {
     assert_eq!(desk.collect(&address), 0);
     *server.state() = "disabled";
     desk.fails_with(&address, "not public");
+}
+
+#[test]
+fn reddits_refusal_says_that_its_api_is_closing() {
+    let mut desk = Desk::default();
+    let server = Server::new(&desk, (), |(), _, _| status(403));
+    let address = format!("reddit:netsec@{}", server.url);
+    desk.fails_with(&address, "Reddit is closing its API");
+    desk.secrets = REDDIT_KEYS.into();
+    assert!(desk.fails_with(&address, "Reddit is closing its API").contains("403"));
 }

@@ -1,6 +1,6 @@
 use std::fs;
 
-use sources::{STARTER, Source};
+use sources::{Listing, STARTER, Source};
 
 use crate::{Desk, rss};
 
@@ -49,15 +49,17 @@ fn an_opml_file_gives_its_feeds_and_never_a_local_file() {
             ),
         )
         .unwrap();
-        let sources = Source::expand(file.to_str().unwrap()).map_err(|error| error.to_string())?;
-        Ok::<_, String>(sources.iter().map(|source| source.address().to_owned()).collect::<Vec<_>>())
+        let listing = Listing::read(file.to_str().unwrap()).map_err(|error| error.to_string())?;
+        let feeds = listing.sources.iter().map(|source| format!("{} {}", source.name(), source.address()));
+        Ok::<_, String>(feeds.chain(listing.problems).collect::<Vec<_>>())
     };
-    let feeds =
-        "<outline xmlUrl='https://a.example/?a=1&amp;b=2'/><outline xmlurl='feed://b.example/?a=1&b=2'/>";
+    let feeds = "<outline text='A &amp; Co' xmlUrl='https://a.example/?a=1&amp;b=2'/><outline title='b.example/?a=1' xmlurl='feed://b.example/?a=1&b=2'/>";
     assert_eq!(
         expand(&feeds.repeat(2)).unwrap(),
-        ["https://a.example/?a=1&b=2", "http://b.example/?a=1&b=2"]
+        ["A & Co https://a.example/?a=1&b=2", "b.example http://b.example/?a=1&b=2"]
     );
+    let mixed = expand(&format!("<outline xmlUrl='notes.txt'/>{feeds}")).unwrap();
+    assert!(mixed.len() == 3 && mixed[2].contains("feed 1: its xmlUrl is not"), "{mixed:?}");
     assert!(expand("<outline xmlUrl='notes.txt'/>").unwrap_err().contains("feed 1: its xmlUrl is not"));
     assert!(expand("").unwrap_err().contains("no outline"));
 }
@@ -65,18 +67,25 @@ fn an_opml_file_gives_its_feeds_and_never_a_local_file() {
 #[test]
 fn an_address_is_understood_or_its_form_is_given() {
     for starter in STARTER {
-        assert_eq!(starter.address.parse::<Source>().unwrap().name(), starter.address);
+        assert!(!starter.address.parse::<Source>().unwrap().is_local(), "{}", starter.name);
     }
     let name = |address: &str| address.parse::<Source>().unwrap().name();
-    assert_ne!(name("https://a.example/?channel=1"), name("https://a.example/?channel=2"));
-    assert_eq!(name("nvd@https://user:hush@mirror.example"), "nvd@https://mirror.example");
+    assert_eq!(name("https://a.example/f/swordfish/p.xml?channel=1"), "a.example");
+    assert_eq!(name("csaf:a.example"), "csaf:a.example");
+    assert_eq!(name("nvd@https://user:hush@mirror.example/hush"), "nvd@mirror.example");
     for (address, words) in [
         ("osv", "osv:ECOSYSTEM"),
         ("mastodon:cve", "mastodon:TAG@https://SERVER"),
         ("ftp://a.example/feed", "http or https"),
-        ("news.example/feed", "starts with https://"),
+        (
+            "news.example/hush/feed",
+            "news.example: no such file or folder; a feed's address starts with https://",
+        ),
+        ("ann:hush@news.example/hush", "news.example: no such"),
+        ("osv:https://a.example/hush", "osv:NAME@URL"),
     ] {
-        assert!(Source::expand(address).is_err_and(|error| error.to_string().contains(words)), "{address}");
+        let message = Listing::read(address).err().unwrap().to_string();
+        assert!(message.contains(words) && !message.contains("hush"), "{message}");
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod advisories;
 mod client;
+mod csaf;
 mod feeds;
 mod forums;
 mod local;
+mod nvd;
 mod samples;
 mod server;
 #[path = "../shared/mod.rs"]
@@ -15,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sources::{Client, Clock, Document, Epss, Network, Options, Page, Source};
+use sources::{Client, Clock, Document, Epss, Network, Options, Page, Progress, Source};
 
 const START: i64 = 1_770_000_000;
 const DAY: i64 = 86_400;
@@ -47,6 +49,10 @@ struct Desk {
     documents: BTreeMap<String, Document>,
     /// How many documents the last collection gave.
     given: usize,
+    /// How many documents came as history.
+    history: usize,
+    progress: Vec<Progress>,
+    timeout: Option<Duration>,
     scores: Vec<Epss>,
     problems: Vec<String>,
 }
@@ -56,6 +62,7 @@ impl Desk {
         let network =
             Network { proxy: self.network.proxy.clone().or(Some("none".into())), ..self.network.clone() };
         let client = Client::new(&network).unwrap().with_clock(self.time.clone());
+        let client = self.timeout.into_iter().fold(client, Client::with_timeout);
         self.secrets.iter().fold(client, |client, (name, value)| client.with_secret(name, value))
     }
 
@@ -69,6 +76,8 @@ impl Desk {
         self.room = self.room.map(|room| room.checked_sub(1).ok_or("the disk is full")).transpose()?;
         assert!(page.documents.len() <= 500 && page.documents.iter().all(|document| !document.id.is_empty()));
         self.given += page.documents.len();
+        self.history += if page.is_history { page.documents.len() } else { 0 };
+        self.progress.extend(page.progress);
         self.documents.extend(page.documents.into_iter().map(|document| (document.id.clone(), document)));
         page.removed.iter().for_each(|id| drop(self.documents.remove(id)));
         self.scores.extend(page.scores);

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use sources::Clock;
 use url::Url;
@@ -38,10 +39,11 @@ pub struct Reply {
     headers: String,
     body: Vec<u8>,
     missing_bytes: usize,
+    delay: Duration,
 }
 
 pub fn status(status: u16) -> Reply {
-    Reply { status, headers: String::new(), body: Vec::new(), missing_bytes: 0 }
+    Reply { status, headers: String::new(), body: Vec::new(), missing_bytes: 0, delay: Duration::ZERO }
 }
 
 pub fn ok(body: impl ToString) -> Reply {
@@ -61,6 +63,10 @@ impl Reply {
         let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         encoder.write_all(&self.body).unwrap();
         self.body(encoder.finish().unwrap())
+    }
+
+    pub fn after(self, delay: Duration) -> Self {
+        Self { delay, ..self }
     }
 
     pub fn cut_off(self) -> Self {
@@ -90,15 +96,18 @@ impl<State: Send + 'static> Server<State> {
             for mut stream in listener.incoming().flatten() {
                 let request = read(&stream, &url, time.now().as_duration().as_secs_f64());
                 let mut requests = requests.lock().unwrap();
-                let Reply { status, headers, body, missing_bytes } =
+                let Reply { status, headers, body, missing_bytes, delay } =
                     answer(&mut state.lock().unwrap(), &request, &requests);
                 requests.push(request);
                 let length = body.len() + missing_bytes;
                 let head = format!(
                     "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n"
                 );
-                // The client hangs up on a body that is too large.
-                let _ = stream.write_all(&[head.into_bytes(), body].concat());
+                std::thread::spawn(move || {
+                    std::thread::sleep(delay);
+                    // The client hangs up on a body that is too large, or too late.
+                    let _ = stream.write_all(&[head.into_bytes(), body].concat());
+                });
             }
         });
         server

@@ -83,3 +83,70 @@ fn endless_forwarding_ends_in_a_note_or_a_refusal() {
     assert_eq!(documents("a.eml", nested(4000))[0].unread, ["a part (message/rfc822)"]);
     assert_eq!(texts("a.eml", nested(6000)), ["a.eml: not valid mail: it has more than 5000 parts"]);
 }
+
+#[test]
+fn a_mail_gives_its_headers_its_attachments_and_the_message_inside_it() {
+    let headers = "Authentication-Results: mx.corp.example;\n spf=pass\nAuthentication-Results: forged\n\
+        Return-Path: <bounce@corp.example>\nReply-To: =?utf-8?q?Jos=C3=A9?= <jose@other.example>\n\
+        To: a@corp.example\nCc: b@corp.example\nList-Unsubscribe: <mailto:x@corp.example>\n";
+    let mail = documents("a.eml", format!("{headers}{LURE}")).remove(0).mail.unwrap();
+    assert_eq!(mail.authentication_results, ["mx.corp.example; spf=pass", "forged"]);
+    assert_eq!(mail.reply_to[0].to_string(), "José <jose@other.example>");
+    assert_eq!((mail.to.len(), mail.return_path.as_deref()), (2, Some("bounce@corp.example")));
+    let files: Vec<_> = mail.attachments.iter().map(|file| (&*file.name, file.has_script)).collect();
+    assert_eq!(files, [("voicemail.HTM", true), ("invoice.pdf", false)]);
+    assert!(mail.list_unsubscribe && mail.text == "Is this real?");
+    let inner = &mail.inner[0];
+    assert_eq!(
+        (&*inner.from[0].address, &*inner.links[0].url),
+        ("it@lure.example", "https://lure.example/?a=1")
+    );
+}
+
+#[test]
+fn a_pasted_mail_loses_no_line_that_follows_its_headers() {
+    for headers in [
+        "From: IT [mailto:it@lure.example]\nSent: Friday, 8:00 AM\nSubject: Full\n",
+        "Message-ID: <1>\nFrom: IT <it@lure.example>\nSubject: Full\n",
+    ] {
+        for body in [
+            "Go to https://lure.example/ now\n\nThanks",
+            "https://lure.example/\n\nThanks",
+            "Link: https://lure.example/",
+            "Product: Gate\nFixed in: 7.2.5\n\nThanks",
+        ] {
+            for ending in ["\n", "\r\n"] {
+                let mail = documents("pasted", format!("{headers}{body}").replace('\n', ending)).remove(0);
+                assert_eq!(mail.text, format!("Full\n{body}"));
+                assert_eq!(mail.author.unwrap(), "IT <it@lure.example>");
+            }
+        }
+    }
+    let bulletin = "From: Gate PSIRT\nProduct: Gate\nDate: 3 Feb 2026\nAffected: 7.2\n  and 7.4\n\nUpgrade.";
+    assert_eq!(
+        texts("a.txt", bulletin),
+        ["From: Gate PSIRT\nProduct: Gate\nAffected: 7.2\n  and 7.4\n\nUpgrade."]
+    );
+}
+
+#[test]
+fn flowed_lines_are_joined() {
+    let mail =
+        |options, body| format!("Subject: S\nContent-Type: text/plain; format=flowed{options}\n\n{body}");
+    assert_eq!(
+        texts("a.eml", mail("; DelSp=Yes", "https://a.exa \nmple/ \nb\nc")),
+        ["S\nhttps://a.example/b\nc"]
+    );
+    assert_eq!(
+        texts("a.eml", mail("", "> one \n> two \nthree\n-- \nAnn")),
+        ["S\n> one two \nthree\n-- \nAnn"]
+    );
+}
+
+#[test]
+fn a_picture_leaves_a_mail_whole_and_a_file_that_is_not_opened_does_not() {
+    for (kind, incomplete) in [("image/gif", false), ("application/x-iso9660-image", true)] {
+        let mail = documents("a.eml", format!("Subject: S\nContent-Type: {kind}\n\nGIF"));
+        assert_eq!((mail[0].unread.len(), mail[0].incomplete), (1, incomplete));
+    }
+}

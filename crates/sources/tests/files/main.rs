@@ -62,7 +62,11 @@ fn a_text_file_is_one_document_however_it_was_saved() {
 #[test]
 fn of_an_endless_text_only_the_start_is_read() {
     let document = &documents("a.txt", vec![b'a'; sources::MAX_TEXT_BYTES + 1])[0];
-    assert!(document.text.len() == 1 << 20 && document.unread[0].contains("after the first 1 MB"));
+    assert!(
+        document.incomplete
+            && document.text.len() == 1 << 20
+            && document.unread[0].contains("after the first 1 MB")
+    );
 }
 
 #[test]
@@ -100,8 +104,9 @@ fn deep_nesting_is_read_and_a_flood_of_attributes_is_named() {
 fn each_row_of_a_table_is_a_document() {
     let rows = documents("posts.csv", "ID;Title;Text;Date\n7;Hi;\"a\nb\";2026-02-03\n8;;c;\n");
     let seen: Vec<_> = rows.iter().map(|row| (&*row.id, &*row.title, &*row.text)).collect();
-    assert_eq!(seen, [("7", "Hi", "a\nb"), ("8", "", "c")]);
+    assert_eq!(seen, [("7", "Hi", "Hi\na\nb"), ("8", "", "c")]);
     assert_eq!(rows[0].published, "2026-02-03T00:00:00Z".parse().ok());
+    assert_eq!(Document::row("Hi", "Hi all").text, "Hi all");
     assert_eq!(texts("piped", "text,label\none,a\ntwo,b\n"), ["one", "two"]);
 }
 

@@ -101,3 +101,16 @@ fn dumps_of_reddit_and_stack_exchange_give_posts_comments_and_answers() {
     assert_eq!([&found[0], &found[1][..17], &found[2]], ["Why?\na < b", "Posts.xml, line 6", "Because."]);
     assert_eq!(texts("a", r#"<comments><row Id="1" Text="A &lt;b&gt;" /></comments>"#), ["A <b>"]);
 }
+
+#[test]
+fn json_that_is_too_dense_is_refused_unless_it_is_a_row_on_a_line() {
+    let dense = format!("[{}0]", r#"{"a":0},"#.repeat(20_000));
+    let read = |name, json: String| {
+        let first = sources::read_upload(name, json.into(), 1 << 20).next().unwrap();
+        first.map_or_else(|error| error.to_string(), |document| document.text)
+    };
+    assert!(read("a.json", format!("{{\n\"items\": {dense}}}")).contains("limit of 3 MB in memory"));
+    assert_eq!(read("a.jsonl", format!("{{\"text\": \"kept\", \"more\": {dense}}}\n")), "kept");
+    let braces = "{[,\\\"".repeat(100_000);
+    assert_eq!(read("a.json", format!("{{\n\"text\": \"{braces}\"}}")).len(), 400_000);
+}
