@@ -7,7 +7,7 @@ use analyzer::{Consensus, Finding, Status};
 use serde::Serialize;
 
 use crate::store::{Counter, Json};
-use crate::{AssetAnswer, Desk, Error, Result, Story, story};
+use crate::{AssetAnswer, Desk, Error, Result, Story, stories};
 
 /// One document's findings.
 pub(crate) struct Testimony {
@@ -76,7 +76,7 @@ impl Desk {
                 let why = format!("no stored document names {cve}, so whether it affects you is not known");
                 return Err(Error::NotFound(why));
             }
-            let story = story::of_flaw(db, &cve)?;
+            let story = stories::of_flaw(db, &cve)?;
             let sql = "SELECT documents.id, name, findings, kind = 'advisory',
                               flaw IS ?1 OR (flaw IS NULL AND story IS ?2 AND ?2 IS NOT NULL),
                               EXISTS (SELECT 1 FROM cves WHERE document = documents.id AND cve != ?1)
@@ -95,7 +95,7 @@ impl Desk {
                 Ok((bearing, Testimony::from_row(row)?))
             })?;
             let assets = answers(&weighed(found));
-            let story = story.map_or(Ok(None), |id| story::read(db, id))?;
+            let story = story.map_or(Ok(None), |id| stories::read(db, id))?;
             Ok(Affected { cve, documents, retracted, story, assets })
         })
     }

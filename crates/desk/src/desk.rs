@@ -7,8 +7,8 @@ use links::Verdict;
 use scan::{Config, Scanner};
 
 use crate::home::{Home, write_private};
-use crate::models::Target;
 use crate::store::{self, Counter, Store};
+use crate::training::Target;
 use crate::{Error, Result, Settings, inventory, settings};
 
 /// One folder's sources, inventory, documents, stories, marks and models.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use sources::{Advisory, Document, Kind};
 
 use crate::store::{Db, Json, Time, Word};
-use crate::{Desk, Error, Result, marks};
+use crate::{Desk, Error, Result, decisions};
 
 const HEADLINE_CHARS: usize = 160;
 
@@ -46,7 +46,7 @@ pub(crate) fn read(db: Db, ids: &[i64]) -> Result<Vec<StoredDocument>> {
     let sql = "SELECT name, scan, text, title, kind, published, first_seen, story, coalesce(label, kept)
                FROM documents JOIN bodies ON document = documents.id JOIN sources ON sources.id = source
                WHERE documents.id = ?";
-    let link_marks = marks::on_links(db)?;
+    let link_marks = decisions::on_links(db)?;
     let mut documents = Vec::with_capacity(ids.len());
     for &id in ids {
         documents.extend(db.row(sql, [id], |row| {

@@ -8,8 +8,8 @@ use serde::Serialize;
 use sources::Document;
 
 use crate::store::{Db, Json, Word};
-use crate::story::FAMILY;
-use crate::{Desk, Result, marks};
+use crate::stories::FAMILY;
+use crate::{Desk, Result, decisions};
 
 const LIST_HEADINGS: [&str; 3] = ["indicators of compromise", "iocs", "indicators"];
 const OTHER_HEADINGS: [&str; 8] =
@@ -70,7 +70,7 @@ fn select(db: Db, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Report
         let (Word(kind), value, host, document, title, source, confirmed) = row.try_into()?;
         Ok(Reported { kind, value, host, document, title, source, confirmed })
     })?;
-    let link_marks = marks::on_links(db)?;
+    let link_marks = decisions::on_links(db)?;
     all.retain(|reported| link_marks.verdict(&reported.value) != Some(Verdict::Benign));
     Ok(all)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::store::{Counter, DAY, Json, now};
-use crate::{Desk, Result, documents, story};
+use crate::{Desk, Result, documents, stories};
 
 /// Small transactions keep marks and searches flowing meanwhile.
 const BATCH: usize = 500;
@@ -40,7 +40,7 @@ impl Desk {
                         touched.extend(documents::delete(db, id)?);
                     }
                 }
-                story::refresh(db, touched)
+                stories::refresh(db, touched)
             })?;
         }
         self.store.write(|db| db.set_counter(Counter::Expired, now()))

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use sources::Source;
 
-use crate::collect::{self, Recent};
 use crate::home::{Job, write_private};
 use crate::store::Db;
-use crate::{Desk, Error, Result, story};
+use crate::stories::Recent;
+use crate::{Desk, Error, Result, stories};
 
 const FILE: &str = "sources.toml";
 const HEADER: &str =
@@ -62,9 +62,9 @@ impl Subscription {
             "SELECT id FROM documents WHERE source = (SELECT id FROM sources WHERE name = ?) ORDER BY id";
         let (mut recent, mut touched) = (Recent::load(db)?, BTreeSet::new());
         for id in db.values(own, [&self.name])? {
-            touched.extend(collect::place(db, id, &mut recent)?);
+            touched.extend(stories::place(db, id, &mut recent)?);
         }
-        story::refresh(db, touched)
+        stories::refresh(db, touched)
     }
 }
 

@@ -10,7 +10,7 @@ use sources::Client;
 
 use crate::home::Job;
 use crate::store::{DAY, Db, now};
-use crate::{Desk, Result, Story, Tier, story};
+use crate::{Desk, Result, Story, Tier, stories};
 
 /// Stories in one request to a generic webhook.
 const GENERIC_BATCH: i64 = 100;
@@ -160,7 +160,7 @@ impl Desk {
             let sql = "SELECT not_before <= ? FROM deliveries WHERE destination = ?";
             if db.value(sql, (now(), &destination.name))? == Some(true) {
                 for (number, story) in destination.waiting(db, most)? {
-                    alerts.extend(story::read(db, story)?.map(|story| (number, story)));
+                    alerts.extend(stories::read(db, story)?.map(|story| (number, story)));
                 }
             }
             Ok(())

@@ -10,10 +10,9 @@ use scan::Scan;
 use sources::{Document, Epss, Kind, Page};
 use uuid::Uuid;
 
-use super::grouping::{self, Subject};
-use super::{Collected, Recent};
+use super::Collected;
 use crate::store::{Counter, DAY, Db, Json, Word, now};
-use crate::story::{self, LIKELY_EXPLOITED};
+use crate::stories::{self, LIKELY_EXPLOITED, Recent, Subject};
 use crate::{Desk, Result, documents, indicators};
 
 /// A document that is new or changed, with all that can be worked out before the transaction.
@@ -57,7 +56,7 @@ impl Desk {
                 let mut ids = Vec::with_capacity(prepared.len());
                 for prepared in &prepared {
                     let id = prepared.store(db, source, total)?;
-                    touched.extend(grouping::place(db, id, recent)?);
+                    touched.extend(stories::place(db, id, recent)?);
                     ids.push(id);
                 }
                 for key in &page.removed {
@@ -69,7 +68,7 @@ impl Desk {
                     }
                 }
                 store_scores(db, &page.scores, &mut touched)?;
-                story::refresh(db, touched)?;
+                stories::refresh(db, touched)?;
                 if let Some(cursor) = &page.cursor {
                     db.run("UPDATE sources SET cursor = ? WHERE id = ?", (cursor, source))?;
                 }
@@ -196,7 +195,7 @@ fn store_scores(db: Db, scores: &[Epss], touched: &mut BTreeSet<i64>) -> Result<
             db.run("INSERT OR REPLACE INTO epss VALUES (?, ?)", (cve, probability))?;
         }
         if before.is_some_and(|before| before >= LIKELY_EXPLOITED) != (*probability >= LIKELY_EXPLOITED) {
-            touched.extend(story::of_flaw(db, cve)?);
+            touched.extend(stories::of_flaw(db, cve)?);
         }
     }
     Ok(())

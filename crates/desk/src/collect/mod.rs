@@ -1,22 +1,19 @@
 //! Collecting: a few threads fetch pages, and one scans and stores them.
 
-mod grouping;
 mod intake;
-mod similar;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
-pub(crate) use grouping::place;
 pub(crate) use intake::findings;
 use serde::Serialize;
-pub(crate) use similar::Recent;
 use sources::{Client, Page, Source};
 
 use crate::home::Job;
 use crate::store::now;
+use crate::stories::Recent;
 use crate::subscriptions::{self, Subscription};
 use crate::{Desk, Result};
 

@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use crate::outward::Outward;
 use crate::store::{Counter, DAY, Db, Time, now};
-use crate::story::{self, FAMILY};
+use crate::stories::{self, FAMILY};
 use crate::{Desk, Reported, Result, Story, Tier, indicators};
 
 /// Which stories to export, and how much to say of them. Duplicates are always left out.
@@ -81,13 +81,13 @@ impl Desk {
 
 impl Entry {
     fn read(db: Db, id: i64, name_assets: bool) -> Result<Option<Self>> {
-        let Some(mut story) = story::read(db, id)? else { return Ok(None) };
+        let Some(mut story) = stories::read(db, id)? else { return Ok(None) };
         let sql = format!(
             "{FAMILY} SELECT url FROM family CROSS JOIN documents USING (story) WHERE shown AND url IS NOT NULL
              GROUP BY url ORDER BY min(id) LIMIT 100"
         );
         let articles =
-            db.values::<String>(&sql, [id])?.iter().filter_map(|url| story::web_address(url)).collect();
+            db.values::<String>(&sql, [id])?.iter().filter_map(|url| stories::web_address(url)).collect();
         let times =
             db.row("SELECT created, news, revised FROM stories WHERE id = ?", [id], |row| row.try_into())?;
         let Some((Time(created), Time(news), Time(revised))) = times else { return Ok(None) };

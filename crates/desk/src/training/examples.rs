@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::Method;
 use crate::store::{Db, Json};
 use crate::subscriptions::Subscription;
-use crate::{Desk, Label, Result, marks};
+use crate::{Desk, Label, Result, decisions};
 
 /// One example in this many is held out.
 const HELD_OUT: u128 = 4;
@@ -136,7 +136,7 @@ fn links(db: Db, most: i64) -> Result<Vec<Example>> {
             Example::new(address.canonical(), is_phishing, origin, address.site()),
         ))
     };
-    let mut marked: Vec<_> = marks::on_links(db)?.0.into_iter().collect();
+    let mut marked: Vec<_> = decisions::on_links(db)?.0.into_iter().collect();
     marked.sort_unstable();
     let marked =
         marked.iter().filter_map(|(url, verdict)| example(url, *verdict == Verdict::Phishing, Origin::Mark));

@@ -3,6 +3,8 @@
 mod examples;
 mod fit;
 mod gate;
+mod models;
+mod review;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,11 +14,12 @@ use std::path::Path;
 pub use examples::{Example, Origin};
 use learn::{Model, Precision};
 use links::{Link, Verdict};
+pub use models::{ModelRecord, Standing, Target};
 use serde::{Deserialize, Serialize};
 
 use self::gate::Trial;
 use crate::home::Job;
-use crate::{Desk, Error, ModelRecord, Result, Standing, Target};
+use crate::{Desk, Error, Result};
 
 const LEAST_TESTS: usize = 3;
 const LEAST_LESSONS: usize = 8;

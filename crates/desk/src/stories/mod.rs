@@ -1,23 +1,27 @@
 //! Stories: one for each event, in the order in which to read them.
 
 mod facts;
+mod grouping;
 mod list;
 mod refresh;
+mod similar;
 
 use std::fmt;
 
-use analyzer::{Finding, Priority, Status};
+use analyzer::{Priority, Status};
 pub use facts::Fact;
 pub(crate) use facts::facts;
+pub(crate) use grouping::{Subject, place};
 use jiff::Timestamp;
 pub(crate) use list::read;
 pub use list::{Counts, StoryDetail, StoryFilter};
 pub(crate) use refresh::refresh;
 pub use refresh::web_address;
 use serde::{Deserialize, Serialize};
+pub(crate) use similar::Recent;
 
-use crate::Result;
 use crate::store::Db;
+use crate::{AssetAnswer, Result};
 
 /// The EPSS probability from which a flaw ranks higher.
 pub(crate) const LIKELY_EXPLOITED: f32 = 0.1;
@@ -119,40 +123,6 @@ pub struct Story {
     pub updated: Timestamp,
     /// When anything in it last changed.
     pub modified: Timestamp,
-}
-
-/// What all documents together say about one asset.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct AssetAnswer {
-    /// The finding that decides.
-    #[serde(flatten)]
-    pub finding: Finding,
-    /// The asset's id in the inventory.
-    pub asset_id: i64,
-    /// The document that decides.
-    pub document: i64,
-    /// That document's source.
-    pub source: String,
-    /// The sources that say `not_affected`, where the answer is `affected`.
-    pub dissent: Vec<String>,
-}
-
-impl fmt::Display for AssetAnswer {
-    /// Such as `nginx 1.25.3: affected, fixed in 1.25.4 (web team)`.
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Finding { status, fixed, owner, .. } = &self.finding;
-        write!(formatter, "{}: {}", facts::asset_name(&self.finding), status.as_str().replace('_', " "))?;
-        if let Some(fixed) = fixed {
-            write!(formatter, ", fixed in {fixed}")?;
-        }
-        if let Some(owner) = owner {
-            write!(formatter, " ({owner})")?;
-        }
-        if !self.dissent.is_empty() {
-            write!(formatter, "; disputed by {}", self.dissent.join(", "))?;
-        }
-        Ok(())
-    }
 }
 
 pub(crate) fn of_flaw(db: Db, flaw: &str) -> Result<Option<i64>> {

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use links::{Address, Judgement, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::collect::{self, Recent};
 use crate::store::{Db, Json, Time, now};
-use crate::story::{self, FAMILY};
+use crate::stories::Recent;
+use crate::stories::{self, FAMILY};
 use crate::{Desk, Error, Fact, Result, State};
 
 /// What an analyst says. An `id` is a story's, or that of one document.
@@ -154,20 +154,20 @@ fn record(db: Db, mut mark: Mark) -> Result<MarkRecord> {
 }
 
 fn story_of(db: Db, id: i64) -> Result<Reach> {
-    let Some(story) = story::resolve(db, id)?.map_or(Ok(None), |story| story::read(db, story))? else {
+    let Some(story) = stories::resolve(db, id)?.map_or(Ok(None), |story| stories::read(db, story))? else {
         document_alone(db, id)?;
         return Err(Error::Refused(format!(
             "document {id} is in no story; mark it as confirmed to give it one"
         )));
     };
     let sql = format!("{FAMILY} SELECT id FROM family CROSS JOIN documents USING (story) WHERE shown");
-    let (documents, facts) = (db.values(&sql, [story.id])?, story::facts(&story.assets, story.exploited));
+    let (documents, facts) = (db.values(&sql, [story.id])?, stories::facts(&story.assets, story.exploited));
     Ok(Reach { subject: story.title, story: Some(story.id), documents, facts })
 }
 
 /// A story's id stands for all the documents that it has now; any other for that one document.
 fn documents_of(db: Db, id: i64) -> Result<Reach> {
-    let is_story = story::resolve(db, id)? == Some(id) && story::read(db, id)?.is_some();
+    let is_story = stories::resolve(db, id)? == Some(id) && stories::read(db, id)?.is_some();
     if is_story { story_of(db, id) } else { document_alone(db, id) }
 }
 
@@ -187,9 +187,9 @@ fn take_effect(db: Db, story: Option<i64>, documents: &[i64]) -> Result<()> {
     let mut touched = BTreeSet::from_iter(story);
     for &document in documents {
         db.run(relabel, [document])?;
-        touched.extend(collect::place(db, document, &mut Recent::default())?);
+        touched.extend(stories::place(db, document, &mut Recent::default())?);
     }
-    story::refresh(db, touched)
+    stories::refresh(db, touched)
 }
 
 fn select(db: Db, condition: &str, params: impl rusqlite::Params) -> Result<Vec<MarkRecord>> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{FAMILY, State, Story, Tier};
 use crate::store::{Db, Json, Word};
 use crate::{
-    Desk, Error, MarkRecord, Reported, Result, StoredDocument, documents, indicators, marks, search,
+    Desk, Error, MarkRecord, Reported, Result, StoredDocument, decisions, documents, indicators, search,
 };
 
 /// A story's detail holds this many of its documents at most.
@@ -143,5 +143,5 @@ fn detail(db: Db, id: i64) -> Result<Option<StoryDetail>> {
     );
     let reports = documents::read(db, &db.values(&sql, (id, Json(deciding), DETAIL_DOCUMENTS))?)?;
     let indicators = indicators::of_story(db, id)?;
-    Ok(Some(StoryDetail { story, reports, indicators, marks: marks::on_story(db, id)? }))
+    Ok(Some(StoryDetail { story, reports, indicators, marks: decisions::on_story(db, id)? }))
 }

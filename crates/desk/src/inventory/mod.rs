@@ -9,10 +9,11 @@ use scan::Scan;
 use serde::Serialize;
 use sources::Document;
 
-use crate::collect::{self, Recent};
+use crate::collect;
 use crate::desk::Reader;
 use crate::store::{Counter, Db, Json, Word};
-use crate::{Desk, Error, Result, documents, story};
+use crate::stories::Recent;
+use crate::{Desk, Error, Result, documents, stories};
 
 const RECHECK_DOCUMENTS: i64 = 1000;
 const RECHECK_BYTES: i64 = 16 << 20;
@@ -107,9 +108,9 @@ impl Desk {
                 let mut touched = BTreeSet::new();
                 for rechecked in rechecked.iter().flatten() {
                     rechecked.save(db, &reader)?;
-                    touched.extend(collect::place(db, rechecked.id, recent)?);
+                    touched.extend(stories::place(db, rechecked.id, recent)?);
                 }
-                story::refresh(db, touched)?;
+                stories::refresh(db, touched)?;
                 db.set_counter(Counter::Unchecked, next)?;
                 Ok(rechecked.iter().flatten().count())
             })?;

@@ -13,8 +13,8 @@ use super::facts::{facts, news};
 use super::{FAMILY, Fact, LIKELY_EXPLOITED, State, Story, Tier};
 use crate::Result;
 use crate::affected::{self, Testimony};
+use crate::decisions::{self, Closure};
 use crate::documents::excerpt;
-use crate::marks::{self, Closure};
 use crate::store::{DAY, Db, Json, Time, Word};
 
 const SUMMARY_CHARS: usize = 280;
@@ -49,7 +49,7 @@ fn refresh_one(db: Db, id: i64, dependents: &mut BTreeSet<i64>) -> Result<()> {
     let stored: Option<Stored> = db.row(sql, [id], |row| row.try_into())?;
     let Some((flaw, was_duplicate_of, before, Json(alerted))) = stored else { return Ok(()) };
     let before = before.map(|card| card.0);
-    let closure = marks::closure(db, id)?;
+    let closure = decisions::closure(db, id)?;
     let duplicate_of = closure.as_ref().and_then(|closure| closure.original);
     dependents.extend(was_duplicate_of.into_iter().chain(duplicate_of));
     db.run("DELETE FROM exposures WHERE story = ?", [id])?;

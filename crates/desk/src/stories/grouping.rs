@@ -4,14 +4,14 @@ use sources::Kind;
 
 use super::similar::{Recent, Sketch};
 use crate::store::{Db, Word};
-use crate::{Result, story};
+use crate::{Result, stories};
 
 /// A text that names more CVEs than this, and none in its title, is a round-up and not about any one.
 const MOST_CVES_OF_ONE_EVENT: usize = 3;
 
 /// The flaws that a document speaks of.
 #[derive(Debug, PartialEq)]
-pub(super) struct Subject {
+pub(crate) struct Subject {
     /// The one that it is about. A document has at most one, so that a round-up never chains stories together.
     pub flaw: Option<String>,
     pub cves: Vec<String>,
@@ -50,7 +50,7 @@ pub(crate) fn place(db: Db, id: i64, recent: &mut Recent) -> Result<Vec<i64>> {
         return Ok(Vec::from_iter(before));
     }
     let flaw = flaw.as_deref();
-    let same_flaw = flaw.map(|flaw| story::of_flaw(db, flaw)).transpose()?.flatten();
+    let same_flaw = flaw.map(|flaw| stories::of_flaw(db, flaw)).transpose()?.flatten();
     // Advisories are written to a template, so their likeness means nothing.
     let sketch = if before.is_none() && kind != Kind::Advisory { Sketch::read(db, id)? } else { None };
     let story = match (same_flaw, before, &sketch) {
