@@ -1,5 +1,7 @@
 //! The text and links of HTML. Only the tokenizer runs: building a tree takes quadratic time on deep nesting.
 
+mod layout;
+
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
@@ -8,6 +10,7 @@ use html5ever::tokenizer::{BufferQueue, StartTag, Tag, Token, TokenSink, TokenSi
 use regex::Regex;
 use url::Url;
 
+use self::layout::Layout;
 use crate::Link;
 use crate::content::{Content, one_line};
 
@@ -17,42 +20,6 @@ const MAX_WORDS_IN_TAG: usize = 30_000;
 /// Each relative link repeats its base, so both are bounded.
 const MAX_BASE_BYTES: usize = 2048;
 const MAX_LINKS: usize = 100_000;
-/// Elements that start a new line.
-const BLOCKS: [&str; 33] = [
-    "address",
-    "article",
-    "aside",
-    "blockquote",
-    "br",
-    "caption",
-    "center",
-    "dd",
-    "details",
-    "div",
-    "dl",
-    "dt",
-    "figcaption",
-    "footer",
-    "form",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "header",
-    "hr",
-    "li",
-    "main",
-    "nav",
-    "ol",
-    "p",
-    "pre",
-    "section",
-    "table",
-    "tr",
-    "ul",
-];
 /// Elements that need no end tag.
 const LEFT_OPEN: [&str; 19] = [
     "area", "base", "br", "col", "dd", "dt", "embed", "hr", "img", "input", "li", "link", "meta", "option",
@@ -66,6 +33,8 @@ pub(crate) struct Html {
     pub title: String,
     pub content: Content,
     pub has_script: bool,
+    /// The `data:` address of each picture that is embedded in the page.
+    pub images: Vec<String>,
     /// About how deep its elements nest.
     pub depth: usize,
 }
@@ -145,9 +114,7 @@ struct Reader {
     hidden: Option<String>,
     /// The open link's target, and where its text starts.
     anchor: Option<(String, usize)>,
-    /// The white space that is due before the next character.
-    gap: Option<char>,
-    preformatted: bool,
+    layout: Layout,
     open_elements: usize,
     words_in_tag: usize,
 }
@@ -158,7 +125,17 @@ impl Reader {
             let found = tag.attrs.iter().find(|attribute| &*attribute.name.local == name);
             found.map_or("", |attribute| &attribute.value)
         };
-        self.separate(&tag.name);
+        self.layout.start(&tag.name, attribute("rowspan"), attribute("colspan"));
+        for code in &tag.attrs {
+            let is_script = code
+                .value
+                .trim_start()
+                .get(..11)
+                .is_some_and(|scheme| scheme.eq_ignore_ascii_case("javascript:"));
+            if is_script || code.name.local.starts_with("on") {
+                self.script(&code.value);
+            }
+        }
         self.open_elements += usize::from(!tag.self_closing && !LEFT_OPEN.contains(&&*tag.name));
         self.page.depth = self.page.depth.max(self.open_elements);
         match &*tag.name {
@@ -169,9 +146,13 @@ impl Reader {
             "a" => {
                 self.close_anchor();
                 let target = absolute(attribute("href"), self.base.as_ref());
-                self.anchor = target.map(|url| (url, self.page.content.text.len()));
+                self.anchor = target.map(|url| (url, self.layout.text.len()));
             }
-            "pre" => self.preformatted = true,
+            "img" | "image" => {
+                let sources = ["src", "href", "xlink:href"].map(|name| attribute(name).trim());
+                let embedded = sources.into_iter().filter(|source| source.starts_with("data:image/"));
+                self.page.images.extend(embedded.map(str::to_owned));
+            }
             "base" => {
                 let named = absolute(attribute("href"), self.base.as_ref()).and_then(|url| url.parse().ok());
                 self.base = named.or(self.base.take());
@@ -195,13 +176,12 @@ impl Reader {
     }
 
     fn end(&mut self, name: &str) {
-        self.separate(name);
+        self.layout.end(name);
         self.open_elements = self.open_elements.saturating_sub(usize::from(!LEFT_OPEN.contains(&name)));
         match (name, self.hidden.take()) {
             ("title", Some(title)) if self.page.title.is_empty() => self.page.title = one_line(&title),
             ("script", Some(script)) => self.script(&script),
             ("a", _) => self.close_anchor(),
-            ("pre", _) => self.preformatted = false,
             _ => {}
         }
     }
@@ -230,30 +210,10 @@ impl Reader {
         }
     }
 
-    fn separate(&mut self, name: &str) {
-        if BLOCKS.contains(&name) {
-            self.gap = Some('\n');
-        } else if matches!(name, "td" | "th") && self.gap != Some('\n') {
-            self.gap = Some('\t');
-        } else if matches!(name, "option" | "button") {
-            self.gap.get_or_insert(' ');
-        }
-    }
-
     fn characters(&mut self, characters: &str) {
-        if let Some(hidden) = &mut self.hidden {
-            return hidden.push_str(characters);
-        }
-        let text = &mut self.page.content.text;
-        for character in characters.chars() {
-            if character == '\n' && self.preformatted {
-                self.gap = Some('\n');
-            } else if character.is_whitespace() {
-                self.gap.get_or_insert(' ');
-            } else {
-                text.extend(self.gap.take().filter(|_| !text.is_empty()));
-                text.push(character);
-            }
+        match &mut self.hidden {
+            Some(hidden) => hidden.push_str(characters),
+            None => self.layout.write(characters),
         }
     }
 
@@ -265,7 +225,7 @@ impl Reader {
 
     fn close_anchor(&mut self) {
         if let Some((url, start)) = self.anchor.take() {
-            let text = one_line(&self.page.content.text[start..]);
+            let text = one_line(layout::without_mark(&self.layout.text[start..]));
             self.page.content.links.push(Link { url, text });
         }
     }
@@ -276,6 +236,7 @@ impl Reader {
             self.characters(&unclosed);
         }
         self.close_anchor();
+        self.page.content.text = self.layout.text;
         self.page
     }
 }
