@@ -80,7 +80,7 @@ fn a_page_gives_what_a_reader_sees_and_every_way_out_of_it() {
         <form action="//form.example/post"></form><!-- <a href="https://comment.example"> --><pre>a
 b</pre>"##;
     let document = &documents("page", page)[0];
-    assert_eq!(document.text, "Sign in\nPayment due\n1\t€2\nour bank top mail\na\nb");
+    assert_eq!(document.text, "Sign in\n# Payment due\n1\t€2\nour bank top mail\na\nb");
     let expected = [
         ("https://refresh.example/", ""),
         ("https://script.example/x", ""),
