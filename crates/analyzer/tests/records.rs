@@ -252,7 +252,7 @@ fn every_inventory_format_gives_the_same_assets() {
         ),
     ];
     for (name, content) in files {
-        let Import { assets, problems } = import(name, content).unwrap();
+        let Import { assets, problems, .. } = import(name, content).unwrap();
         let read: Vec<_> =
             assets.iter().map(|asset| (asset.product.as_str(), asset.version.as_deref())).collect();
         assert_eq!((read, problems), (vec![("bind", Some("9.10")), ("zlib", Some("1.3"))], vec![]), "{name}");
@@ -261,7 +261,7 @@ fn every_inventory_format_gives_the_same_assets() {
 
 #[test]
 fn rows_that_cannot_be_read_are_reported_with_their_lines() {
-    let Import { assets, problems } =
+    let Import { assets, problems, .. } =
         import("a.csv", "product,version,purl\nbind,9.10,\n,1.0,\nzlib,latest,\ncurl,8.0,curl\nsudo,1,9,x\n")
             .unwrap();
     assert_eq!(assets.len(), 3);
@@ -290,7 +290,7 @@ fn a_version_that_a_workbook_made_a_number_decides_only_where_both_readings_agre
 
 #[test]
 fn a_workbook_is_read_as_people_keep_it() {
-    let Import { assets, problems } =
+    let Import { assets, problems, .. } =
         Import::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inventory.xlsx")).unwrap();
     let rows: Vec<_> = assets.into_iter().zip(["affected", "unknown", "unknown", "unknown"]).collect();
     assert_eq!(rows.len(), 4);

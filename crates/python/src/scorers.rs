@@ -156,7 +156,7 @@ impl Scanner {
         judge: JudgeSettings,
     ) -> PyResult<Self> {
         detached(python, threads, || {
-            let Import { assets, problems } =
+            let Import { assets, problems, .. } =
                 inventory.map(|file| Import::open(&file)).transpose().map_err(error)?.unwrap_or_default();
             let (filter, threshold) = filter;
             let scanner = Config { filter, threshold, assets, ..judge_config(judge) }.scanner();

@@ -1,6 +1,11 @@
 //! The columns that a caller asks for, and how they are found in a header.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use crate::Problem;
+
+/// How many headings a column can be given while the program runs: one for each sheet that spells it otherwise.
+const MOST_HEADINGS: usize = 8;
 
 /// A column to read. Names match whatever their letter case, spaces and punctuation.
 #[derive(Clone, Copy, Debug)]
@@ -9,12 +14,14 @@ pub struct Column {
     aliases: &'static [&'static str],
     pub(crate) required: bool,
     takes_lines: bool,
+    /// The fingerprints of the headings that stand in place of its names. A column then stays `Copy`.
+    headings: Option<[u64; MOST_HEADINGS]>,
 }
 
 impl Column {
     /// A column that the file must have.
     pub const fn required(name: &'static str) -> Self {
-        Self { name, aliases: &[], required: true, takes_lines: false }
+        Self { name, aliases: &[], required: true, takes_lines: false, headings: None }
     }
 
     /// A column that reads as empty when the file lacks it.
@@ -33,10 +40,29 @@ impl Column {
         Self { takes_lines: true, ..self }
     }
 
-    /// How well `heading` names this column: 0 is best.
-    pub(crate) fn rank(&self, heading: &str) -> Option<usize> {
+    /// The same column, found only under these headings, best first. With none, it is never found.
+    pub fn under(self, headings: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut fingerprints = [0; MOST_HEADINGS];
+        for (place, heading) in fingerprints.iter_mut().zip(headings) {
+            *place = fingerprint(heading.as_ref());
+        }
+        Self { headings: Some(fingerprints), ..self }
+    }
+
+    /// How well `heading` names this column: 0 is best, and `None` not at all.
+    pub fn rank(&self, heading: &str) -> Option<usize> {
+        if let Some(headings) = &self.headings {
+            let theirs = fingerprint(heading);
+            return headings.iter().position(|&ours| ours == theirs);
+        }
         [self.name].iter().chain(self.aliases).position(|name| letters(name).eq(letters(heading)))
     }
+}
+
+fn fingerprint(heading: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    letters(heading).for_each(|letter| hasher.write_u8(letter));
+    hasher.finish()
 }
 
 fn letters(name: &str) -> impl Iterator<Item = u8> {

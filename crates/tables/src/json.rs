@@ -1,6 +1,7 @@
 //! Rows of JSON Lines, and of a JSON array.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::columns::list_column;
+use crate::layout::HEAD_ROWS;
 use crate::row::Cell;
 use crate::{Column, Problem, Result, Row};
 
@@ -32,8 +34,12 @@ pub(crate) fn row(bytes: &[u8], number: u64, columns: &[Column]) -> Result<Row, 
     Ok(Row::new(number, cells.collect::<Result<_, _>>()?))
 }
 
-/// The items of a JSON array as rows.
-pub(crate) fn array_rows(bytes: &[u8], name: &Arc<str>, columns: &[Column]) -> Result<Vec<Result<Row>>> {
+/// The items of a JSON array as rows, and the keys of the first ones.
+pub(crate) fn array_rows(
+    bytes: &[u8],
+    name: &Arc<str>,
+    columns: &[Column],
+) -> Result<(Vec<Result<Row>>, Vec<String>)> {
     let items: Vec<&RawValue> =
         serde_json::from_slice(bytes).map_err(|error| Problem::Json(error.to_string()).in_file(name))?;
     let (mut line, mut counted) = (1, 0);
@@ -43,13 +49,19 @@ pub(crate) fn array_rows(bytes: &[u8], name: &Arc<str>, columns: &[Column]) -> R
         counted = start;
         row(item.get().as_bytes(), line, columns).map_err(|problem| problem.at(name, line))
     });
-    Ok(rows.collect())
+    Ok((rows.collect(), all_keys(items.iter().take(HEAD_ROWS).map(|item| item.get().as_bytes()))))
 }
 
 /// The keys of a JSON object; `None` when `bytes` is something else.
 pub(crate) fn keys(bytes: &[u8]) -> Option<Vec<String>> {
     let object: serde_json::Map<_, _> = serde_json::from_str(&String::from_utf8_lossy(bytes)).ok()?;
     Some(object.into_iter().map(|(key, _)| key).collect())
+}
+
+/// The keys of some objects, once each.
+pub(crate) fn all_keys<'a>(objects: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    objects.filter_map(keys).flatten().filter(|key| seen.insert(key.clone())).collect()
 }
 
 /// The parser sees one line, so its "line 1" would mislead.

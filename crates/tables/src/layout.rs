@@ -15,7 +15,8 @@ pub(crate) enum Layout {
     /// Each line is one cell of this column.
     List(usize),
     Delimited(Delimited),
-    JsonLines,
+    /// With the keys of the first objects.
+    JsonLines(Vec<String>),
 }
 
 struct HeadLine {
@@ -37,7 +38,11 @@ pub(crate) fn detect(lines: &mut Lines, extension: &str, columns: &[Column]) -> 
         // A first line that is too long is no header, and is met again as a bad row.
         (Err(error), Some(column)) if error.is_bad_row() => {
             lines.rewind();
-            return Ok(if lines.starts_with(b"{") { Layout::JsonLines } else { Layout::List(column) });
+            return Ok(if lines.starts_with(b"{") {
+                Layout::JsonLines(Vec::new())
+            } else {
+                Layout::List(column)
+            });
         }
         (head, _) => head?,
     };
@@ -103,7 +108,7 @@ fn json_layout(head: &[HeadLine], columns: &[Column]) -> Result<Layout, Problem>
         Some(first) if !first.is_complete(columns) && !headers.any(|header| header.is_complete(columns)) => {
             Err(first.complaint(columns))
         }
-        _ => Ok(Layout::JsonLines),
+        _ => Ok(Layout::JsonLines(json::all_keys(head.iter().map(|line| line.bytes.as_slice())))),
     }
 }
 

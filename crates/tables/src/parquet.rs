@@ -40,6 +40,7 @@ pub(crate) struct Parquet {
     records: Option<RowIter<'static>>,
     /// Where each column is among those that are read.
     pub positions: Vec<Option<usize>>,
+    pub headings: Vec<String>,
     /// The columns of times in nanoseconds, which the library gives as bare numbers.
     in_nanoseconds: Vec<String>,
     rows: u64,
@@ -63,7 +64,7 @@ impl Parquet {
             if !header.is_complete(columns) {
                 return Err(header.complaint(columns));
             }
-            let found = header.unambiguous()?.positions;
+            let Header { headings, positions: found } = header.unambiguous()?;
             let fields = found.iter().flatten().map(|&at| schema.get_fields()[at].clone()).collect();
             let wanted = guarded(|| Type::group_type_builder(schema.name()).with_fields(fields).build())?;
             let in_nanoseconds = wanted.get_fields().iter().filter(|field| {
@@ -73,10 +74,11 @@ impl Parquet {
             let in_nanoseconds = in_nanoseconds.map(|field| field.name().to_owned()).collect();
             let records = guarded(|| RowIter::from_file_into(Box::new(reader)).project(Some(wanted)))?;
             let place = |column: usize| found[column].map(|_| found[..column].iter().flatten().count());
-            Ok((records, (0..found.len()).map(place).collect(), in_nanoseconds))
+            Ok((records, (0..found.len()).map(place).collect(), headings, in_nanoseconds))
         };
-        let (records, positions, in_nanoseconds) = open().map_err(|problem| problem.in_file(&name))?;
-        Ok(Self { name, records: Some(records), positions, in_nanoseconds, rows: 0 })
+        let (records, positions, headings, in_nanoseconds) =
+            open().map_err(|problem| problem.in_file(&name))?;
+        Ok(Self { name, records: Some(records), positions, headings, in_nanoseconds, rows: 0 })
     }
 
     fn row(&self, record: Record) -> Result<Row, Problem> {

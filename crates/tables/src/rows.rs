@@ -20,6 +20,7 @@ pub struct Rows {
     body: Body,
     /// Where each column is, in formats that have a header.
     positions: Option<Vec<Option<usize>>>,
+    headers: Vec<Vec<String>>,
 }
 
 enum Body {
@@ -37,7 +38,7 @@ impl Rows {
         let (name, mut parts): (Arc<str>, _) =
             (path.to_string_lossy().into(), parquet::parts(path)?.into_iter());
         let first = Self::open(parts.next().ok_or_else(|| Problem::Folder.in_file(&name))?, columns)?;
-        let (positions, wanted) = (first.positions.clone(), columns.to_vec());
+        let (positions, headers, wanted) = (first.positions.clone(), first.headers.clone(), columns.to_vec());
         let rest = parts.flat_map(move |part| match Self::open(part, &wanted) {
             Ok(rows) => Some(rows).into_iter().flatten().chain(None),
             Err(error) => None.into_iter().flatten().chain(Some(Err(error))),
@@ -47,6 +48,7 @@ impl Rows {
             columns: columns.to_vec(),
             body: Body::Other(Box::new(first.chain(rest))),
             positions,
+            headers,
         })
     }
 
@@ -54,36 +56,46 @@ impl Rows {
     pub fn new(mut input: Input, columns: &[Column]) -> Result<Self> {
         let (name, extension) = (input.name().clone(), input.extension());
         let start = input.peek(4)?;
-        let (body, positions) = if start.starts_with(parquet::SIGNATURE) {
+        let (body, positions, headers) = if start.starts_with(parquet::SIGNATURE) {
             let file = Parquet::open(input, columns)?;
-            let positions = file.positions.clone();
-            (Body::Other(Box::new(file)), Some(positions))
+            let (positions, headings) = (file.positions.clone(), file.headings.clone());
+            (Body::Other(Box::new(file)), Some(positions), vec![headings])
         } else if start.starts_with(b"PK\x03\x04") {
             let bytes = input.read_all(MAX_WHOLE_FILE_BYTES)?;
-            let (rows, positions) =
+            let workbook::Sheets { rows, positions, headers } =
                 workbook::read(bytes, columns).map_err(|problem| problem.in_file(&name))?;
-            (Body::Other(Box::new(rows.into_iter().map(Ok))), Some(positions))
+            (Body::Other(Box::new(rows.into_iter().map(Ok))), Some(positions), headers)
         } else if is_json_array(start, &extension) {
             let bytes = input.decoded().read_all(MAX_WHOLE_FILE_BYTES)?;
-            (Body::Other(Box::new(json::array_rows(&bytes, &name, columns)?.into_iter())), None)
+            let (rows, keys) = json::array_rows(&bytes, &name, columns)?;
+            (Body::Other(Box::new(rows.into_iter())), None, vec![keys])
         } else {
             let mut lines = input.lines();
             let layout = layout::detect(&mut lines, &extension, columns)?;
-            let positions = match &layout {
+            let (positions, headings) = match &layout {
                 Layout::List(column) => {
-                    Some((0..columns.len()).map(|at| (at == *column).then_some(0)).collect())
+                    (Some((0..columns.len()).map(|at| (at == *column).then_some(0)).collect()), Vec::new())
                 }
-                Layout::Delimited(table) => Some(table.header().positions.clone()),
-                Layout::JsonLines => None,
+                Layout::Delimited(table) => {
+                    (Some(table.header().positions.clone()), table.header().headings.clone())
+                }
+                Layout::JsonLines(keys) => (None, keys.clone()),
             };
-            (Body::Streamed(Box::new((lines, layout))), positions)
+            (Body::Streamed(Box::new((lines, layout))), positions, vec![headings])
         };
-        Ok(Self { name, columns: columns.to_vec(), body, positions })
+        let headers =
+            headers.into_iter().filter(|headings| headings.iter().any(|heading| !heading.is_empty()));
+        Ok(Self { name, columns: columns.to_vec(), body, positions, headers: headers.collect() })
     }
 
     /// The name that errors use.
     pub fn name(&self) -> &Arc<str> {
         &self.name
+    }
+
+    /// All headings of each table or sheet that is read, or the keys of the first JSON objects. A list has none.
+    pub fn headers(&self) -> &[Vec<String>] {
+        &self.headers
     }
 
     /// Whether the file has this column. Always true for JSON, where each row names its own.
@@ -110,7 +122,7 @@ impl Iterator for Rows {
         let list_column = match layout {
             Layout::Delimited(table) => return table.next(lines, &self.columns),
             Layout::List(column) => Some(*column),
-            Layout::JsonLines => None,
+            Layout::JsonLines(_) => None,
         };
         loop {
             let line = match lines.next_line()? {

@@ -18,18 +18,28 @@ type Workbook = Xlsx<Cursor<Vec<u8>>>;
 /// The filled cells of each filled row, by row and column.
 type Grid = BTreeMap<u32, Vec<(usize, Cell)>>;
 
-/// The rows of every visible sheet that has the wanted columns, and where each column first is.
-pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<(Vec<Row>, Vec<Option<usize>>), Problem> {
+/// What a workbook holds of the wanted columns.
+pub(crate) struct Sheets {
+    pub rows: Vec<Row>,
+    /// Where each column first is.
+    pub positions: Vec<Option<usize>>,
+    /// The headings of each sheet that was read.
+    pub headers: Vec<Vec<String>>,
+}
+
+/// Reads every visible sheet that has the wanted columns.
+pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<Sheets, Problem> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
     let (mut first_filled, mut rows, mut found) = (None, Vec::new(), vec![None; columns.len()]);
-    let mut room = MAX_SHEET_BYTES;
+    let (mut room, mut read) = (MAX_SHEET_BYTES, Vec::new());
     for name in names {
         let head = read_sheet(&mut workbook, &name, HEAD_ROWS, &mut room, |_| true)?;
         let mut headers: Vec<_> = head.values().map(|cells| Header::new(headings(cells), columns)).collect();
         if let Some(best) = best_header(headers.iter(), columns) {
-            let positions = headers.swap_remove(best).unambiguous()?.positions;
+            let Header { headings, positions } = headers.swap_remove(best).unambiguous()?;
+            read.push(headings);
             let grid =
                 read_sheet(&mut workbook, &name, usize::MAX, &mut room, |at| positions.contains(&Some(at)))?;
             let sheet = (!rows.is_empty()).then(|| Arc::from(name));
@@ -44,7 +54,7 @@ pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<(Vec<Row>, Vec<
         }
     }
     if found.iter().any(Option::is_some) {
-        return Ok((rows, found));
+        return Ok(Sheets { rows, positions: found, headers: read });
     }
     let (name, widest) = first_filled.ok_or(Problem::Empty)?;
     let column =
@@ -52,7 +62,7 @@ pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<(Vec<Row>, Vec<
     let positions: Vec<_> =
         (0..columns.len()).map(|at| (at == column).then_some(widest.headings.len() - 1)).collect();
     let grid = read_sheet(&mut workbook, &name, usize::MAX, &mut room, |at| positions.contains(&Some(at)))?;
-    Ok((pick(grid.into_iter(), &positions).collect(), positions))
+    Ok(Sheets { rows: pick(grid.into_iter(), &positions).collect(), positions, headers: Vec::new() })
 }
 
 fn unreadable(error: XlsxError) -> Problem {

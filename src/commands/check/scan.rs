@@ -117,7 +117,7 @@ fn tell_of_unread((document, result): (&sources::Document, &scan::Scan)) -> bool
 
 /// The inventory, and how many of its rows were lost.
 fn read_inventory(file: &Path) -> Result<(Vec<Asset>, usize)> {
-    let Import { assets, problems } = Import::open(file)?;
+    let Import { assets, problems, .. } = Import::open(file)?;
     for problem in &problems {
         output::message(format_args!("{}: {problem}", if problem.lost { "error" } else { "warning" }));
     }

@@ -69,7 +69,7 @@ impl Command {
 fn import(desk: &Desk, files: &[PathBuf], add: bool) -> Result<ExitCode> {
     let (mut all, mut any_lost) = (Vec::new(), false);
     for file in files {
-        let Import { assets, problems } = Import::open(Path::new(file))?;
+        let Import { assets, problems, .. } = Import::open(Path::new(file))?;
         for problem in problems {
             output::message(format_args!("{}: {problem}", if problem.lost { "error" } else { "warning" }));
             any_lost |= problem.lost;

@@ -1,8 +1,23 @@
 //! Identify: which known products an inventory's rows are. It knows nothing of documents.
 
 pub(crate) mod asset;
+mod distribution;
+mod identity;
+mod import;
 mod inventory;
+mod legacy;
+mod lifecycle;
 pub(crate) mod names;
+mod nearest;
+mod numbering;
+mod summary;
+mod title;
 
-pub use asset::Asset;
-pub use inventory::{Import, Inventory, Problem};
+pub use asset::{Asset, Criticality};
+pub use identity::{IDENTIFY_VERSION, Identity, identify};
+pub use import::{ColumnChoice, Import, Problem};
+pub use inventory::Inventory;
+pub use lifecycle::EndOfLife;
+pub use names::{Likeness, NameIndex, NameMatch, Ordinary};
+pub use nearest::nearest;
+pub use summary::{Ended, Summary, Unrecognised};

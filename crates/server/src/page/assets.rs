@@ -89,7 +89,7 @@ pub(super) async fn remove(app: Shared, Path(id): Path<i64>) -> Answer<Redirect>
 pub(super) async fn import(app: Shared, mut upload: Upload) -> Answer<Redirect> {
     let File { name, bytes } = upload.required_file()?;
     let read = move || Import::new(Input::new(&name, Cursor::new(bytes))?);
-    let Import { assets, problems } = app.blocking(|_| read().map_err(Failure::refused)).await?;
+    let Import { assets, problems, .. } = app.blocking(|_| read().map_err(Failure::refused)).await?;
     let change = match (upload.field("mode"), problems.iter().find(|problem| problem.lost)) {
         ("replace", Some(lost)) => {
             return Err(Failure::refused(format!(

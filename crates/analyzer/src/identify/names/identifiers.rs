@@ -47,20 +47,30 @@ pub(crate) struct Purl {
     pub version: Option<String>,
     /// The distribution's release, such as `debian-12`.
     pub distro: Option<String>,
+    pub epoch: Option<String>,
+    /// The source package, and its version where that is given.
+    pub source: Option<String>,
+    pub source_version: Option<String>,
 }
 
 impl Purl {
     pub fn parse(url: &str) -> Option<Self> {
         let url: PackageUrl<'_> = url.trim().parse().ok()?;
+        let qualifier = |name: &str| url.qualifiers().get(name).map(ToString::to_string);
+        let epoch = qualifier("epoch");
+        let (source, source_version) = qualifier("upstream").as_deref().map(source_package).unzip();
         Some(Self {
             ecosystem: url.ty().to_owned(),
             namespace: url.namespace().map(str::to_owned),
             name: url.name().to_owned(),
-            version: url.version().map(|version| match url.qualifiers().get("epoch") {
-                Some(epoch) => format!("{epoch}:{version}"),
-                None => version.to_owned(),
+            version: url.version().map(|version| match &epoch {
+                Some(epoch) if !version.contains(':') => format!("{epoch}:{version}"),
+                _ => version.to_owned(),
             }),
-            distro: url.qualifiers().get("distro").map(ToString::to_string),
+            distro: qualifier("distro"),
+            epoch,
+            source,
+            source_version: source_version.flatten(),
         })
     }
 
@@ -71,5 +81,17 @@ impl Purl {
             ("maven", Some(group)) => format!("{group}:{}", self.name),
             (_, Some(namespace)) => format!("{namespace}/{}", self.name),
         }
+    }
+}
+
+/// The name and version in `openssl`, `bash@5.2-2`, `bash (5.2-2)` or `openssl-3.0.7-27.el9.src.rpm`.
+pub(crate) fn source_package(text: &str) -> (String, Option<String>) {
+    if let Some(file) = text.strip_suffix(".src.rpm") {
+        // The file's name lacks the epoch, so the binary package's version is the better one.
+        return (file.rsplitn(3, '-').last().unwrap_or(file).to_owned(), None);
+    }
+    match text.split_once(['@', '(']) {
+        Some((name, version)) => (name.trim().to_owned(), Some(version.trim_end_matches(')').to_owned())),
+        None => (text.to_owned(), None),
     }
 }

@@ -52,7 +52,7 @@ static FAMILIES: LazyLock<HashMap<&str, &Family>> = LazyLock::new(|| {
 
 static VENDOR_LINES: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
     let mut related: HashMap<&str, Vec<&str>> = HashMap::default();
-    for line in lines(include_str!("../../../data/vendors.txt")) {
+    for line in lines(include_str!("../../../data/old-vendors.txt")) {
         line.split(' ').for_each(|vendor| related.entry(vendor).or_default().extend(line.split(' ')));
     }
     related

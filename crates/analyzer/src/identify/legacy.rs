@@ -1,22 +1,15 @@
-//! The products that an organisation runs, indexed by every name that they go by.
-
-mod import;
-mod sbom;
+//! The index by spelling that the readers of prose and records still use.
 
 use foldhash::{HashMap, HashMapExt};
-use rayon::prelude::*;
 
-pub use import::{Import, Problem};
-
-use crate::Asset;
 use crate::identify::asset::filled;
 use crate::identify::names::{Cpe, Form, Product, Purl};
 use crate::matching::exposure::Installed;
+use crate::{Asset, Inventory};
 
 /// Assets, ready to be looked for. Looking costs the same however many there are.
 #[derive(Debug, Default)]
-pub struct Inventory {
-    assets: Vec<Asset>,
+pub(super) struct Legacy {
     /// Each product, with the indices of its assets.
     products: Vec<(Product, Vec<usize>)>,
     by_name: HashMap<String, Vec<(usize, Form)>>,
@@ -24,9 +17,9 @@ pub struct Inventory {
     longest: HashMap<[u8; 8], usize>,
 }
 
-impl Inventory {
+impl Legacy {
     /// Indexes assets, which keep their order.
-    pub fn new(assets: Vec<Asset>) -> Self {
+    fn new(assets: &[Asset]) -> Self {
         let mut groups: Vec<Vec<usize>> = Vec::new();
         let mut places = HashMap::with_capacity(assets.len());
         for (index, asset) in assets.iter().enumerate() {
@@ -44,7 +37,7 @@ impl Inventory {
             }
         }
         let mut products: Vec<_> =
-            groups.into_par_iter().map(|group| (product_of(&assets[group[0]]), group)).collect();
+            groups.into_iter().map(|group| (product_of(&assets[group[0]]), group)).collect();
         let mut by_name: HashMap<String, Vec<(usize, Form)>> = HashMap::with_capacity(products.len() * 2);
         let mut longest: HashMap<[u8; 8], usize> = HashMap::with_capacity(products.len());
         for (place, (product, _)) in products.iter_mut().enumerate() {
@@ -56,27 +49,29 @@ impl Inventory {
                 by_name.entry(name).or_default().push((place, form));
             }
         }
-        Self { assets, products, by_name, longest }
+        Self { products, by_name, longest }
     }
+}
 
-    /// The assets, in the order given.
-    pub fn assets(&self) -> &[Asset] {
-        &self.assets
+impl Inventory {
+    fn legacy(&self) -> &Legacy {
+        self.legacy.get_or_init(|| Legacy::new(self.assets()))
     }
 
     /// False only if no name starts with this key.
     pub(crate) fn may_have_name_starting(&self, key: &str) -> bool {
         let start = key.as_bytes().first_chunk::<8>();
-        start.is_none_or(|start| self.longest.get(start).is_some_and(|&longest| key.len() <= longest))
+        start
+            .is_none_or(|start| self.legacy().longest.get(start).is_some_and(|&longest| key.len() <= longest))
     }
 
     /// The products that go by a key.
     pub(crate) fn named(&self, key: &str) -> &[(usize, Form)] {
-        self.by_name.get(key).map_or(&[], Vec::as_slice)
+        self.legacy().by_name.get(key).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn product(&self, place: usize) -> &Product {
-        &self.products[place].0
+        &self.legacy().products[place].0
     }
 
     /// The answer for each asset of a product, by the asset's index. A fleet has many assets and few versions,
@@ -87,8 +82,8 @@ impl Inventory {
         answer: impl Fn(&Installed<'_>) -> T,
     ) -> impl Iterator<Item = (usize, T)> {
         let mut known = HashMap::new();
-        self.products[place].1.iter().map(move |&index| {
-            let asset = &self.assets[index];
+        self.legacy().products[place].1.iter().map(move |&index| {
+            let asset = &self.assets()[index];
             let build = (&asset.version, asset.version_was_number, &asset.purl, &asset.cpe, &asset.platform);
             (index, known.entry(build).or_insert_with(|| answer(&Installed::of(asset))).clone())
         })
@@ -110,4 +105,14 @@ fn product_of(asset: &Asset) -> Product {
         &vendors.into_iter().flatten().collect::<Vec<_>>(),
         purl.as_ref().map(|purl| purl.ecosystem.as_str()),
     )
+}
+
+impl Asset {
+    pub(crate) fn name_and_version(&self) -> Option<(&str, &str)> {
+        let (name, version) = self.product.split(" (").next()?.trim_end().rsplit_once(' ')?;
+        let is_version = super::names::spelling::starts_numeric(version) && version.contains('.');
+        let name =
+            name.trim_end_matches([' ', '-']).trim_end_matches(" version").trim_end_matches(" release");
+        (is_version && !name.ends_with("Windows")).then_some((name, version))
+    }
 }

@@ -1,19 +1,25 @@
 //! The components of an SBOM: CycloneDX in JSON or XML, SPDX 2 in JSON or tag-value, and SPDX 3.
 
+use std::marker::PhantomData;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Asset;
+use crate::identify::names::source_package;
 use crate::json::{list, text};
 
 /// The components, or `None` if the file is no SBOM.
-pub(super) fn read(bytes: &[u8]) -> Result<Option<Vec<Asset>>, String> {
-    let content = String::from_utf8_lossy(bytes);
+pub(super) fn read(content: &str) -> Result<Option<Vec<Asset>>, String> {
     let content = content.trim_start();
     if content.starts_with('<') {
+        let start = content.chars().take(500).collect::<String>().to_lowercase();
+        if start.contains("<html") || start.contains("<!doctype html") {
+            return Err("this is a web page, such as a request to sign in, and no inventory".to_owned());
+        }
         if !content.contains("cyclonedx") {
             return Err(
-                "this is XML but not CycloneDX; use CycloneDX, SPDX as JSON or tag-value, or a table"
+                "this is XML but not CycloneDX; use CycloneDX, SPDX as JSON or tag-value, nmap's XML or a table"
                     .to_owned(),
             );
         }
@@ -39,7 +45,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Option<Vec<Asset>>, String> {
 #[serde(default)]
 struct Bom {
     metadata: Metadata,
-    components: Components,
+    components: List<Component>,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,9 +54,18 @@ struct Metadata {
     component: Option<Component>,
 }
 
-/// In JSON a list, and in XML an element that holds `component` elements.
+/// In JSON a list, and in XML an element that holds one element for each item.
 #[derive(Default)]
-struct Components(Vec<Component>);
+struct List<T>(Vec<T>);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Property {
+    #[serde(alias = "@name")]
+    name: String,
+    #[serde(alias = "$text")]
+    value: String,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -63,20 +78,42 @@ struct Component {
     version: Option<String>,
     cpe: Option<String>,
     purl: Option<String>,
-    components: Components,
+    properties: List<Property>,
+    components: List<Component>,
 }
 
-impl<'de> Deserialize<'de> for Components {
+impl Component {
+    /// The source package and its version, as Trivy and Syft record them.
+    fn source(&self) -> (Option<String>, Option<String>) {
+        let get = |names: &[&str]| {
+            let mut properties = self.properties.0.iter();
+            let found = properties.find(|property| names.iter().any(|name| property.name.ends_with(name)));
+            found.map(|property| property.value.clone()).filter(|value| !value.is_empty())
+        };
+        let name = get(&[":SrcName", "metadata:source", "metadata:sourceRpm", "metadata:originPackage"]);
+        let version = get(&[":SrcVersion", "metadata:sourceVersion"]).map(|version| {
+            let epoch = get(&[":SrcEpoch"]).filter(|epoch| epoch != "0").map(|epoch| format!("{epoch}:"));
+            let release = get(&[":SrcRelease"]).map(|release| format!("-{release}"));
+            [epoch, Some(version), release].into_iter().flatten().collect()
+        });
+        (
+            name.map(|name| source_package(&name).0),
+            version.filter(|version| Some(version) != self.version.as_ref()),
+        )
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         use serde::de::{MapAccess, SeqAccess, Visitor, value};
 
-        struct Either;
+        struct Either<T>(PhantomData<T>);
 
-        impl<'de> Visitor<'de> for Either {
-            type Value = Vec<Component>;
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+            type Value = Vec<T>;
 
             fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.write_str("a list of components")
+                formatter.write_str("a list")
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
@@ -91,7 +128,7 @@ impl<'de> Deserialize<'de> for Components {
                 Ok(components)
             }
         }
-        deserializer.deserialize_struct("components", &["component"], Either).map(Self)
+        deserializer.deserialize_struct("list", &["component", "property"], Either(PhantomData)).map(Self)
     }
 }
 
@@ -100,11 +137,21 @@ fn cyclonedx(bom: Bom) -> Vec<Asset> {
         bom.metadata.component.into_iter().chain(bom.components.0).rev().collect();
     let mut assets = Vec::new();
     while let Some(component) = pending.pop() {
+        let (source_package, source_version) = component.source();
         pending.extend(component.components.0.into_iter().rev());
         if component.kind != "file" {
             let vendor = component.group.or(component.publisher).filter(|vendor| !vendor.is_empty());
             let Component { name, version, cpe, purl, .. } = component;
-            assets.push(Asset { product: name, vendor, version, cpe, purl, ..Asset::default() });
+            assets.push(Asset {
+                product: name,
+                vendor,
+                version,
+                cpe,
+                purl,
+                source_package,
+                source_version,
+                ..Asset::default()
+            });
         }
     }
     assets
@@ -121,6 +168,7 @@ fn spdx_json(document: &Value) -> Vec<Asset> {
             purl: text(&package["software_packageUrl"]),
             ..Asset::default()
         };
+        add_source(&mut asset, package["sourceInfo"].as_str().unwrap_or_default());
         let references = list(&package["externalRefs"]).iter().chain(list(&package["externalIdentifier"]));
         for locator in
             references.flat_map(|reference| [&reference["referenceLocator"], &reference["identifier"]])
@@ -143,6 +191,7 @@ fn spdx_tags(content: &str) -> Vec<Asset> {
             ("PackageName", name, _) => assets.push(Asset::new(name, "")),
             ("PackageVersion", version, Some(asset)) => asset.version = Some(version.to_owned()),
             ("PackageSupplier", party, Some(asset)) => asset.vendor = organisation(party),
+            ("PackageSourceInfo", info, Some(asset)) => add_source(asset, info),
             ("ExternalRef", value, Some(asset)) => {
                 add_locator(asset, value.rsplit(' ').next().unwrap_or_default())
             }
@@ -155,6 +204,17 @@ fn spdx_tags(content: &str) -> Vec<Asset> {
 /// The name in "Organization: Acme (sales@example.com)".
 fn organisation(party: &str) -> Option<String> {
     Some(party.strip_prefix("Organization:")?.split('(').next()?.trim().to_owned())
+}
+
+/// Trivy writes "built package from: openssl 3.0.9-1".
+fn add_source(asset: &mut Asset, info: &str) {
+    if let Some((name, version)) =
+        info.strip_prefix("built package from: ").and_then(|rest| rest.split_once(' '))
+    {
+        asset.source_package = Some(name.to_owned());
+        asset.source_version =
+            Some(version.to_owned()).filter(|version| Some(version) != asset.version.as_ref());
+    }
 }
 
 fn add_locator(asset: &mut Asset, locator: &str) {

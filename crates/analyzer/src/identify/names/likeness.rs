@@ -1,0 +1,141 @@
+//! Whether the product that a source names is an asset's.
+
+use serde::{Deserialize, Serialize};
+
+use super::catalogue;
+use super::package::Registry;
+use super::product::{Kind, Product, Term};
+use super::qualifier::Qualifiers;
+use super::spelling::Ordinary;
+
+/// How surely a source's product is an asset's. The surest is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Likeness {
+    /// It may be the product: a part of it, another edition, or a release that is no longer listed.
+    /// This gives no more than `unknown`, and counts only where a document has no better match.
+    Related,
+    /// The name agrees, but the vendor or a qualifier does not. This can show a flaw, and never clears.
+    Likely,
+    /// It is the product.
+    Same,
+    /// It is the product, in the asset's own separately numbered edition, such as Firefox ESR.
+    Exact,
+}
+
+use Likeness::{Exact, Likely, Related, Same};
+
+impl Product {
+    /// How surely `source` is this asset's product. `None` if it is another.
+    pub fn likeness(&self, source: &Self) -> Option<Likeness> {
+        let pairs = self.terms.iter().flat_map(|ours| source.terms.iter().map(move |theirs| (ours, theirs)));
+        let alike = pairs.filter(|(ours, theirs)| ours.key == theirs.key);
+        alike.filter_map(|(ours, theirs)| self.by_term(ours, source, theirs)).max()
+    }
+
+    fn by_term(&self, ours: &Term, source: &Self, theirs: &Term) -> Option<Likeness> {
+        let by_name = match (ours.kind, theirs.kind) {
+            (Kind::Package, _) => return Some(ours.fit.min(theirs.fit)),
+            // Two parts of one whole, or two names with the same initials.
+            (Kind::Parent, Kind::Parent)
+            | (Kind::Derived | Kind::Unbranded, Kind::Derived | Kind::Unbranded) => return None,
+            (Kind::Unbranded, _) if !source.vendors.is_open() => return None,
+            (_, Kind::Unbranded) if !self.vendors.is_open() => return None,
+            (Kind::Spelling, Kind::Spelling) => self.by_vendor(ours, source, theirs)?,
+            _ => Same,
+        };
+        let limit = by_name.min(ours.fit).min(theirs.fit).min(self.by_ecosystem(source)?);
+        let limit = limit.min(self.by_qualifiers(&ours.rest, &theirs.rest)?);
+        let is_own_edition = ours.rest.branch.is_some() && ours.rest.branch == theirs.rest.branch;
+        Some(if limit == Same && is_own_edition { Exact } else { limit })
+    }
+
+    /// The most that a name can show, where the package's own key has not settled it.
+    fn by_ecosystem(&self, source: &Self) -> Option<Likeness> {
+        match [self, source].map(|product| product.ecosystem.as_deref().map(Registry::of)) {
+            // Within an ecosystem only its own rule counts, and two languages share no packages.
+            [Some(Registry::Language), Some(Registry::Language)] => None,
+            [Some(Registry::Distribution), _] if self.ecosystem == source.ecosystem => None,
+            [Some(Registry::Language), Some(Registry::Distribution)] => None,
+            [_, Some(Registry::Distribution)] | [Some(Registry::Distribution), Some(Registry::Language)] => {
+                Some(Related)
+            }
+            _ => Some(Same),
+        }
+    }
+
+    /// Whether two products of one spelling are one, which depends on how many others could have it.
+    fn by_vendor(&self, ours: &Term, source: &Self, theirs: &Term) -> Option<Likeness> {
+        if self.vendors.agrees_with(&source.vendors) {
+            return Some(Same);
+        }
+        let ordinary = ours.ordinary.min(theirs.ordinary);
+        let is_shortened = |term: &Term| term.rest != Qualifiers::default() && term.rest.platform.is_none();
+        let named = [&self.vendors, &source.vendors].into_iter().find(|vendors| !vendors.is_open());
+        if !self.vendors.is_open() && !source.vendors.is_open() {
+            let is_distinct = ordinary == Ordinary::Rare && ours.key.len() > 4;
+            let is_shared = catalogue::products(&ours.key).count() > 3;
+            return (is_distinct && !is_shared && !ours.rest.is_add_on && !theirs.rest.is_add_on)
+                .then_some(Likely);
+        }
+        let mut makers = catalogue::products(&ours.key);
+        let has_namesake = match named {
+            Some(vendors) => makers.any(|entry| !vendors.is(entry.vendor)),
+            None => makers.count() > 1,
+        };
+        let is_own_name = named.is_some_and(|vendors| vendors.is(&ours.key));
+        let is_package = self.ecosystem.is_some() != source.ecosystem.is_some();
+        match ordinary {
+            Ordinary::Rare => Some(Same),
+            _ if is_own_name && !is_package => Some(Same),
+            Ordinary::Phrase if has_namesake || is_package => Some(Likely),
+            Ordinary::Phrase => Some(Same),
+            // One common word is enough only where it is all that both sides say.
+            Ordinary::Word if is_shortened(ours) && is_shortened(theirs) => None,
+            Ordinary::Word if named.is_none() => Some(if is_package { Likely } else { Same }),
+            Ordinary::Word if is_own_name => Some(Likely),
+            Ordinary::Word if is_shortened(ours) || is_shortened(theirs) || is_package => None,
+            Ordinary::Word => Some(if has_namesake { Related } else { Likely }),
+        }
+    }
+
+    fn by_qualifiers(&self, ours: &Qualifiers, theirs: &Qualifiers) -> Option<Likeness> {
+        let by_model = match (&ours.model, &theirs.model) {
+            _ if ours.has_other_words && theirs.has_other_words => Related,
+            (Some(ours), Some(theirs)) if ours != theirs => return None,
+            (Some(_), None) | (None, Some(_)) => Likely,
+            _ => Same,
+        };
+        let by_role = match (&ours.role, &theirs.role) {
+            (ours, theirs) if ours == theirs => Same,
+            (Some(_), Some(_)) if ours.has_side_role() && theirs.has_side_role() => Likely,
+            (Some(_), Some(_)) => return None,
+            _ if ours.has_side_role() || theirs.has_side_role() => Likely,
+            _ => Same,
+        };
+        let by_hosting = match (ours.is_hosted, theirs.is_hosted) {
+            (false, true) if !self.is_service => return None,
+            (true, false) | (false, true) => Related,
+            _ => Same,
+        };
+        let by_platform = match (ours.platform.as_deref(), theirs.platform.as_deref()) {
+            (Some(ours), Some(theirs)) if ours != theirs => return None,
+            (None, Some("android" | "ios")) => Related,
+            _ => Same,
+        };
+        let by_branch = if theirs.branch.is_some() && theirs.branch != ours.branch { Related } else { Same };
+        let by_line = self.by_line(&ours.line, &theirs.line)?;
+        [by_model, by_role, by_hosting, by_platform, by_branch, by_line].into_iter().min()
+    }
+
+    fn by_line(&self, ours: &[String], theirs: &[String]) -> Option<Likeness> {
+        match ours.iter().zip(theirs).position(|(ours, theirs)| ours != theirs) {
+            None => Some(Same),
+            // NVD files "2012 R2" under "2012".
+            Some(0) if ours[0].strip_suffix("r2") == Some(&theirs[0]) => Some(Related),
+            // A record that lists other releases of Windows 10 is silent on one that is no longer supported.
+            Some(1) if self.is_retired => Some(Related),
+            Some(_) => None,
+        }
+    }
+}

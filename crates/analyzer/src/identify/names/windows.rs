@@ -1,0 +1,68 @@
+//! Windows, whose releases are told by a name, by a build number, or by both.
+
+use std::sync::LazyLock;
+
+use super::spelling::words;
+use super::table;
+
+pub(crate) const CLIENT: &str = "microsoft:windows";
+pub(crate) const SERVER: &str = "microsoft:windows_server";
+
+/// One release: a line of `data/windows.txt`.
+#[derive(Debug)]
+pub(crate) struct Release {
+    pub id: &'static str,
+    pub line: Vec<String>,
+    /// The first three numbers of its builds, such as `10.0.22631`.
+    pub build: &'static str,
+    /// Other names, such as `ltsc2021`.
+    names: &'static str,
+    /// Whether support had ended for its ordinary editions when the table was made.
+    pub is_retired: bool,
+}
+
+static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| {
+    let release = |[id, line, build, state, names]: [&'static str; 5]| {
+        let line = line.split(' ').map(str::to_owned).collect();
+        Release { id, line, build, names, is_retired: state == "retired" }
+    };
+    table::rows(include_str!("../../../data/windows.txt")).map(release).collect()
+});
+
+fn releases(id: &str) -> impl Iterator<Item = &'static Release> {
+    RELEASES.iter().filter(move |release| release.id == id)
+}
+
+/// The release line in a name of Windows: `11` and `23h2` in "Windows 11 Pro, version 23H2". `None` for other products.
+pub(crate) fn line_in_name(id: &str, name: &str) -> Option<Vec<String>> {
+    releases(id).next()?;
+    let words = words(name);
+    let pairs: Vec<String> = words.windows(2).map(<[String]>::concat).collect();
+    let has = |part: &str| pairs.iter().chain(&words).any(|word| word == part);
+    let major = words.iter().find(|word| releases(id).any(|release| release.line[0] == **word));
+    let is_named = |release: &&Release| {
+        let is_of_major = release.line.len() == 1 || major.is_none_or(|major| *major == release.line[0]);
+        let has_last = release.line.last().is_some_and(|last| has(last));
+        is_of_major && (has_last || release.names.split_whitespace().any(has))
+    };
+    // The table puts "2012 R2" before "2012", and "23H2" before the "2022" with which records write it.
+    let named = releases(id).find(is_named).filter(|release| major.is_some() || release.line.len() == 1);
+    Some(named.map_or_else(|| major.into_iter().cloned().collect(), |release| release.line.clone()))
+}
+
+/// The release of this line.
+pub(crate) fn of_line(id: &str, line: &[String]) -> Option<&'static Release> {
+    releases(id).find(|release| release.line == line)
+}
+
+/// The release of a build such as `10.0.22631.2861`, `22631.2861` or `10.0 (22631)`, and that build in full.
+pub(crate) fn of_build(id: &str, version: &str) -> Option<(&'static Release, String)> {
+    let numbers: Vec<&str> =
+        version.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
+    numbers.iter().enumerate().find_map(|(at, number)| {
+        let release = releases(id).find(|release| release.build.rsplit('.').next() == Some(number))?;
+        let revision =
+            numbers.get(at + 1).filter(|revision| version.contains(&format!("{number}.{revision}")));
+        Some((release, format!("{}.{}", release.build, revision.unwrap_or(&"x"))))
+    })
+}
