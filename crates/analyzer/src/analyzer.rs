@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::matching::finding::Verdict;
-use crate::read::prose::Reading;
+use crate::read::old_prose::Reading;
 use crate::read::record::Answer;
 use crate::read::signals::{says_exploited, stated_severity};
 use crate::read::text::Text;

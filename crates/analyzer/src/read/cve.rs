@@ -1,5 +1,6 @@
 //! CVE ids in text.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
@@ -14,9 +15,12 @@ static CVE_ID: LazyLock<Regex> = LazyLock::new(|| {
 /// The CVE ids in a text, in their standard spelling, each once, in order of first appearance.
 pub fn cve_ids(text: &str) -> Vec<String> {
     let mut seen = HashSet::default();
+    find_cves(text).map(|(id, _)| id).filter(|id| seen.insert(id.clone())).collect()
+}
+
+/// Each CVE id in a text, in its standard spelling, with the bytes of its year.
+pub(crate) fn find_cves(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
     CVE_ID
         .captures_iter(text)
-        .map(|found| format!("CVE-{}-{}", &found[1], &found[2]))
-        .filter(|id| seen.insert(id.clone()))
-        .collect()
+        .filter_map(|found| Some((format!("CVE-{}-{}", &found[1], &found[2]), found.get(1)?.range())))
 }

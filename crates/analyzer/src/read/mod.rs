@@ -2,6 +2,7 @@
 
 mod cve;
 mod mention;
+pub(crate) mod old_prose;
 pub(crate) mod prose;
 pub(crate) mod range;
 pub(crate) mod record;
@@ -10,4 +11,5 @@ pub(crate) mod text;
 
 pub use cve::cve_ids;
 pub use mention::{Kind, Mention};
+pub use prose::{Events, Model, Passage};
 pub use record::Advisory;

@@ -1,201 +1,232 @@
-//! Reads what prose says about an inventory: which products it names, and what it claims of their versions.
+//! Reads prose into claims: which products it accuses, of which flaws or events, and in which versions.
 
-mod bystander;
-mod caveat;
-mod cues;
-mod dossier;
-mod owner;
-mod platform;
-mod sighting;
-mod spot;
-mod table;
-mod vocabulary;
-mod whole;
+mod events;
+mod flaws;
+mod model;
+mod names;
+mod owners;
+mod ranges;
+mod roles;
+mod statements;
+mod text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use caveat::{Caveats, turns_to_another_flaw};
-use dossier::{Dossier, Statement};
-use owner::{Leads, Owners, Pairing};
-use sighting::{Scene, Sighting};
-use table::{Cell, Tables};
-use vocabulary::{Tone, is_accusing, is_flaw_talk};
+use flaws::Flaws;
+pub use model::{Events, Model, Passage};
+use names::Names;
+use owners::Group;
+use roles::Cues;
+use statements::Said;
 
-use crate::matching::finding::Verdict;
-use crate::read::range::{Phrase, Span, phrases};
-use crate::read::text::Text;
-use crate::{Inventory, Kind};
+use crate::{Claim, Event, Kind, NameIndex, Reading, Role, Source, Versions};
+use text::Text;
+use text::class::*;
 
-/// What one text says of each product of an inventory that it names in a flaw.
-pub(crate) struct Reading<'a> {
-    text: &'a Text<'a>,
-    inventory: &'a Inventory,
-    dossiers: BTreeMap<usize, Dossier<'a>>,
-    /// Whether it covers several flaws, so that the fix for one says nothing of the others.
-    has_several_flaws: bool,
-    caveats: Caveats,
-}
+/// Above this, the model's word for a victim or a round-up is taken.
+const LIKELY: f32 = 0.5;
+/// A product's flaws beyond these many share one claim, which keeps a reading's size in step with its text.
+const MOST_CLAIMS: usize = 100;
 
-impl<'a> Reading<'a> {
-    /// `spans` are the span head's, in bytes. `cves` is the number of CVE ids in the text.
-    pub fn new(
-        text: &'a Text<'a>,
-        inventory: &'a Inventory,
-        spans: &[(Kind, Range<usize>)],
-        cves: usize,
-    ) -> Self {
-        let mut reading = Self {
-            text,
-            inventory,
-            dossiers: BTreeMap::new(),
-            has_several_flaws: false,
-            caveats: Caveats::default(),
-        };
-        let candidates = sighting::candidates(text, inventory);
-        if candidates.is_empty() {
-            return reading;
-        }
-        let names = candidates.iter().filter(|candidate| candidate.looks_like_name(text));
-        let named = mask(text, names.map(|candidate| candidate.tokens.clone()));
-        let products = spans.iter().filter(|(kind, _)| *kind == Kind::Product);
-        let marked = mask(text, products.map(|(_, bytes)| text.tokens_of(bytes)));
-        let is_marked = |at: usize| marked.get(at) == Some(&true);
-
-        let tables = Tables::new(text);
-        let phrases = phrases(text, &|at| named.get(at) == Some(&true), &|at| tables.row(at).is_some());
-        let leads = Leads::new(text, &phrases);
-        let has_versions = |end: usize| {
-            leads.phrase_after(end).is_some_and(|at| phrases[at].is_plain || phrases[at].dots() > 0)
-        };
-        let vocabulary = (0..text.len()).map(|at| text.word(at)).collect();
-        let ecosystems = bystander::ecosystems(&vocabulary);
-        let scene = Scene {
-            text,
-            inventory,
-            has_versions: &has_versions,
-            is_marked: &is_marked,
-            vocabulary,
-            ecosystems,
-        };
-        let sightings = scene.sightings(&candidates);
-        if sightings.is_empty() {
-            return reading;
-        }
-
-        let pairing = Pairing {
-            text,
-            phrases: &phrases,
-            sightings: &sightings,
-            leads: &leads,
-            tables: &tables,
-            is_marked: &is_marked,
-        };
-        for (index, owners) in pairing.owners().into_iter().enumerate() {
-            if let Some(owners) = owners.filter(|owners| !owners.is_empty()) {
-                reading.add_phrase(&phrases[index], tables.cell(text, &phrases, index), owners, &sightings);
-            }
-        }
-        reading.add_sightings(&sightings, &leads);
-        let tone = Tone::of(text);
-        reading.dossiers.retain(|_, dossier| dossier.is_about_flaw(tone));
-        reading.has_several_flaws = cves > 1 || (0..text.len()).any(|at| turns_to_another_flaw(text, at));
-        if reading.dossiers.values().any(|dossier| !dossier.statements.is_empty()) {
-            reading.caveats = Caveats::of(text);
-        }
-        reading
+/// Reads a document's prose. The spans are the bytes of the names and versions that the claims rest on.
+pub(crate) fn read(
+    source: &Source<'_>,
+    index: &NameIndex,
+    model: Option<&dyn Model>,
+) -> (Reading, Vec<(Kind, Range<usize>)>) {
+    let text = &Text::new(source.text);
+    let mut flaws = Flaws::new(text);
+    let (exploited, severity) = (flaws.read_exploitation(model), flaws.read_severity());
+    let judged = model.and_then(|model| model.events(source.text));
+    let roundup = events::is_roundup(text) || judged.as_ref().is_some_and(|events| events.roundup > LIKELY);
+    let mut reading =
+        Reading { flaws: flaws.flaws.clone(), exploited, severity, roundup, ..Reading::default() };
+    let whole = 0..text.len();
+    let has_victims = judged.as_ref().is_some_and(|events| !events.victims.is_empty());
+    if !text.has(&whole, SECURITY | HARM | FLAW | MALICIOUS | BREACH | ATTACK)
+        && !has_victims
+        && source.record.is_none()
+        || whole.is_empty()
+    {
+        return (reading, Vec::new());
     }
 
-    fn add_phrase(
-        &mut self,
-        phrase: &Phrase,
-        cell: Option<Cell>,
-        mut owners: Owners,
-        sightings: &[Sighting],
-    ) {
-        owners.sort_by_key(|&(at, is_certain)| (sightings[at].product, !sightings[at].is_sure, !is_certain));
-        owners.dedup_by_key(|(at, _)| sightings[*at].product);
-        let (platforms, only_there) = platform::platforms(self.text, &phrase.tokens);
-        let is_hedged = cues::is_hedged(self.text, &phrase.tokens);
-        for ((span, _), role) in phrase.spans.iter().zip(cues::roles(self.text, phrase, cell)) {
-            for &(sighting, is_certain) in &owners {
-                let Sighting { product, is_sure, .. } = sightings[sighting];
-                self.dossiers.entry(product).or_default().statements.push(Statement {
-                    role,
-                    span: span.clone(),
-                    tokens: phrase.tokens.clone(),
-                    is_about_it: is_sure,
-                    can_clear: is_certain && !is_hedged,
-                    platforms: platforms.clone(),
-                    only_there,
-                });
+    let names = Names::new(text, index);
+    let cues = Cues { text, names: &names };
+    let groups = owners::groups(&cues);
+    let is_foreign = is_foreign(text);
+    let mut said = statements::read(&cues, &groups, &flaws, model);
+    let victims = victims(text, &groups, judged);
+    let is_security = text.has(&whole, SECURITY) || source.record.is_some();
+    let mut accused: BTreeMap<usize, usize> = BTreeMap::new();
+    for group in groups.iter().filter(|_| is_security) {
+        for &product in &group.products {
+            let is_opening = group.tokens.start < text.sentences[0].end
+                && names.products[product].is_distinct
+                && !roundup
+                && victims.is_empty();
+            let is_titled = is_opening
+                && (text.has(&text.sentences[0], FLAW | HURT)
+                    || !flaws.flaws.is_empty()
+                    || text.sentences.len() < 6 && group.tokens.start < 2);
+            if group.is_accused || is_titled || is_foreign && names.products[product].is_known {
+                accused.entry(product).or_insert(group.tokens.start);
             }
         }
     }
+    // With no word of security, only a range and some harm make a flaw.
+    said.retain(|product, said| {
+        let has_range =
+            said.iter().any(|said| matches!(said.statement.versions, Versions::Between(_, Some(_))));
+        let is_told = said.iter().any(|said| {
+            said.statement.role != Role::Unclear || text.has(&text.sentence(said.tokens.start), SECURITY)
+        });
+        victims.contains_key(product)
+            || accused.contains_key(product)
+            || is_security && is_told
+            || text.has(&whole, HARM)
+                && (has_range
+                    || is_told && whole.clone().filter(|&at| text.is(at, HARM | FLAW)).nth(2).is_some())
+    });
 
-    /// Files where each product is named, and what is said of it as a whole.
-    fn add_sightings(&mut self, sightings: &[Sighting], leads: &Leads) {
-        let text = self.text;
-        let has_talk = |tokens: &Range<usize>| {
-            tokens.clone().any(|at| is_flaw_talk(text.word(at)) || is_accusing(text, at))
-        };
-        let talk: Vec<bool> = text.sentences().iter().map(has_talk).collect();
-        for sighting in sightings {
-            let dossier = self.dossiers.entry(sighting.product).or_default();
-            dossier.names.push(sighting.tokens.clone());
-            let name = sighting.tokens.start..sighting.end;
-            let list_end = owner::list_end(text, sighting.end).unwrap_or(sighting.end);
-            let has_versions =
-                [list_end, sighting.tokens.end].iter().any(|&end| leads.phrase_after(end).is_some());
-            if let Some(role) = whole::role_of_every_version(text, &name, list_end).filter(|_| !has_versions)
-            {
-                dossier.statements.push(Statement {
-                    role: Some(role),
-                    span: Span::ALL,
-                    tokens: name,
-                    is_about_it: sighting.is_sure,
-                    can_clear: true,
-                    platforms: Vec::new(),
-                    only_there: false,
-                });
+    let products: BTreeSet<usize> =
+        said.keys().chain(accused.keys()).chain(victims.keys()).copied().collect();
+    let ties = ties(&groups, &flaws, &products);
+    let is_supply_chain = events::is_supply_chain(text);
+    let mut spans = Vec::new();
+    for &product in &products {
+        let mut said = said.remove(&product).unwrap_or_default();
+        // A denial of the whole product cannot stand beside an accusation.
+        if accused.contains_key(&product) {
+            said.retain(|said| {
+                said.statement.versions != Versions::ALL || said.statement.role != Role::Unaffected
+            });
+        }
+        said.iter_mut().for_each(|said| said.statement.tentative |= is_foreign);
+        spans.extend(
+            said.iter()
+                .filter(|said| said.statement.versions != Versions::ALL)
+                .map(|said| (Kind::Version, text.bytes(&said.tokens))),
+        );
+        let victim = victims.get(&product);
+        let at = accused
+            .get(&product)
+            .or(victim.map(|(_, at)| at))
+            .or(said.first().map(|said| &said.tokens.start));
+        let evidence = at.map_or("", |&at| text.quote(at)).to_owned();
+        let base = Claim { product: names.products[product].name.clone(), evidence, ..Claim::default() };
+        let is_malicious =
+            is_supply_chain && !said.is_empty() && !ties.iter().any(|tied| tied.contains(&product));
+        match victim.map(|&(event, _)| event).or(is_malicious.then_some(Event::MaliciousRelease)) {
+            Some(Event::MaliciousRelease) => {
+                // The releases before a clean one are not malicious for that.
+                said.iter_mut()
+                    .filter(|said| said.statement.role == Role::Fixed)
+                    .for_each(|said| said.statement.role = Role::Unclear);
+                let statements = said.into_iter().map(|said| said.statement).collect();
+                reading.claims.push(Claim { event: Event::MaliciousRelease, statements, ..base });
                 continue;
             }
-            // The talk may be a few sentences from a subject, and further from the name that opens the text.
-            let sentence = text.sentence_number(name.start);
-            let reach = if name.start == 0 { 12 } else { 3 };
-            let near = &talk[sentence.saturating_sub(1)..talk.len().min(sentence + reach)];
-            if talk[sentence]
-                || sighting.is_subject && near.contains(&true)
-                || whole::is_listed_as_affected(text, name.start)
-            {
-                dossier.accused.get_or_insert(name);
+            Some(event) => reading.claims.push(Claim { event, ..base.clone() }),
+            None => {}
+        }
+        if !said.is_empty() || accused.contains_key(&product) {
+            reading.claims.extend(claims(&base, &said, &flaws, &own_flaws(product, &ties, &flaws)));
+        }
+    }
+    let named = names.names.iter().filter(|name| products.contains(&name.product) && !name.is_host);
+    spans.extend(named.map(|name| (Kind::Product, text.bytes(&name.tokens))));
+    (reading, spans)
+}
+
+/// Whether a text is in another language, whose denials and caveats the reader does not know.
+fn is_foreign(text: &Text<'_>) -> bool {
+    let is_other = |&at: &usize| {
+        text.is(at, FOREIGN) && !text.has_capital(at)
+            || text.word(at).starts_with(|c: char| c.is_alphabetic() && c > 'ɏ')
+    };
+    (0..text.len()).filter(is_other).count() > (0..text.len()).filter(|&at| text.is(at, FUNCTION)).count()
+}
+
+/// The products that an event befell, each with the token that names it. The model's word is taken where it has one.
+fn victims(text: &Text<'_>, groups: &[Group], judged: Option<Events>) -> BTreeMap<usize, (Event, usize)> {
+    let (lead, is_supply_chain) = (events::lead(text), events::is_supply_chain(text));
+    let mut victims = BTreeMap::new();
+    for group in groups.iter().take_while(|group| group.tokens.start < lead.end) {
+        let bytes = text.bytes(&group.tokens);
+        let marked = judged.iter().flat_map(|events| &events.victims).find(|(_, victim, score)| {
+            *score > LIKELY && victim.start < bytes.end && bytes.start < victim.end
+        });
+        if let Some(event) =
+            marked.map(|&(event, ..)| event).or_else(|| events::event(text, group, is_supply_chain))
+        {
+            for &product in &group.products {
+                victims.entry(product).or_insert((event, group.tokens.start));
             }
         }
     }
+    victims
+}
 
-    /// The verdict for each asset that the text concerns, by the asset's index.
-    pub fn verdicts(&self) -> BTreeMap<usize, Verdict> {
-        let mut verdicts = BTreeMap::new();
-        for (&product, dossier) in &self.dossiers {
-            verdicts.extend(self.inventory.answers(product, |installed| dossier.verdict(self, installed)));
+/// For each flaw, the products that are named with it in a sentence, a row or an item.
+fn ties(groups: &[Group], flaws: &Flaws<'_>, products: &BTreeSet<usize>) -> Vec<BTreeSet<usize>> {
+    let mut ties = vec![BTreeSet::new(); flaws.flaws.len()];
+    for group in groups {
+        for flaw in flaws.scope(group.tokens.start) {
+            ties[flaw].extend(group.products.iter().filter(|product| products.contains(product)));
         }
-        verdicts
     }
+    ties
+}
 
-    /// The bytes of the names and versions that the verdicts rest on.
-    pub fn spans(&self) -> Vec<(Kind, Range<usize>)> {
-        let spans = self.dossiers.values().flat_map(|dossier| {
-            let versions = dossier.statements.iter().filter(|statement| statement.span != Span::ALL);
-            let names = dossier.names.iter().map(|name| (Kind::Product, name));
-            names.chain(versions.map(|statement| (Kind::Version, &statement.tokens)))
-        });
-        spans.map(|(kind, tokens)| (kind, self.text.bytes(tokens))).collect()
+/// The flaws for which what is said of a product in general holds.
+fn own_flaws(product: usize, ties: &[BTreeSet<usize>], flaws: &Flaws<'_>) -> Vec<usize> {
+    let subjects = || (0..ties.len()).filter(|&flaw| flaws.flaws[flaw].is_subject);
+    let is_tied = (0..ties.len()).any(|flaw| ties[flaw].contains(&product));
+    let own: Vec<usize> =
+        subjects().filter(|&flaw| ties[flaw].contains(&product) || ties[flaw].is_empty()).collect();
+    match (own.is_empty(), is_tied) {
+        (true, true) => (0..ties.len()).filter(|&flaw| ties[flaw].contains(&product)).collect(),
+        (true, false) => subjects().collect(),
+        (false, _) => own,
     }
 }
 
-/// Whether each token lies in one of the runs.
-fn mask(text: &Text<'_>, runs: impl Iterator<Item = Range<usize>>) -> Vec<bool> {
-    let mut mask = vec![false; text.len()];
-    runs.flatten().for_each(|at| mask[at] = true);
-    mask
+/// One claim for each set of flaws of which the same is said, on each set of platforms.
+fn claims(base: &Claim, said: &[Said], flaws: &Flaws<'_>, own: &[usize]) -> Vec<Claim> {
+    let general: Vec<usize> = (0..said.len()).filter(|&at| said[at].flaws.is_empty()).collect();
+    let mut by_flaw: BTreeMap<usize, Vec<usize>> = own.iter().map(|&flaw| (flaw, Vec::new())).collect();
+    for (at, said) in said.iter().enumerate() {
+        said.flaws.iter().for_each(|&flaw| by_flaw.entry(flaw).or_default().push(at));
+    }
+    let mut alike: BTreeMap<(bool, Vec<usize>), Vec<String>> = BTreeMap::new();
+    if own.is_empty() && (!general.is_empty() || said.is_empty()) {
+        alike.insert((true, Vec::new()), Vec::new());
+    }
+    for (flaw, specific) in by_flaw {
+        let takes_general = flaws.flaws[flaw].is_subject && alike.len() < MOST_CLAIMS || specific.is_empty();
+        alike.entry((takes_general, specific)).or_default().push(flaws.flaws[flaw].id.clone());
+    }
+    let mut claims = Vec::new();
+    for ((takes_general, specific), flaws) in alike {
+        let mut by_platform: BTreeMap<&(Vec<String>, bool), Vec<_>> = BTreeMap::new();
+        for &at in specific.iter().chain(general.iter().filter(|_| takes_general)) {
+            by_platform.entry(&said[at].platforms).or_default().push(said[at].statement.clone());
+        }
+        if by_platform.is_empty() {
+            claims.push(Claim { flaws: flaws.clone(), ..base.clone() });
+        }
+        for ((platforms, only_there), statements) in by_platform {
+            let (flaws, platforms, only_there) = (flaws.clone(), platforms.clone(), *only_there);
+            claims.push(Claim { flaws, platforms, only_there, statements, ..base.clone() });
+        }
+    }
+    claims
+}
+
+/// The versions in a record's field that holds prose, such as "7.2.0 through 7.2.6".
+pub(crate) fn versions(field: &str) -> Vec<Versions> {
+    let text = Text::new(field);
+    ranges::phrases(&text, &vec![false; text.len()]).into_iter().flat_map(|phrase| phrase.spans).collect()
 }

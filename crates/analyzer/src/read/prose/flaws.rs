@@ -1,0 +1,165 @@
+//! The flaws that a text names, which of them each passage is about, and their exploitation and severity.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use regex::Regex;
+
+use super::model::Model;
+use super::text::class::*;
+use super::text::{Shape, Text};
+use crate::Flaw;
+use crate::read::cve::find_cves;
+
+/// The model is asked about this many sentences of a text at most.
+const MOST_ASKED: usize = 12;
+
+static SCORE_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    let label = r"CVSS(?: ?[vV][234](?:\.[01])?| [234]\.[01] [A-Za-z])?";
+    Regex::new(&format!(r"{label}[A-Za-z :=()*]{{1,30}}(10|[0-9]\.[0-9])(/10|/)?"))
+        .expect("the pattern is valid")
+});
+
+pub(super) struct Flaws<'a> {
+    text: &'a Text<'a>,
+    pub flaws: Vec<Flaw>,
+    /// Each token that names a flaw, with the flaw's index.
+    pub places: Vec<(usize, usize)>,
+}
+
+impl<'a> Flaws<'a> {
+    pub fn new(text: &'a Text<'a>) -> Self {
+        let (mut flaws, mut places) = (Vec::<Flaw>::new(), Vec::new());
+        let mut indices: HashMap<String, usize> = HashMap::default();
+        for (id, bytes) in find_cves(text.source) {
+            let index = *indices.entry(id.clone()).or_insert(flaws.len());
+            if index == flaws.len() {
+                flaws.push(Flaw { id, ..Flaw::default() });
+            }
+            // An id in a link's target has no token.
+            let Some(at) = text.tokens_of(&bytes).next() else { continue };
+            let is_prominent = text.block(at).shape != Shape::Paragraph;
+            let is_older = flaws[index].id[..8] < flaws[0].id[..8];
+            let is_recalled = text.has(&text.before(at, 25), RECALL)
+                || is_older && !is_prominent && text.sentence(at).len() > 3;
+            flaws[index].is_subject |= !is_recalled;
+            places.push((at, index));
+        }
+        Self { text, flaws, places }
+    }
+
+    fn within(&self, tokens: &Range<usize>) -> Vec<usize> {
+        let first = self.places.partition_point(|&(at, _)| at < tokens.start);
+        let named = self.places[first..].iter().take_while(|&&(at, _)| at < tokens.end).take(200);
+        let mut flaws: Vec<usize> = named.map(|&(_, flaw)| flaw).collect();
+        flaws.sort_unstable();
+        flaws.dedup();
+        flaws
+    }
+
+    /// The flaws that the passage at a token is about: those of its sentence, its block or its heading. There are
+    /// none if it speaks for the whole text.
+    pub fn scope(&self, at: usize) -> Vec<usize> {
+        let text = self.text;
+        let own = self.within(&text.unit(at));
+        let is_subject = |flaw: &usize| self.flaws[*flaw].is_subject;
+        // "An incomplete fix for CVE-1 in 2.0" is about the flaw that came of it.
+        if own.iter().any(is_subject) || !own.is_empty() && !text.has(&text.unit(at), FAILED) {
+            return own;
+        }
+        let block = &text.block(at).tokens;
+        let earlier = self.places[..self.places.partition_point(|&(place, _)| place < at)].last();
+        let nearest =
+            earlier.filter(|(place, _)| block.contains(place)).map(|&(place, _)| text.sentence(place));
+        let above = text
+            .context(at)
+            .filter(|above| above.start > 0)
+            .map(|above| text.block(above.start).tokens.clone());
+        let mut scopes =
+            nearest.into_iter().chain([block.clone()]).chain(above).map(|tokens| self.within(&tokens));
+        scopes.find(|flaws| flaws.iter().any(is_subject)).unwrap_or_default()
+    }
+
+    /// The flaws that "it" or "the flaw" means at a token: those of its passage, or the last that were named.
+    fn meant(&self, at: usize) -> Vec<usize> {
+        let scope = self.scope(at);
+        let earlier =
+            self.places[..self.places.partition_point(|&(place, _)| place < at)].iter().rev().take(50);
+        let mut named = earlier.chain(self.places.first()).filter(|&&(_, flaw)| self.flaws[flaw].is_subject);
+        match named.next().filter(|_| scope.is_empty()) {
+            Some(&(place, _)) => self.within(&self.text.unit(place)),
+            None => scope,
+        }
+    }
+
+    /// Marks the flaws that are exploited, and tells whether the text reports any exploitation.
+    pub fn read_exploitation(&mut self, model: Option<&dyn Model>) -> bool {
+        let text = self.text;
+        let is_reported = |sentence: &Range<usize>| sentence.clone().any(|at| reports_exploitation(text, at));
+        let is_about_it = |sentence: &&Range<usize>| {
+            (*sentence).clone().any(|at| {
+                text.is(at, EXPLOITED) || text.word(at).starts_with("exploit") || text.word(at) == "zero-day"
+            })
+        };
+        let mut sentences: Vec<&Range<usize>> = text.sentences.iter().filter(is_about_it).collect();
+        sentences.sort_by_cached_key(|sentence| !text.has(sentence, EXPLOITED));
+        let asked: Vec<&str> =
+            sentences.iter().take(MOST_ASKED).map(|sentence| text.slice(sentence)).collect();
+        let scores =
+            model.filter(|_| !asked.is_empty()).map(|model| model.exploited(&asked)).unwrap_or_default();
+        let mut is_exploited = false;
+        for (index, sentence) in sentences.into_iter().enumerate() {
+            let by_rule = is_reported(sentence);
+            if scores.get(index).map_or(by_rule, |&score| score > if by_rule { 0.2 } else { 0.9 }) {
+                is_exploited = true;
+                let at = sentence.clone().find(|&at| text.is(at, EXPLOITED)).unwrap_or(sentence.start);
+                self.meant(at).into_iter().for_each(|flaw| self.flaws[flaw].exploited = true);
+            }
+        }
+        is_exploited
+    }
+
+    /// Gives the flaws their CVSS scores, and returns the highest in the text.
+    pub fn read_severity(&mut self) -> Option<f32> {
+        let mut highest: Option<f32> = None;
+        // "CVSS:3.1/AV:N" starts a vector.
+        for found in SCORE_PATTERN.captures_iter(self.text.source).filter(|found| !found[0].ends_with('/')) {
+            let Ok(score) = found[1].parse::<f32>() else { continue };
+            highest = Some(highest.map_or(score, |highest| highest.max(score)));
+            let Some(at) = self.text.tokens_of(&found.get_match().range()).next() else { continue };
+            let just_before = self.within(&self.text.before(at, 3));
+            if let [flaw] = if just_before.is_empty() { self.meant(at) } else { just_before }[..] {
+                self.flaws[flaw].severity.get_or_insert(score);
+            }
+        }
+        highest
+    }
+}
+
+/// Whether a token says that a flaw is exploited, and its clause neither denies nor supposes that.
+fn reports_exploitation(text: &Text<'_>, at: usize) -> bool {
+    if !text.is(at, EXPLOITED) {
+        return false;
+    }
+    let sentence = text.sentence(at);
+    let clause = text.before(at, 80).rev().take_while(|&at| !text.is(at, CONTRAST));
+    // "With no patch" and "not patched" deny something else, and "no details on how" grants it.
+    let denies = |not: usize| {
+        text.is(not, NOT)
+            && !text.has(&(not + 1..not + 4), FIX | FIXED | MOVE)
+            && !(not..at).any(|at| matches!(text.word(at), "how" | "who" | "details" | "only"))
+    };
+    let is_supposed = text.before(at, 14).any(|word| {
+        text.is(word, SUPPOSED) && (word + 4 > at || matches!(text.word(word), "if" | "whether"))
+    });
+    let is_of_flaw = text.word(at).contains("exploit")
+        || sentence.clone().any(|at| text.is(at, FLAW) || text.word(at).contains("exploit"));
+    let is_answered =
+        matches!(text.word(at + 1), ":" | "?") && (text.is(at + 2, NOT) || text.word(at + 1) == "?");
+    is_of_flaw
+        && !is_supposed
+        && !is_answered
+        && !clause.into_iter().any(denies)
+        && text.word(sentence.end - 1) != "?"
+}

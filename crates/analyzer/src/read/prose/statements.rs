@@ -1,0 +1,237 @@
+//! Joins versions, their roles and their owners into statements, and weakens those that the text takes back.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::flaws::Flaws;
+use super::model::{Model, Passage};
+use super::owners::{Group, Pairing};
+use super::ranges::{Phrase, is_version, phrases};
+use super::roles::{Cue, Cues};
+use super::text::Text;
+use super::text::class::*;
+use crate::{Bound, Role, Statement, Versions};
+
+/// The model is asked about this many fixes of a text at most.
+const MOST_ASKED: usize = 8;
+/// Where it gives a fix or a denial less than this, that clears nothing.
+const DISBELIEF: f32 = 0.05;
+
+/// A statement, with where it stands and what it holds for.
+pub(super) struct Said {
+    pub statement: Statement,
+    pub tokens: Range<usize>,
+    /// The flaws of its passage. There are none if it speaks for the whole text.
+    pub flaws: Vec<usize>,
+    /// The systems that it is confined to, and whether the text rules out the others.
+    pub platforms: (Vec<String>, bool),
+}
+
+/// What the text says of each product's versions, by the product's index.
+pub(super) fn read(
+    cues: &Cues<'_>,
+    groups: &[Group],
+    flaws: &Flaws<'_>,
+    model: Option<&dyn Model>,
+) -> BTreeMap<usize, Vec<Said>> {
+    let text = cues.text;
+    let mut phrases = phrases(text, &cues.names.named);
+    // In "all versions of Foo before 2.0" the range takes the place of "all".
+    phrases.dedup_by(|next, all| {
+        let is_narrowed = all.spans == [Versions::ALL]
+            && text.sentence(all.tokens.start).contains(&next.tokens.start)
+            && matches!(next.spans[0], Versions::Between(..))
+            && next.spans[0] != Versions::ALL;
+        if is_narrowed {
+            std::mem::swap(all, next);
+        }
+        is_narrowed
+    });
+    phrases.retain(|phrase| {
+        phrase.is_plain || text.before(phrase.tokens.start, 1).any(|at| cues.names.named[at])
+    });
+    let found = cues.of(&phrases);
+    let roles: Vec<Vec<_>> = (phrases.iter().zip(&found))
+        .map(|(phrase, &cue)| phrase.spans.iter().map(|span| cues.role(phrase, span, cue)).collect())
+        .collect();
+    let has_role: Vec<bool> = roles.iter().map(|roles| roles.iter().any(Option::is_some)).collect();
+    let owners = Pairing { text, names: cues.names, groups }.owners(&phrases, &has_role);
+    let caveats = Caveats::of(text);
+    let disbelieved = model.map(|model| disbelieved(text, model, &phrases, &roles)).unwrap_or_default();
+
+    let mut said: BTreeMap<usize, Vec<Said>> = BTreeMap::new();
+    let mut add = |product: usize, tokens: &Range<usize>, versions: Versions, role, tentative| {
+        let evidence = Some(text.quote(tokens.start).to_owned());
+        let platforms = if role == Role::Affected { platforms(text, tokens) } else { Default::default() };
+        let statement = Statement { versions, role, evidence, tentative };
+        said.entry(product).or_default().push(Said {
+            statement,
+            tokens: tokens.clone(),
+            flaws: flaws.scope(tokens.start),
+            platforms,
+        });
+    };
+    for (index, phrase) in phrases.iter().enumerate() {
+        let ((products, is_certain), at) = (&owners[index], phrase.tokens.start);
+        for (span, role) in phrase.spans.iter().zip(&roles[index]) {
+            let (role, is_tentative) = role.unwrap_or_else(|| uncued(cues, phrase));
+            let span = match span {
+                // "Upgrade from 1.0 to 1.1".
+                Versions::Between(Some(low), Some(high))
+                    if text.word(at) == "from" && text.before(at, 4).any(|at| text.is(at, MOVE)) =>
+                {
+                    Versions::Between(Some(low.clone()), Some(Bound { included: false, ..high.clone() }))
+                }
+                _ => span.clone(),
+            };
+            let is_doubted = caveats.doubt(text, at, &span, role) || disbelieved.contains(&index);
+            for &product in products.iter().take(20).filter(|_| phrase.is_plain || role != Role::Unclear) {
+                add(product, &phrase.tokens, span.clone(), role, is_tentative || !is_certain || is_doubted);
+            }
+        }
+    }
+    for group in groups {
+        let whole = Phrase { tokens: group.tokens.clone(), spans: Vec::new(), is_plain: false };
+        let unit = text.unit(group.tokens.start);
+        let next = &phrases[phrases.partition_point(|phrase| phrase.tokens.end <= unit.start)..];
+        let is_near = |phrase: &Phrase| {
+            phrase.tokens.start < unit.end
+                && !text.has(
+                    &(phrase.tokens.start.min(group.tokens.end)..phrase.tokens.start.max(group.tokens.start)),
+                    CONTRAST | NOT,
+                )
+        };
+        let is_bare = || cues.is_bare(&text.sentence(group.tokens.start));
+        let object = || cues.before(&whole, text.before(group.tokens.start, 2).start);
+        let cue = cues
+            .after(&group.tokens)
+            .map(|(cue, _)| cue)
+            .or_else(object)
+            .or_else(|| cues.above(group.tokens.start).filter(|_| is_bare()));
+        if cue == Some(Cue::Unaffected)
+            && !next.iter().take(4).any(is_near)
+            && !text.follows(group.tokens.start, EXCEPT)
+        {
+            let is_qualified = cues.names.within(&group.tokens).iter().any(|name| name.is_host);
+            let (role, _) = cues
+                .role(&whole, &Versions::ALL, cue)
+                .filter(|_| !is_qualified)
+                .unwrap_or((Role::Unclear, false));
+            group
+                .products
+                .iter()
+                .for_each(|&product| add(product, &group.tokens, Versions::ALL, role, false));
+        }
+    }
+    said
+}
+
+/// The role of a single version or a floor with no cue: a victim if its sentence tells of a flaw and no fix.
+fn uncued(cues: &Cues<'_>, phrase: &Phrase) -> (Role, bool) {
+    let (text, at) = (cues.text, phrase.tokens.start);
+    let (sentence, is_title) = (text.sentence(at), at < text.sentences[0].end && text.sentences.len() > 1);
+    let rest = sentence.end..text.len().min(sentence.end + 3000);
+    if text.has(&(phrase.tokens.end..sentence.end), FLAW | HARM | SECURITY)
+        && !text.has(&sentence, FIX | FIXED | SUPPORT)
+    {
+        (Role::Affected, true)
+    } else if is_title && cues.is_bare(&sentence) && text.has(&rest, SECURITY) && text.has(&rest, FIX | FIXED)
+    {
+        // Release notes are headed by their version.
+        (Role::Fixed, false)
+    } else {
+        (Role::Unclear, true)
+    }
+}
+
+/// The operating systems to which a sentence confines some versions, and whether it says "only".
+fn platforms(text: &Text<'_>, phrase: &Range<usize>) -> (Vec<String>, bool) {
+    let sentence = text.sentence(phrase.start);
+    let later = (phrase.end..sentence.end)
+        .take(12)
+        .take_while(|&at| !is_version(text, at) && !text.is(at, FLAW | AUX | NOT));
+    let is_placed = |&at: &usize| text.is(at, SYSTEM) && matches!(text.back(at, 1), "on" | "for");
+    let Some(start) = later
+        .chain(text.before(phrase.start, 4).rev().take_while(|&at| !matches!(text.word(at), "and" | ",")))
+        .find(is_placed)
+    else {
+        return Default::default();
+    };
+    let end = text.skip(start, |at| text.is(at, SYSTEM) || matches!(text.word(at), "," | "and" | "or" | "/"));
+    let systems = (start..end).filter(|&at| text.is(at, SYSTEM)).map(|at| text.word(at).to_owned()).collect();
+    (systems, text.word(end) == "only" && sentence.contains(&end))
+}
+
+/// The remarks with which a text takes back what it says.
+struct Caveats {
+    /// The last token that says that a fix is missing or does not hold.
+    failure: Option<usize>,
+    /// Whether it leaves open that later, or earlier, versions are affected too.
+    later: bool,
+    earlier: bool,
+}
+
+impl Caveats {
+    fn of(text: &Text<'_>) -> Self {
+        // "An incomplete fix for CVE-1" tells how this flaw came about, and "no patch for 1.x" is about that branch.
+        let is_of_this_fix = |&at: &usize| {
+            let rest = at..text.sentence(at).end.min(at + 7);
+            text.is(at, FAILED)
+                && !rest.clone().any(|at| {
+                    text.word(at).starts_with("cve")
+                        || text.is(at, EARLIER)
+                        || is_version(text, at) && text.back(at, 1) == "for"
+                })
+        };
+        let is_open = |side| {
+            (0..text.len()).any(|at| {
+                let is_side = text.is(at, side) && !text.follows(at, 0) || text.word(at) == "other";
+                let rest = at + 1..text.sentence(at).end;
+                is_side
+                    && text.has(&(at + 1..at + 4), LABEL)
+                    && (text.has(&rest, UNTESTED) || text.back(at, 1) == "possibly")
+            })
+        };
+        Self {
+            failure: (0..text.len()).rfind(is_of_this_fix),
+            later: is_open(LATER),
+            earlier: is_open(EARLIER),
+        }
+    }
+
+    fn doubt(&self, text: &Text<'_>, at: usize, span: &Versions, role: Role) -> bool {
+        let has_failed = self.failure.is_some_and(|failure| failure >= text.sentence(at).start);
+        match span {
+            Versions::Between(low, Some(high)) if role == Role::Affected => {
+                has_failed || self.later && high.included || self.earlier && low.is_some() && high.included
+            }
+            _ => role == Role::Fixed && has_failed,
+        }
+    }
+}
+
+/// The phrases that would clear an asset by the rules, but of which the model says otherwise.
+fn disbelieved(
+    text: &Text<'_>,
+    model: &dyn Model,
+    phrases: &[Phrase],
+    roles: &[Vec<Option<(Role, bool)>>],
+) -> Vec<usize> {
+    let clears = |&index: &usize| matches!(roles[index][0], Some((Role::Fixed | Role::Unaffected, false)));
+    let passage = |index: usize| {
+        let at = phrases[index].tokens.clone().find(|&at| is_version(text, at))?;
+        let above =
+            text.context(at).next().map_or(String::new(), |above| format!("{}\n", text.slice(&above)));
+        let quote = text.quote(at);
+        let start = above.len() + (text.raw(at).as_ptr().addr() - quote.as_ptr().addr());
+        Some((index, Passage { text: above + quote, version: start..start + text.raw(at).len() }))
+    };
+    let (asked, passages): (Vec<usize>, Vec<Passage>) =
+        (0..phrases.len()).filter(clears).filter_map(passage).take(MOST_ASKED).unzip();
+    let answers = if passages.is_empty() { Vec::new() } else { model.roles(&passages) };
+    let answered = asked.into_iter().zip(answers);
+    answered
+        .filter(|(_, [_, fixed, unaffected, _])| fixed + unaffected < DISBELIEF)
+        .map(|(index, _)| index)
+        .collect()
+}
