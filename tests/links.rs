@@ -96,6 +96,48 @@ fn strangers_pages_are_scored_and_never_benign() {
 }
 
 #[test]
+fn a_click_tracker_is_unknown_unless_its_host_or_its_destination_is_bad() {
+    let token = "Xb7KWfEi2Oa9PiWZ4tisB2gYdxbtCv8XvFDvMHu98asWHMZtn3QtngiIfJJICVu3Olk";
+    let trackers = [
+        format!("https://u2518.ct.sendgrid.net/ls/click?upn={token}"),
+        format!("https://url8412.riverside-choir.org/ls/click?upn={token}"),
+        format!("https://click.email.riverside-choir.org/?qs={token}"),
+        format!("https://act.riverside-choir.org/el/{token}/{token}"),
+        "https://email.riverside-choir.org/t/i-l-pktduil-jyjtllujii-o/".into(),
+        format!("https://links.nytimes.com/f/a/{token}"),
+    ];
+    assert_all(&judge(&[], &trackers.each_ref().map(String::as_str)), |result| {
+        result["verdict"] == "unknown" && result["reasons"].to_string().contains("click tracker")
+    });
+    assert_alarms(
+        &[],
+        &[
+            (&format!("https://click.paypal-verify.top/ls/click?upn={token}"), "uses the name of paypal"),
+            (&format!("https://u1.ct.sendgrid.net/r?u={token}&to=https%3A%2F%2Fpaypa1.com"), "may redirect"),
+        ],
+    );
+    let pages =
+        [format!("https://www.youtube.com/c/{token}"), format!("https://otter-pond.net/signin/{token}")];
+    assert_all(&judge(&[], &pages.each_ref().map(String::as_str)), |result| {
+        !result["reasons"].to_string().contains("click tracker")
+    });
+}
+
+#[test]
+fn a_long_visited_host_is_no_alarm_unless_it_is_distrusted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sites.txt", "www.berceaumagique.com\n");
+    let reasons = |options: &[&str]| {
+        sandbox.run(&[&["url", "www.berceaumagique.com"], options].concat()).results()[0]["reasons"]
+            .to_string()
+    };
+    assert!(
+        reasons(&[]).contains("much visited")
+            && !reasons(&["--distrust-list", "sites.txt"]).contains("much visited")
+    );
+}
+
+#[test]
 fn the_model_alone_condemns_no_bare_address_and_no_login_page() {
     let urls = [
         "203.0.113.7:443",
@@ -133,6 +175,7 @@ fn deceit_is_named() {
             ("https://www.nytimes.com/login?url=paypa1.com/a", "may redirect"),
             ("bbc.com/r?url=https%3A%2F%2Fcnn.com%2Fr%3Furl%3Dhttps%253A%252F%252Fpaypa1.com", "imitates"),
             ("bbc.com/r?url=https%3A%2F%2Fbbc.com%2Fr%3Furl%3Dhttps%253A%252F%252Fpaypa1.com", "imitates"),
+            ("https://www.otter-pond.net/out?dest=https%3A%2F%2Fpaypa1.com%2Flogin", "may redirect"),
             (&decoys(3), "imitates"),
             (&decoys(40), "more links than can be followed"),
             ("http://paypal-verify.3.0.d.2.ip6.arpa/login", "uses the name of paypal[.]com"),

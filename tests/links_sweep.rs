@@ -79,6 +79,50 @@ fn every_kind_of_log_gives_the_same_report() {
         ),
         ("proxy.csv", log("\u{feff}Timestamp,Client IP,URL\r\n", "$T,$C,\"http://$H$P\"\r")),
         ("firewall.csv", log("time,src_ip,host,hostname,url\n", "$T,$C,fw01.acme.com,$H,$P")),
+        (
+            "splunk.json",
+            log("", r#"{"result":{"_time":"$T","host":"proxy1.acme.com","src":"$C","url":"https://$H$P"}}"#),
+        ),
+        (
+            "raw.json",
+            log(
+                "",
+                r#"{"result":{"host":"proxy1.acme.com","_raw":"$T 1 $C TCP_MISS/200 9 GET http://$H$P - HIER_NONE/- -"}}"#,
+            ),
+        ),
+        (
+            "device.json",
+            log("", r#"{"ts":$T,"src":"$C","hostname":"pc1.acme.com","visited":"https://$H$P"}"#),
+        ),
+        (
+            "fortigate.log",
+            log(
+                "",
+                r#"<13>eventtime=$T devname="fw" srcip=$C agent="a url=b.example" hostname="$H" url="$P""#,
+            ),
+        ),
+        (
+            "cef.log",
+            log(
+                "",
+                r"Nov 14 22:13:20 fw CEF:0|A|B\|C|1|2|Web access|3|rt=$T src=$C msg=a b\=c request=https://$H$P act=ok",
+            ),
+        ),
+        ("leef.log", log("", "LEEF:1.0|A|B|1|web|devTime=$T\tsrc=$C\turl=http://$H$P")),
+        (
+            "w3c.log",
+            log(
+                "#Software: x\n#Fields: time c-ip cs(User-Agent) cs-host cs-uri-path cs-uri-query\n",
+                r#"$T $C "A B" $H $P -"#,
+            ),
+        ),
+        (
+            "export.csv",
+            log(
+                "Domain,Receive Time,Source address,Destination address,URL/Filename\n",
+                "1,$T,$C,192.0.2.1,$H$P",
+            ),
+        ),
         ("names.tsv", log("time\tsrc_ip\tdomain\n", "$T\t$C\t$H")),
     ];
     let expected = [
@@ -98,6 +142,125 @@ fn every_kind_of_log_gives_the_same_report() {
 }
 
 #[test]
+fn logs_with_no_field_names_give_the_query_its_client_and_its_time() {
+    let palo_alto = format!(
+        "<14>Nov 14 22:13:21 fw 1,2023/11/14 22:13:20,01,THREAT,url,1,x,10.0.0.5,192.0.2.1,{}\"paypa1.com/a,b\",9999\n",
+        ",".repeat(22)
+    );
+    let logs = [
+        (
+            "14-Nov-2023 22:13:20.000 queries: info: client @0x7f 10.0.0.5#5321 (paypa1.com): view lan: query: paypa1.com IN A + (10.0.0.1)\n",
+            0,
+        ),
+        (
+            "2023-11-14 22:13:20.000 dnsmasq[8]: query[A] paypa1.com from 10.0.0.5\n2023-11-14 22:13:20.000 dnsmasq[8]: reply paypa1.com is 192.0.2.1\n",
+            1,
+        ),
+        ("[1700000000] unbound[7:0] info: 10.0.0.5 paypa1.com. A IN\n", 0),
+        (
+            "DNS Server log file creation at 11/14/2023 9:00:00 PM\r\n\tField #  Information\r\n\r\n\
+            11/14/2023 10:13:20 PM 0A1C PACKET  01D2 UDP Rcv 10.0.0.5  1a2b   Q [0001   D   NOERROR] A      (6)paypa1(3)com(0)\r\n\
+            11/14/2023 10:13:20 PM 0A1C PACKET  01D2 UDP Snd 10.0.0.5  1a2b R Q [8081   DR  NOERROR] A      (6)paypa1(3)com(0)\r\n",
+            3,
+        ),
+        (
+            r#""2023-11-14 22:13:20","HQ","HQ,Ann","10.0.0.5","198.51.100.1","Allowed","28 (AAAA)","NOERROR","paypa1.com.","""#,
+            0,
+        ),
+        (
+            r#""2023-11-14 22:13:20","HQ","10.0.0.5","198.51.100.1","192.0.2.1","","ALLOWED","https://paypa1.com/a","https://b.example/""#,
+            0,
+        ),
+        (
+            "2023-11-14T22:13:20Z fw date=2023-11-14 time=22:13:20 srcip=10.0.0.5 qname=paypa1.com\ndate=2023-11-14 time=22:13:21 type=event msg=up\n",
+            1,
+        ),
+        (&palo_alto, 0),
+    ];
+    for (log, without_request) in logs {
+        let outcome = Sandbox::new().pipe(&["sweep", "-"], log);
+        let counted = if without_request > 0 {
+            format!("{without_request} with no request")
+        } else {
+            "0 internal".into()
+        };
+        assert!(outcome.stderr.contains(&format!("{counted}, 0 unreadable; 1 sites")), "{log}: {outcome:#?}");
+        let site = &outcome.results()[0];
+        let found = json!([site["site"], site["flagged_clients"], site["first_seen"]]);
+        assert_eq!(found, json!(["paypa1.com", ["10.0.0.5"], "2023-11-14T22:13:20Z"]), "{log}");
+    }
+    let without_year = "Feb  3 10:00:00 dnsmasq[8]: 7 10.0.0.5/5321 query[A] paypa1.com from 10.0.0.5\n";
+    let site = &Sandbox::new().pipe(&["sweep", "-"], without_year).results()[0];
+    assert!(site["first_seen"].as_str().unwrap().ends_with("-02-03T10:00:00Z"));
+}
+
+#[test]
+fn the_judged_field_is_told_and_can_be_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "host,Where To\nfw.acme.com,https://paypa1.com/a\n");
+    sandbox.write("b.json", r#"{"url":"https://wikipedia.org/","lookup":{"asked":"paypa1.com"}}"#);
+    sandbox.write("c.log", "5,pass,paypa1.com,wikipedia.org\n");
+    sandbox.run(&["sweep", "a.csv"]).fails_with("--field");
+    assert!(sandbox.run(&["sweep", "b.json"]).stderr.contains("b.json: judged `url`"));
+    for (log, field) in [("a.csv", "where to"), ("b.json", "lookup.asked"), ("c.log", "3")] {
+        assert_eq!(
+            sandbox.run(&["sweep", log, "--field", field]).results()[0]["site"],
+            "paypa1.com",
+            "{log}"
+        );
+    }
+    sandbox.run(&["sweep", "b.json", "--field", "nothing"]).fails_with("no field `nothing`");
+}
+
+#[test]
+fn a_gate_does_not_pass_on_lines_that_it_could_not_read() {
+    let good = "1700000000 1 10.0.0.1 TCP_MISS/200 9 GET http://wikipedia.org/ - HIER_NONE/- -\n";
+    let log = good.to_owned() + &"not a request\n".repeat(99);
+    let gate = ["sweep", "-", "--fail-on", "suspicious"];
+    Sandbox::new().pipe(&gate, &*log).fails_with("cannot pass");
+    Sandbox::new().pipe(&gate, log.replace("wikipedia.org", "paypa1.com")).exits(1);
+    Sandbox::new().pipe(&gate, good).exits(0);
+    Sandbox::new().pipe(&["sweep", "-"], log).exits(0);
+}
+
+#[test]
+fn reported_addresses_are_found_in_firewall_logs_and_come_first() {
+    let judge = Judge::built_in().unwrap();
+    let mut sweep = Sweep::new(&judge);
+    for address in ["198.51.100.7", "198.51.100.8", "2001:db8::9"] {
+        sweep.add_indicator(address, "Otter campaign");
+    }
+    let log = "IN=eth0 SRC=10.0.0.1 DST=203.0.113.5 LEN=60\n\
+        srcip=10.0.0.2 dstip=198.51.100.7 hostname=wikipedia.org\n\
+        srcip=198.51.100.8 dstip=10.0.0.3 action=accept\n\
+        srcip=10.0.0.4 dstip=2001:db8::9 action=accept\n\
+        srcip=10.0.0.5 dstip=203.0.113.6 url=https://www.xn--pypal-4ve.com/\n";
+    let sites = sites(sweep, &[log.into()]);
+    let mut found: Vec<_> =
+        sites.iter().map(|site| json!([site["site"], site["verdict"], site["flagged_clients"]])).collect();
+    found[..3].sort_by_key(ToString::to_string);
+    let expected = json!([
+        ["198.51.100.7", "suspicious", ["10.0.0.2"]],
+        ["198.51.100.8", "suspicious", ["10.0.0.3"]],
+        ["[2001:db8::9]", "suspicious", ["10.0.0.4"]],
+        ["xn--pypal-4ve.com", "phishing", ["10.0.0.5"]],
+        ["203.0.113.5", "unknown", []],
+        ["wikipedia.org", "benign", []],
+    ]);
+    assert_eq!(json!(found), expected);
+}
+
+#[test]
+fn the_model_alone_condemns_no_large_site_and_no_address() {
+    let lure = "signin/verify-account/confirm.php?session=Zq8Xk2Lm9Pv4Rt7WabcQ81hTz";
+    let log = ["203.0.113.5", "p12-sharedstreams.icloud.com", "xk29qz.top"]
+        .map(|host| format!("http://{host}/{lure}\n"));
+    let sites = Sandbox::new().pipe(&["sweep", "-"], log.concat()).results();
+    assert_eq!(json!([sites[0]["site"], sites[0]["verdict"]]), json!(["xk29qz.top", "phishing"]));
+    assert!(sites[1..].iter().all(|site| site["verdict"] != "phishing"), "{sites:#?}");
+}
+
+#[test]
 fn the_request_is_judged_and_nothing_beside_it() {
     let cases: [(&str, &[&str]); 4] = [
         ("host,path,query\na.example,/r,to=b\n", &["http://a.example/r?to=b"]),
@@ -106,8 +269,8 @@ fn the_request_is_judged_and_nothing_beside_it() {
             &["http://a.example/"],
         ),
         (
-            "{\"id.resp_h\":\"192.0.2.1\",\"conn_state\":\"SF\"}\n{\"id.resp_h\":\"192.0.2.2\",\"established\":true}\n",
-            &["http://192.0.2.2/"],
+            "{\"id.resp_h\":\"192.0.2.1\"}\n{\"host\":\"fw.acme.com\",\"dest_ip\":\"192.0.2.2\"}\n",
+            &["http://192.0.2.1/", "http://192.0.2.2/"],
         ),
         (
             "7.2.0.192.in-addr.arpa\nlb._dns-sd._udp.0.0.0.10.in-addr.arpa\nb.a.2.ip6.arpa\nhttp://otter.d.2.ip6.arpa/login\n",
@@ -116,7 +279,9 @@ fn the_request_is_judged_and_nothing_beside_it() {
     ];
     for (log, examples) in cases {
         let sites = Sandbox::new().pipe(&["sweep", "-"], log).results();
-        assert_eq!(sites.iter().map(|site| site["example"].as_str().unwrap()).collect::<Vec<_>>(), examples);
+        let mut found: Vec<_> = sites.iter().map(|site| site["example"].as_str().unwrap()).collect();
+        found.sort_unstable();
+        assert_eq!(found, examples);
         assert!(sites.iter().all(|site| site["requests"] == 1), "{log}");
     }
 }
@@ -141,8 +306,11 @@ fn bad_lines_are_counted_and_the_rest_is_read() {
     sandbox.write("b.log.gz", gzip(&squid_log()));
     sandbox.write("empty.log", "");
     let outcome = sandbox.run(&["sweep", "a.log", "b.log.gz", "empty.log"]);
-    assert!(outcome.stderr.contains("18 lines: 12 scored, 3 internal, 3 unreadable"), "{outcome:#?}");
-    assert!(outcome.stderr.contains("a.log, line 8"));
+    assert!(
+        outcome.stderr.contains("18 lines: 12 scored, 3 internal, 1 with no request, 2 unreadable"),
+        "{outcome:#?}"
+    );
+    assert!(outcome.stderr.contains("a.log, line 9"));
     assert_eq!(summary(&outcome.results()[1]).as_array().unwrap()[2..4], [9, 2]);
 }
 
@@ -151,11 +319,11 @@ fn a_damaged_or_foreign_file_is_an_error_but_loses_nothing() {
     let sandbox = Sandbox::new();
     let whole = gzip(&squid_log());
     sandbox.write("cut.gz", &whole[..whole.len() - 4]);
-    sandbox.write("conn.log", "#fields\tts\tid.orig_h\tid.resp_h\n1\t10.0.0.1\t192.0.2.1\n");
+    sandbox.write("files.log", "#fields\tts\tfuid\n1\tF1\n");
     sandbox.write("good.log", squid_log());
     assert_eq!(sandbox.run(&["sweep", "cut.gz"]).fails_with("cut.gz: cannot be read").json_lines().len(), 2);
     let outcome =
-        sandbox.run(&["sweep", "conn.log", "missing.log", "good.log"]).fails_with("conn.log: no request");
+        sandbox.run(&["sweep", "files.log", "missing.log", "good.log"]).fails_with("files.log: no request");
     assert_eq!(outcome.fails_with("missing.log").json_lines().len(), 2);
 }
 
@@ -228,9 +396,6 @@ fn every_line_of_the_shared_logs_is_read() {
         let text = std::fs::read_to_string(&file).unwrap();
         let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).count();
         let stderr = common::run(&["sweep", &file]).exits(0).stderr;
-        assert!(
-            stderr.starts_with(&format!("{lines} lines")) && stderr.contains(" 0 unreadable"),
-            "{stderr}"
-        );
+        assert!(stderr.contains(&format!("{lines} lines")) && stderr.contains(" 0 unreadable"), "{stderr}");
     }
 }

@@ -12,6 +12,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(log) = tables::Input::new("log", std::io::Cursor::new(bytes.to_vec())) else { return };
     let mut sweep = Sweep::new(&JUDGE);
     let _ = sweep.read(log);
-    let scored = sweep.account().scored;
+    let scored = sweep.counts().scored;
     assert_eq!(sweep.finish().unwrap().1.map(|site| site.unwrap().requests).sum::<u64>(), scored);
 });

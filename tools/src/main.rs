@@ -14,6 +14,8 @@ use clap::Parser;
 enum Command {
     /// Make the URL model's training files, and the list of known sites
     UrlData(Folders),
+    /// Make the filter of established hosts
+    EstablishedHosts(Folders),
     /// Make training data for the head that finds products and versions
     SpanData {
         #[command(flatten)]
@@ -37,6 +39,7 @@ struct Folders {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::UrlData(folders) => urls::prepare(&folders.from, &folders.out),
+        Command::EstablishedHosts(folders) => urls::write_established(&folders.from, &folders.out),
         Command::SpanData { folders, descriptions } => {
             spans::prepare(&folders.from, &folders.out, descriptions)
         }

@@ -17,9 +17,16 @@ pub(crate) static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(|| {
     catalogue
 });
 
-/// How a name is listed. All but the two kinds of host cover the name's subdomains too.
+impl Address {
+    /// Whether it is a page that a well-known site's owner wrote.
+    pub fn is_well_known(&self) -> bool {
+        matches!(BUILT_IN.reputation(self), Reputation::WellKnown(_))
+    }
+}
+
+/// How a name is listed. All but the two categories of single host cover the name's subdomains too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum Category {
     WellKnown,
     /// A public suffix whose tenants are all known to its owner.
     Vetted,
@@ -34,11 +41,13 @@ pub enum Kind {
     Subdomains,
     Pages,
     Shortener,
+    /// Tracks clicks for anyone's mail.
+    MailService,
     DynamicDns,
 }
 
-impl Kind {
-    const SECTIONS: [(Self, &str); 10] = [
+impl Category {
+    const SECTIONS: [(Self, &str); 11] = [
         (Self::WellKnown, "[well-known]"),
         (Self::Vetted, "[vetted]"),
         (Self::Popular, "[popular]"),
@@ -48,13 +57,14 @@ impl Kind {
         (Self::Subdomains, "[subdomains]"),
         (Self::Pages, "[pages]"),
         (Self::Shortener, "[shorteners]"),
+        (Self::MailService, "[mail-services]"),
         (Self::DynamicDns, "[dynamic-dns]"),
     ];
 }
 
-/// What the lists say about one address. Each variant holds the listed name.
+/// What the lists say about one address. A variant holds the listed name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing<'a> {
+pub enum Reputation<'a> {
     /// A page that a well-known site's owner wrote.
     WellKnown(&'a str),
     /// A corner of a popular site that its owner may not have written.
@@ -66,22 +76,24 @@ pub enum Standing<'a> {
     /// A stranger's page on a shared host.
     SharedPage(&'a str),
     Shortener(&'a str),
+    /// A link of a service that tracks clicks for anyone's mail.
+    MailService,
     Unlisted,
 }
 
 /// Names, and how each is listed.
 #[derive(Default)]
-pub struct Catalogue<'a>(pub HashMap<&'a str, Kind>);
+pub struct Catalogue<'a>(pub HashMap<&'a str, Category>);
 
 impl<'a> Catalogue<'a> {
     /// Adds the names of a list, which are separated by white space and grouped under section headings.
     pub fn add(&mut self, list: &'a str) {
         self.0.reserve(list.len() / 14);
-        let mut kind = Kind::WellKnown;
+        let mut category = Category::WellKnown;
         for line in list.lines().filter(|line| !line.starts_with('#')) {
-            match Kind::SECTIONS.iter().find(|(_, heading)| *heading == line) {
-                Some(&(section, _)) => kind = section,
-                None => self.0.extend(line.split_ascii_whitespace().map(|name| (name, kind))),
+            match Category::SECTIONS.iter().find(|(_, heading)| *heading == line) {
+                Some(&(section, _)) => category = section,
+                None => self.0.extend(line.split_ascii_whitespace().map(|name| (name, category))),
             }
         }
     }
@@ -89,8 +101,8 @@ impl<'a> Catalogue<'a> {
     /// The list that [`Catalogue::add`] reads.
     pub fn to_list(&self) -> String {
         let mut list = String::new();
-        for (kind, heading) in Kind::SECTIONS {
-            let mut names: Vec<_> = self.0.keys().copied().filter(|name| self.0[name] == kind).collect();
+        for (category, heading) in Category::SECTIONS {
+            let mut names: Vec<_> = self.0.keys().copied().filter(|name| self.0[name] == category).collect();
             names.sort_unstable();
             list += &format!("\n{heading}\n");
             list.extend(names.chunks(8).map(|line| line.join(" ") + "\n"));
@@ -99,20 +111,20 @@ impl<'a> Catalogue<'a> {
     }
 
     /// The most specific entry that covers `name`. Trust never reaches across the edge of a site.
-    pub fn entry<'n>(&self, name: &'n str, site: &str) -> Option<(&'n str, Kind)> {
+    pub fn entry<'n>(&self, name: &'n str, site: &str) -> Option<(&'n str, Category)> {
         host::domains(name).find_map(|domain| {
-            let kind = *self.0.get(domain)?;
-            let covers = match kind {
-                Kind::KnownHost => domain.len() == name.len(),
-                Kind::BareHost => false,
-                Kind::WellKnown | Kind::Popular | Kind::Abused => domain.len() >= site.len(),
+            let category = *self.0.get(domain)?;
+            let covers = match category {
+                Category::KnownHost => domain.len() == name.len(),
+                Category::BareHost => false,
+                Category::WellKnown | Category::Popular | Category::Abused => domain.len() >= site.len(),
                 _ => true,
             };
-            covers.then_some((domain, kind))
+            covers.then_some((domain, category))
         })
     }
 
-    pub fn standing<'n>(&self, address: &'n Address) -> Standing<'n> {
+    pub fn reputation<'n>(&self, address: &'n Address) -> Reputation<'n> {
         let (name, site) = (address.name(), address.name_site());
         let is_bare = address.tail().is_empty();
         let platform = host::private_suffix(name);
@@ -123,50 +135,60 @@ impl<'a> Catalogue<'a> {
         let is_own_host = |domain| has_only_labels(domain, words::is_service_label);
         let signs_in_within = |depth| address.segments().take(depth).any(words::is_account_page);
         match (self.entry(name, site), platform) {
-            _ if is_bare && self.0.get(name) == Some(&Kind::BareHost) => Standing::WellKnown(name),
-            (Some((domain, Kind::Shortener)), None)
+            _ if is_bare && self.0.get(name) == Some(&Category::BareHost) => Reputation::WellKnown(name),
+            (Some((domain, Category::Shortener)), None)
                 if is_own_host(domain) && address.segments().count() > 1 && is_own_login(address) =>
             {
-                Standing::WellKnown(domain)
+                Reputation::WellKnown(domain)
             }
-            (Some((domain, Kind::Shortener)), _) if !is_bare => Standing::Shortener(domain),
+            (Some((domain, Category::Shortener)), _) if !is_bare => Reputation::Shortener(domain),
+            (Some((domain, Category::MailService)), _)
+                if is_bare || signs_in_within(1) && is_own_host(domain) =>
+            {
+                Reputation::WellKnown(domain)
+            }
+            (Some((_, Category::MailService)), _) => Reputation::MailService,
             // Storage services are public suffixes, and also serve their tenants' files by path.
-            (_, Some(platform)) if platform == name && !is_bare => Standing::SharedPage(platform),
-            (Some((domain, Kind::WellKnown | Kind::Vetted | Kind::KnownHost)), _) => {
-                Standing::WellKnown(domain)
+            (_, Some(platform)) if platform == name && !is_bare => Reputation::SharedPage(platform),
+            (Some((domain, Category::WellKnown | Category::Vetted | Category::KnownHost)), _) => {
+                Reputation::WellKnown(domain)
             }
-            (Some((domain, Kind::Popular)), _) => {
+            (Some((domain, Category::Popular)), _) => {
                 let is_upload =
                     address.segments().any(|part| part.starts_with("wp-") || part.starts_with(['~', '.']));
                 if is_own_host(domain) && !is_upload {
-                    Standing::WellKnown(domain)
+                    Reputation::WellKnown(domain)
                 } else {
-                    Standing::Popular(domain)
+                    Reputation::Popular(domain)
                 }
             }
-            (Some((domain, Kind::Abused)), _) if is_own_host(domain) && (is_bare || signs_in_within(3)) => {
-                Standing::WellKnown(domain)
+            (Some((domain, Category::Abused)), _)
+                if is_own_host(domain) && (is_bare || signs_in_within(3)) =>
+            {
+                Reputation::WellKnown(domain)
             }
-            (Some((domain, Kind::Abused)), _) => Standing::Abused(domain),
-            (Some((domain, Kind::Pages)), None)
+            (Some((domain, Category::Abused)), _) => Reputation::Abused(domain),
+            (Some((domain, Category::Pages)), None)
                 if is_own_host(domain) && (is_bare || is_own_login(address)) =>
             {
-                Standing::WellKnown(domain)
+                Reputation::WellKnown(domain)
             }
-            (Some((domain, Kind::Pages | Kind::Shortener)), _) if is_bare && domain == name => {
-                Standing::WellKnown(domain)
+            (Some((domain, Category::Pages | Category::Shortener)), _) if is_bare && domain == name => {
+                Reputation::WellKnown(domain)
             }
-            (Some((domain, Kind::Pages)), _) => Standing::SharedPage(domain),
-            (Some((domain, Kind::Subdomains)), _) if has_only_labels(domain, words::is_reserved_label) => {
+            (Some((domain, Category::Pages)), _) => Reputation::SharedPage(domain),
+            (Some((domain, Category::Subdomains)), _)
+                if has_only_labels(domain, words::is_reserved_label) =>
+            {
                 if is_bare || signs_in_within(2) {
-                    Standing::WellKnown(domain)
+                    Reputation::WellKnown(domain)
                 } else {
-                    Standing::Abused(domain)
+                    Reputation::Abused(domain)
                 }
             }
-            (Some((domain, _)), _) if domain != name => Standing::Tenant(platform.unwrap_or(domain)),
-            (_, Some(platform)) if platform != name => Standing::Tenant(platform),
-            _ => Standing::Unlisted,
+            (Some((domain, _)), _) if domain != name => Reputation::Tenant(platform.unwrap_or(domain)),
+            (_, Some(platform)) if platform != name => Reputation::Tenant(platform),
+            _ => Reputation::Unlisted,
         }
     }
 }

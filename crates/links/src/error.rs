@@ -24,10 +24,10 @@ pub enum Error {
     Topic { name: String, known: String },
     #[error("the built-in URL model has no phishing task")]
     NoPhishingTask,
-    #[error("{}, line {line}: the entry is {cause}; write one domain or URL on each line", file.display())]
-    Entry { file: PathBuf, line: u64, cause: Invalid },
+    #[error("{}, {place}: the entry is {cause}; write one domain or URL on each line", file.display())]
+    Entry { file: PathBuf, place: String, cause: Invalid },
     #[error(
-        "{0}: no request can be read; a log must be Squid's, Zeek's http, ssl or dns, or have a field `url`, `host` or `query`"
+        "{0}: no request can be read; name the field that holds the URL, host or address with --field NAME, or --field NUMBER in a log with no header"
     )]
     NoRequests(Arc<str>),
     #[error("the sites outgrew memory, and a temporary file failed: {0}; set TMPDIR to a folder with room")]

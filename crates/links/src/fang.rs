@@ -34,25 +34,25 @@ const BRACKETED: [(&str, &str); 10] = [
 ];
 
 /// A defanged spelling and its meaning.
-struct Mark {
+struct Replacement {
     range: Range<usize>,
     meaning: &'static str,
 }
 
 /// Undoes the defanging of one URL or name.
 pub fn refang(input: &str) -> Cow<'_, str> {
-    let mut marks = marks(input);
-    let is_escaped = |mark: &Mark| input[mark.range.clone()].starts_with('\\');
+    let mut replacements = replacements(input);
+    let is_escaped = |replacement: &Replacement| input[replacement.range.clone()].starts_with('\\');
     // To a browser a backslash ends the host, so what follows must not be joined to it.
-    if marks.iter().any(is_escaped) && opens_as_written(input) {
-        marks.retain(|mark| !is_escaped(mark));
+    if replacements.iter().any(is_escaped) && opens_as_written(input) {
+        replacements.retain(|replacement| !is_escaped(replacement));
     }
     // `/wiki/Period_(dot)` on a live host is a real path.
-    let live_head = marks.first().is_some_and(|first| first.range.start >= path_start(input));
+    let live_head = replacements.first().is_some_and(|first| first.range.start >= path_start(input));
     if live_head {
-        marks.retain(|mark| &input[mark.range.clone()] == "[.]");
+        replacements.retain(|replacement| &input[replacement.range.clone()] == "[.]");
     }
-    Refanged::with_marks(input, &marks).text
+    Refanged::with_replacements(input, &replacements).text
 }
 
 fn opens_as_written(input: &str) -> bool {
@@ -91,24 +91,24 @@ fn path_start(url: &str) -> usize {
 /// A text with every defanged spelling undone, which remembers where they stood.
 pub(crate) struct Refanged<'a> {
     pub text: Cow<'a, str>,
-    /// The end of each mark, in `text` and in the original.
+    /// The end of each replacement, in `text` and in the original.
     ends: Vec<(usize, usize)>,
 }
 
 impl<'a> Refanged<'a> {
     pub fn new(original: &'a str) -> Self {
-        Self::with_marks(original, &marks(original))
+        Self::with_replacements(original, &replacements(original))
     }
 
-    fn with_marks(original: &'a str, marks: &[Mark]) -> Self {
-        if marks.is_empty() {
+    fn with_replacements(original: &'a str, replacements: &[Replacement]) -> Self {
+        if replacements.is_empty() {
             return Self { text: original.into(), ends: Vec::new() };
         }
         let (mut text, mut ends, mut done) = (String::new(), Vec::new(), 0);
-        for mark in marks {
-            text.push_str(&original[done..mark.range.start]);
-            text.push_str(mark.meaning);
-            done = mark.range.end;
+        for replacement in replacements {
+            text.push_str(&original[done..replacement.range.start]);
+            text.push_str(replacement.meaning);
+            done = replacement.range.end;
             ends.push((text.len(), done));
         }
         text.push_str(&original[done..]);
@@ -117,7 +117,7 @@ impl<'a> Refanged<'a> {
 
     /// Where a range of `text` stood in the original.
     pub fn original(&self, range: &Range<usize>) -> Range<usize> {
-        let map = |offset: usize| match self.marks_before(offset).checked_sub(1) {
+        let map = |offset: usize| match self.replacements_before(offset).checked_sub(1) {
             Some(last) => self.ends[last].1 + offset - self.ends[last].0,
             None => offset,
         };
@@ -125,52 +125,84 @@ impl<'a> Refanged<'a> {
     }
 
     pub fn was_defanged(&self, range: &Range<usize>) -> bool {
-        self.marks_before(range.start) != self.marks_before(range.end)
+        self.replacements_before(range.start) != self.replacements_before(range.end)
     }
 
-    fn marks_before(&self, offset: usize) -> usize {
+    fn replacements_before(&self, offset: usize) -> usize {
         self.ends.partition_point(|&(end, _)| end <= offset)
     }
 }
 
-fn marks(text: &str) -> Vec<Mark> {
+fn replacements(text: &str) -> Vec<Replacement> {
     let bytes = text.as_bytes();
-    let (mut marks, mut at, mut done) = (Vec::new(), 0, 0);
+    let (mut replacements, mut at, mut done) = (Vec::new(), 0, 0);
     while at < bytes.len() {
         let found = match bytes[at] {
-            b'[' | b'(' | b'{' => bracketed(bytes, at, done),
-            b'\\' if bytes.get(at + 1) == Some(&b'.') => Some(Mark { range: at..at + 2, meaning: "." }),
+            b'[' | b'(' | b'{' => bracketed(bytes, at, done).or_else(|| left_open(bytes, at)),
+            b'.' if bytes.get(at + 1) == Some(&b']') => never_opened(bytes, at, done),
+            b'\\' if bytes.get(at + 1) == Some(&b'.') => {
+                Some(Replacement { range: at..at + 2, meaning: "." })
+            }
             b'h' | b'H' | b'f' | b'F' if at == 0 || !bytes[at - 1].is_ascii_alphanumeric() => {
                 scheme(bytes, at)
             }
             _ => None,
         };
         at += 1;
-        if let Some(mark) = found {
-            (at, done) = (mark.range.end, mark.range.end);
-            marks.push(mark);
+        if let Some(replacement) = found {
+            (at, done) = (replacement.range.end, replacement.range.end);
+            replacements.push(replacement);
         }
     }
-    marks
+    replacements
 }
 
 fn starts_with(bytes: &[u8], prefix: &str) -> bool {
     bytes.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
 }
 
-fn scheme(bytes: &[u8], at: usize) -> Option<Mark> {
+fn scheme(bytes: &[u8], at: usize) -> Option<Replacement> {
     let (spelling, meaning) =
         SCHEMES.into_iter().find(|(spelling, _)| starts_with(&bytes[at..], spelling))?;
     let end = at + spelling.len();
     let rest = bytes[end..].strip_prefix(b"s").or(bytes[end..].strip_prefix(b"S")).unwrap_or(&bytes[end..]);
     matches!(rest.first(), Some(b':' | b'/' | b'\\' | b'[' | b'(' | b'{'))
-        .then_some(Mark { range: at..end, meaning })
+        .then_some(Replacement { range: at..end, meaning })
 }
 
-fn bracketed(bytes: &[u8], at: usize, done: usize) -> Option<Mark> {
+/// How far from a lone bracket its partner is looked for.
+const BRACKET_REACH: usize = 64;
+
+fn is_alphanumeric_at(bytes: &[u8], at: Option<usize>) -> bool {
+    at.and_then(|at| bytes.get(at)).is_some_and(u8::is_ascii_alphanumeric)
+}
+
+/// The next square bracket in the same word.
+fn next_bracket<'a>(bytes: impl Iterator<Item = &'a u8>) -> Option<u8> {
+    let mut word = bytes.take(BRACKET_REACH).take_while(|byte| !byte.is_ascii_whitespace());
+    word.find(|byte| b"[]".contains(byte)).copied()
+}
+
+/// `example[.org` and `http[://`. With a closing bracket, as in `setup[.exe]`, it marks something optional.
+fn left_open(bytes: &[u8], at: usize) -> Option<Replacement> {
+    let meaning = ["://", "."].into_iter().find(|meaning| starts_with(&bytes[at + 1..], meaning))?;
+    let end = at + 1 + meaning.len();
+    let is_in_word = is_alphanumeric_at(bytes, at.checked_sub(1)) && is_alphanumeric_at(bytes, Some(end));
+    let is_closed = meaning == "." && next_bracket(bytes[end..].iter()) == Some(b']');
+    (bytes[at] == b'[' && is_in_word && !is_closed).then_some(Replacement { range: at..end, meaning })
+}
+
+/// `example.]org`
+fn never_opened(bytes: &[u8], at: usize, done: usize) -> Option<Replacement> {
+    let is_in_word = is_alphanumeric_at(bytes, at.checked_sub(1)) && is_alphanumeric_at(bytes, Some(at + 2));
+    (is_in_word && next_bracket(bytes[done..at].iter().rev()) != Some(b'['))
+        .then_some(Replacement { range: at..at + 2, meaning: "." })
+}
+
+fn bracketed(bytes: &[u8], at: usize, done: usize) -> Option<Replacement> {
     let rest = &bytes[at..];
     if starts_with(rest, "[s]:") || starts_with(rest, "(s):") {
-        return Some(Mark { range: at..at + 3, meaning: "s" });
+        return Some(Replacement { range: at..at + 3, meaning: "s" });
     }
     let close = rest.iter().take(8).position(|byte| matches!(byte, b']' | b')' | b'}'))?;
     // Markdown puts a backslash before brackets and dots.
@@ -179,5 +211,5 @@ fn bracketed(bytes: &[u8], at: usize, done: usize) -> Option<Mark> {
     let (_, meaning) = BRACKETED.into_iter().find(|(word, _)| inside.clone().eq(word.bytes()))?;
     let (start, end) = (at - usize::from(at > done && bytes[at - 1] == b'\\'), at + close + 1);
     let spaced = start > done && bytes[start - 1] == b' ' && bytes.get(end) == Some(&b' ');
-    Some(Mark { range: if spaced { start - 1..end + 1 } else { start..end }, meaning })
+    Some(Replacement { range: if spaced { start - 1..end + 1 } else { start..end }, meaning })
 }

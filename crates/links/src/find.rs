@@ -30,8 +30,7 @@ const LURE_ENDINGS: [&str; 14] = [
 ];
 
 /// Characters that take no room, and so can split a name unseen.
-pub(crate) const INVISIBLE: [char; 6] =
-    ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}'];
+pub const INVISIBLE: [char; 6] = ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{2060}', '\u{feff}'];
 
 const BEFORE_A_VERSION: [&str; 10] =
     ["version", "versions", "v", "build", "firmware", "release", "before", "through", "<", "<="];
@@ -147,7 +146,7 @@ fn candidate(refanged: &Refanged, start: usize, run: &str) -> Option<(IndicatorK
     if live[after..].starts_with("://") {
         let lower = run.to_ascii_lowercase();
         let scheme = ["https", "http", "ftp"].into_iter().find(|scheme| lower.ends_with(scheme))?;
-        return Some((IndicatorKind::Url, after - scheme.len()..link_end(live, start, after)));
+        return Some((IndicatorKind::Url, after - scheme.len()..link_end(refanged, start, after)));
     }
     let name = run.trim_end_matches(|c: char| !c.is_alphanumeric());
     let end = start + name.len();
@@ -165,7 +164,7 @@ fn candidate(refanged: &Refanged, start: usize, run: &str) -> Option<(IndicatorK
     } else {
         is_host_name(name, defanged, tail.starts_with('/')).then_some(IndicatorKind::Domain)?
     };
-    let whole = if has_port || tail.starts_with('/') { link_end(live, start, end) } else { end };
+    let whole = if has_port || tail.starts_with('/') { link_end(refanged, start, end) } else { end };
     let is_network = kind == IndicatorKind::Ip
         && !has_port
         && live[end..whole].trim_start_matches('/').parse::<u8>().is_ok();
@@ -213,9 +212,21 @@ pub(crate) fn host_as_link_text(text: &str) -> Option<String> {
     is_name.then(|| Some(Address::read(text).ok()?.host().to_owned()))?
 }
 
+/// Whether another indicator starts at `start`. A query may hold a list of live names or hashes of its own.
+fn starts_indicator(refanged: &Refanged, start: usize, in_query: bool) -> bool {
+    let rest = &refanged.text[start..];
+    let name = rest[..rest.find(|c| !is_name_character(c)).unwrap_or(rest.len())].trim_end_matches('.');
+    let defanged = refanged.was_defanged(&(start..start + name.len()));
+    let is_indicator = || {
+        name.parse::<Ipv4Addr>().is_ok() || hash_kind(name).is_some() || is_host_name(name, defanged, false)
+    };
+    rest.starts_with("http://") || rest.starts_with("https://") || (defanged || !in_query) && is_indicator()
+}
+
 /// Where a link that began at `start` and has reached `from` ends.
-fn link_end(text: &str, start: usize, from: usize) -> usize {
-    let mut open = 0_usize;
+fn link_end(refanged: &Refanged, start: usize, from: usize) -> usize {
+    let text = &*refanged.text;
+    let (mut open, mut in_query) = (0_usize, false);
     let rest = &text[from..];
     let stop = rest.char_indices().find(|&(at, c)| match c {
         '(' | '[' | '{' => {
@@ -224,7 +235,11 @@ fn link_end(text: &str, start: usize, from: usize) -> usize {
         }
         ')' | ']' | '}' => open.checked_sub(1).map(|left| open = left).is_none(),
         // Lists and table cells with no space between their links.
-        ',' | ';' | '|' => ["http://", "https://"].iter().any(|scheme| rest[at + 1..].starts_with(scheme)),
+        ',' | ';' | '|' => starts_indicator(refanged, from + at + 1, in_query),
+        '?' => {
+            in_query = true;
+            false
+        }
         '<' | '>' | '"' | '`' | '“' | '”' | '‘' | '’' | '«' | '»' | '…' | '—' => true,
         '\u{3001}'..='\u{3011}' | '，' | '；' | '：' | '！' | '？' | '（' | '）' => true,
         _ => c.is_whitespace() || c.is_control(),

@@ -18,6 +18,8 @@ mod address;
 #[doc(hidden)]
 pub mod catalogue;
 mod error;
+#[doc(hidden)]
+pub mod established;
 mod fang;
 mod find;
 #[doc(hidden)]
@@ -26,6 +28,7 @@ mod judge;
 mod judgement;
 pub mod squid;
 mod sweep;
+mod tracking;
 #[doc(hidden)]
 pub mod words;
 mod wrappers;
@@ -33,11 +36,11 @@ mod wrappers;
 pub use address::{Address, Invalid, as_judged};
 pub use error::{Error, Result};
 pub use fang::{defang, refang};
-pub use find::{Indicator, IndicatorKind, Link, find_indicators, find_links};
+pub use find::{INVISIBLE, Indicator, IndicatorKind, Link, find_indicators, find_links};
 pub use host::site;
-pub use judge::{Extras, Judge, List};
+pub use judge::{Assessment, BrandClaim, Extras, Judge, List, Trust, imitates, name_words};
 pub use judgement::{Influence, Judgement, Verdict};
-pub use sweep::{Account, Site, Sweep};
+pub use sweep::{Basis, LineCounts, Site, Sweep};
 
 /// The built-in URL model, whose tasks are `phishing`, `ad` and `topic`.
 pub static BUILT_IN: learn::Files = learn::embed_model!("../../../models/url");

@@ -10,7 +10,7 @@ const ESCAPES: [(&str, &str); 6] =
     [("%7E", "~"), ("%5B", "["), ("%5D", "]"), ("%7C", "|"), ("%5E", "^"), ("%27", "'")];
 
 /// A link that is `suspicious` or worse, or that was blocked.
-pub struct Alarm<'a> {
+pub struct Flagged<'a> {
     /// The link's result.
     pub judgement: &'a Judgement,
     /// The field after the URL, where Squid is set to send the client's address.
@@ -53,7 +53,7 @@ pub fn serve(
     block: Option<Verdict>,
     queries: impl Read,
     mut replies: impl Write,
-    mut log: impl FnMut(Alarm),
+    mut log: impl FnMut(Flagged),
 ) -> io::Result<()> {
     let (mut queries, mut lines) = (BufReader::with_capacity(64 << 10, queries), Vec::new());
     while queries.read_until(b'\n', &mut lines)? > 0 {
@@ -69,7 +69,7 @@ pub fn serve(
             let verdict = judgement.verdict;
             let is_blocked = block.is_some_and(|least| verdict >= least);
             if is_blocked || verdict >= Verdict::Suspicious {
-                log(Alarm { judgement, client: query.client, is_blocked });
+                log(Flagged { judgement, client: query.client, is_blocked });
             }
             answers.extend(query.channel.into_iter().flat_map(|channel| [channel, " "]));
             answers +=

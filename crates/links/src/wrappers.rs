@@ -9,22 +9,23 @@ use crate::host::{has_public_ending, is_within};
 
 /// Where a wrapper keeps the link.
 #[derive(Clone, Copy)]
-enum Place {
+enum Location {
     /// Percent-encoded, in one of these query parameters.
     Query(&'static [&'static str]),
     /// In a form of the wrapper's own.
     Own(fn(&Url) -> Option<String>),
 }
 
-use Place::{Own, Query};
+use Location::{Own, Query};
 
-/// Name, domain (its subdomains too), start of the path, and place.
+/// Name, domain (its subdomains too), start of the path, and location.
 #[rustfmt::skip]
-const WRAPPERS: &[(&str, &str, &str, Place)] = &[
+const WRAPPERS: &[(&str, &str, &str, Location)] = &[
     ("Microsoft Safe Links", "safelinks.protection.outlook.com", "/", Query(&["url"])),
     ("Microsoft Safe Links", "safelinks.protection.office365.us", "/", Query(&["url"])),
     ("Microsoft Safe Links", "safelinks.protection.partner.outlook.cn", "/", Query(&["url"])),
     ("Microsoft Safe Links", "statics.teams.cdn.office.net", "/evergreen-assets/safelinks/", Query(&["url"])),
+    ("Microsoft Safe Links", "onecdn.static.microsoft", "/evergreen-assets/safelinks/", Query(&["url"])),
     ("Proofpoint", "urldefense.com", "/v", Own(proofpoint)),
     ("Proofpoint", "urldefense.us", "/v", Own(proofpoint)),
     ("Proofpoint", "urldefense.proofpoint.com", "/v", Own(proofpoint)),
@@ -35,6 +36,16 @@ const WRAPPERS: &[(&str, &str, &str, Place)] = &[
     ("Symantec", "clicktime.symantec.com", "/", Query(&["u"])),
     ("Trellix", "protect2.fireeye.com", "/", Query(&["u"])),
     ("Trend Micro", "trendmicro.com", "/wis/clicktime/", Query(&["url"])),
+    ("Avanan", "url.avanan.click", "/v2/", Own(check_point)),
+    ("Egress", "defend.egress.com", "/", Query(&["url"])),
+    ("Trustwave", "scanmail.trustwave.com", "/", Query(&["u"])),
+    ("TitanHQ", "linklock.titanhq.com", "/analyse", Query(&["url"])),
+    ("Libraesva", "urlsand.esvalabs.com", "/", Query(&["u"])),
+    ("AppRiver", "link.edgepilot.com", "/s/", Query(&["u"])),
+    ("Mailinblack", "mailinblack.com", "/securelink", Query(&["url"])),
+    ("Bitdefender", "lsems.gravityzone.bitdefender.com", "/scan/", Own(|url| base64_text(&second_segment(url)?))),
+    ("Bitdefender", "linkscan.io", "/scan/ux/", Own(|url| base64_text(&decode(url.path_segments()?.nth(2)?)))),
+    ("Postmark", "pstmrk.it", "/3", Own(second_segment)),
     ("Amazon SES", "awstrack.me", "/L0/", Own(second_segment)),
     ("Google", "google.com", "/url", Own(google)),
     ("Google AMP", "google.com", "/amp/", Own(amp)),
@@ -45,6 +56,11 @@ const WRAPPERS: &[(&str, &str, &str, Place)] = &[
     ("Facebook", "facebook.com", "/l.php", Query(&["u"])),
     ("Facebook", "l.messenger.com", "/l.php", Query(&["u"])),
     ("Instagram", "l.instagram.com", "/", Query(&["u"])),
+    ("Threads", "l.threads.com", "/", Query(&["u"])),
+    ("Threads", "l.threads.net", "/", Query(&["u"])),
+    ("WhatsApp", "l.wl.co", "/l", Query(&["u"])),
+    ("TikTok", "tiktok.com", "/link/", Query(&["target"])),
+    ("Medium", "medium.com", "/r/", Query(&["url"])),
     ("LinkedIn", "linkedin.com", "/redir/", Query(&["url"])),
     ("LinkedIn", "linkedin.com", "/safety/go", Query(&["url"])),
     ("Slack", "slack-redir.net", "/link", Query(&["url"])),
@@ -67,6 +83,9 @@ pub(crate) fn unwrap(url: &Url) -> Option<(&'static str, String)> {
             [url.scheme(), "://", inner, &url[Position::BeforePath..]].concat(),
         ));
     }
+    if let Some(label) = host.strip_suffix(".translate.goog") {
+        return Some(("Google Translate", translated(label, url)?));
+    }
     if path.len() <= 1 && url.query().is_none() {
         return None;
     }
@@ -74,7 +93,7 @@ pub(crate) fn unwrap(url: &Url) -> Option<(&'static str, String)> {
     WRAPPERS
         .iter()
         .filter(|(_, domain, start, _)| is_within(host, domain) && path.starts_with(start))
-        .find_map(|&(name, _, _, place)| match place {
+        .find_map(|&(name, _, _, location)| match location {
             Query(names) => Some((name, only_link(url, names)?)),
             Own(decode) => Some((name, decode(url)?)),
         })
@@ -94,6 +113,17 @@ fn google(url: &Url) -> Option<String> {
     let link = only_link(url, &["q", "url"])?;
     let is_path = link.split_once('/').is_some_and(|(first, _)| !first.contains(['.', ':']));
     if is_path { url.join(&link).ok().map(Into::into) } else { Some(link) }
+}
+
+/// The proxy's label spells a host with `-` for a dot and `--` for a hyphen. A long host is encoded otherwise.
+fn translated(label: &str, url: &Url) -> Option<String> {
+    let host = label.split("--").map(|part| part.replace('-', ".")).collect::<Vec<_>>().join("-");
+    let (added, own): (Vec<_>, Vec<_>) =
+        url.query().unwrap_or_default().split('&').partition(|pair| pair.starts_with("_x_tr_"));
+    let is_encoded = added.iter().any(|pair| pair.starts_with("_x_tr_enc") || pair.starts_with("_x_tr_hp"));
+    let query = Some(own.join("&")).filter(|query| !query.is_empty()).map(|query| format!("?{query}"));
+    (!is_encoded && has_public_ending(&host))
+        .then(|| format!("https://{host}{}{}", url.path(), query.unwrap_or_default()))
 }
 
 /// `google.de`, `www.google.co.uk` and the like.

@@ -35,6 +35,8 @@ fn refangs_and_normalises() {
         (r"https://shop\.example\.org/a", "https://shop.example.org/a"),
         (r"hxxps://shop\[.\]example\[\.\]org/a", "https://shop.example.org/a"),
         ("hxxps//shop[.]example[.]org/a", "https://shop.example.org/a"),
+        ("hxxps://shop[.example[.org/a", "https://shop.example.org/a"),
+        ("http[://shop.]example.]org", "http://shop.example.org/"),
         ("2001:db8::1", "http://[2001:db8::1]/"),
     ]);
 }
@@ -55,6 +57,10 @@ fn unwraps_each_wrapper() {
         "https://linkprotect.cudasvc.com/url?a=https%3a%2f%2fexample.org%2fa&c=E",
         "https://secure-web.cisco.com/1abc/https%3A%2F%2Fexample.org%2Fa",
         "https://protect.checkpoint.com/v2/___https://example.org/a___.YzJ1",
+        "https://teams.public.onecdn.static.microsoft/evergreen-assets/safelinks/2/a.html?url=https%3A%2F%2Fexample.org%2Fa",
+        "https://links.eu1.defend.egress.com/Warning?crId=1&url=https%3A%2F%2Fexample.org%2Fa",
+        "https://example-org.translate.goog/a?_x_tr_sl=en&_x_tr_tl=de",
+        "https://linkscan.io/scan/ux/aHR0cHM6Ly9leGFtcGxlLm9yZy9h/AB12",
         "https://www.bing.com/ck/a?p=1&u=a1aHR0cHM6Ly9leGFtcGxlLm9yZy9h",
         "https://r.search.yahoo.com/_ylt=A/RV=2/RU=https%3a%2f%2fexample.org%2fa/RK=2",
     ];
@@ -138,7 +144,22 @@ fn knows_private_hosts_and_sites() {
 
 #[test]
 fn finds_links_without_the_punctuation_around_them() {
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 15] = [
+        (
+            "hxxp://a[.]example/x,203.0.113[.]9;b[.]example|hxxp://c[.]example/?q=1,d[.]example",
+            &[
+                "hxxp://a[.]example/x",
+                "203.0.113[.]9",
+                "b[.]example",
+                "hxxp://c[.]example/?q=1",
+                "d[.]example",
+            ],
+        ),
+        ("https://example.org/?sites=a.com,b.com", &["https://example.org/?sites=a.com,b.com"]),
+        (
+            "It calls www[.bad[.com and worse.]net; run setup[.sh] or a[b.]com",
+            &["www[.bad[.com", "worse.]net"],
+        ),
         (
             "paypa1-login.info, paypal-secure.live, micros0ft-verify.app and PAYPAL-REFUND.COM",
             &["paypa1-login.info", "paypal-secure.live", "micros0ft-verify.app", "PAYPAL-REFUND.COM"],

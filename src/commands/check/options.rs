@@ -89,6 +89,11 @@ impl FailOn {
         self.is_met |= self.fail_on.is_some_and(|least| verdict >= least);
     }
 
+    /// Whether there is a gate, and nothing so far has failed it.
+    pub fn would_pass(&self) -> bool {
+        self.fail_on.is_some() && !self.is_met
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(u8::from(self.is_met))
     }

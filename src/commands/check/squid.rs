@@ -4,7 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use links::squid::{self, Alarm};
+use links::squid::{self, Flagged};
 use links::{Verdict, defang};
 
 use super::options::{JudgeOptions, alarm};
@@ -29,7 +29,7 @@ impl Args {
 }
 
 /// Squid copies standard error to its cache.log.
-fn log(Alarm { judgement, client, is_blocked }: Alarm) {
+fn log(Flagged { judgement, client, is_blocked }: Flagged) {
     output::message(format_args!(
         "{:.0} threatsift: {} {} {} {} ({})",
         jiff::Timestamp::now(),

@@ -6,10 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::examples::{Example, LEGIT, read_lines};
 use anyhow::Result;
-use links::catalogue::{CURATED, Catalogue, Kind};
+use links::catalogue::{CURATED, Catalogue, Category};
 use links::host;
 
-/// The first list that names a site decides its kind.
+/// The first list that names a site decides its category.
 const POPULAR: [&str; 5] =
     ["popular-hosts", "microsoft-365", "banks", "popular-sites-majestic", "popular-sites-tranco"];
 
@@ -22,7 +22,7 @@ const TENANTS: usize = 4;
 pub(super) struct Lists {
     /// Bare hosts, labelled legit.
     pub popular: Vec<Example>,
-    shared: Vec<(String, Kind)>,
+    shared: Vec<(String, Category)>,
 }
 
 impl Lists {
@@ -34,22 +34,26 @@ impl Lists {
             popular.extend(hosts.iter().filter_map(|name| Example::new(name.trim_matches('.'), LEGIT, list)));
         }
         let mut shared = Vec::new();
-        for (list, kind) in [
-            ("dynamic-dns", Kind::DynamicDns),
-            ("link-pages", Kind::Pages),
-            ("shared-hosts", Kind::Pages),
-            ("shorteners", Kind::Shortener),
+        for (list, category) in [
+            ("dynamic-dns", Category::DynamicDns),
+            ("link-pages", Category::Pages),
+            ("shared-hosts", Category::Pages),
+            ("shorteners", Category::Shortener),
         ] {
             shared.extend(names(list)?.into_iter().map(|name| {
-                let by_subdomain = kind == Kind::Pages && name.starts_with('.');
-                (name.trim_matches('.').to_lowercase(), if by_subdomain { Kind::Subdomains } else { kind })
+                let by_subdomain = category == Category::Pages && name.starts_with('.');
+                (
+                    name.trim_matches('.').to_lowercase(),
+                    if by_subdomain { Category::Subdomains } else { category },
+                )
             }));
         }
         Ok(Self { popular, shared })
     }
 
     pub fn catalogue<'a>(&'a self, training: &'a [Example]) -> Catalogue<'a> {
-        let mut catalogue = Catalogue(self.shared.iter().map(|(name, kind)| (&**name, *kind)).collect());
+        let mut catalogue =
+            Catalogue(self.shared.iter().map(|(name, category)| (&**name, *category)).collect());
         catalogue.add(CURATED);
         let popular_hosts: HashSet<_> = self.popular.iter().map(|host| host.address.name()).collect();
         let mut phishing_hosts = HashMap::<_, HashSet<_>>::default();
@@ -61,29 +65,36 @@ impl Lists {
             let site = host.address.name_site();
             let is_stranger =
                 |name: &&&str| !popular_hosts.contains(*name) && !catalogue.0.contains_key(*name);
-            let kind = match phishing_hosts.get(site).map(|hosts| hosts.iter().filter(is_stranger).count()) {
-                _ if matches!(catalogue.entry(site, site), Some((_, Kind::Vetted))) => continue,
-                _ if host::private_suffix(site) == Some(site) => Kind::Subdomains,
-                _ if host::ip(site).is_some() || host::reverse_labels(site).is_some() => continue,
-                _ if psl::domain_str(site).is_none() => Kind::KnownHost,
-                // `com.be` ranks high for the names under it, though it is no public suffix.
-                _ if site.strip_prefix("com.").is_some_and(|country| country.len() == 2) => Kind::Subdomains,
-                Some(TENANTS..) => Kind::Subdomains,
-                // A popular tenant may be a bucket or a proxy that serves anyone's files.
-                _ if host::private_suffix(site).is_some() => Kind::Abused,
-                Some(_) => Kind::Abused,
-                None if host.source.starts_with("popular-sites") => Kind::Popular,
-                None => Kind::WellKnown,
-            };
-            catalogue.0.entry(site).or_insert(kind);
+            let category =
+                match phishing_hosts.get(site).map(|hosts| hosts.iter().filter(is_stranger).count()) {
+                    _ if matches!(catalogue.entry(site, site), Some((_, Category::Vetted))) => continue,
+                    _ if host::private_suffix(site) == Some(site) => Category::Subdomains,
+                    _ if host::ip(site).is_some() || host::reverse_labels(site).is_some() => continue,
+                    _ if psl::domain_str(site).is_none() => Category::KnownHost,
+                    // `com.be` ranks high for the names under it, though it is no public suffix.
+                    _ if site.strip_prefix("com.").is_some_and(|country| country.len() == 2) => {
+                        Category::Subdomains
+                    }
+                    Some(TENANTS..) => Category::Subdomains,
+                    // A popular tenant may be a bucket or a proxy that serves anyone's files.
+                    _ if host::private_suffix(site).is_some() => Category::Abused,
+                    Some(_) => Category::Abused,
+                    None if host.source.starts_with("popular-sites") => Category::Popular,
+                    None => Category::WellKnown,
+                };
+            catalogue.0.entry(site).or_insert(category);
         }
 
         let known_host = |host: &'a Example| {
             let (name, site) = (host.address.name(), host.site());
             let is_clean = phishing_hosts.get(site).is_none_or(|hosts| !hosts.contains(name));
             match catalogue.entry(name, site).filter(|&(domain, _)| is_clean && domain != name)? {
-                (_, Kind::Abused) if host::private_suffix(name).is_none() => Some((name, Kind::KnownHost)),
-                (_, Kind::Abused | Kind::Pages | Kind::Subdomains) => Some((name, Kind::BareHost)),
+                (_, Category::Abused) if host::private_suffix(name).is_none() => {
+                    Some((name, Category::KnownHost))
+                }
+                (_, Category::Abused | Category::Pages | Category::Subdomains) => {
+                    Some((name, Category::BareHost))
+                }
                 _ => None,
             }
         };

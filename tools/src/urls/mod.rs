@@ -15,7 +15,7 @@ use self::lists::Lists;
 use crate::order::random_key;
 use crate::output;
 use anyhow::Result;
-use links::catalogue::{Catalogue, Standing};
+use links::catalogue::{Catalogue, Reputation};
 
 const LIST_CREDIT: &str = "# Written by `threatsift-tools url-data`. The names are from MISP/misp-warninglists (CC0), which\n\
     # compiles Cisco Umbrella, Majestic, Tranco, the LOTS project, Microsoft and its own contributors.\n";
@@ -136,6 +136,16 @@ struct Row<'a> {
     source: &'a str,
 }
 
+/// Reads `lists/established-hosts.txt.zst` under `data`, and writes `established.bin` to `out`.
+pub fn write_established(data: &Path, out: &Path) -> Result<()> {
+    let lines =
+        examples::read_lines(&data.join("lists/established-hosts.txt.zst"), |line| !line.starts_with('#'))?;
+    let hosts = lines.iter().filter_map(|line| line.split('\t').next());
+    let names: HashSet<&str> = hosts.map(|host| host.strip_prefix("www.").unwrap_or(host)).collect();
+    let names: Vec<String> = names.into_iter().map(str::to_owned).collect();
+    Ok(fs::write(out.join("established.bin"), links::established::build(&names))?)
+}
+
 fn phishing_train(
     material: &Material,
     popular: &[Example],
@@ -203,8 +213,8 @@ impl Parts<'_> {
         pages.retain(|page| {
             legit_sites.contains(page.site())
                 && matches!(
-                    catalogue.standing(&page.address),
-                    Standing::WellKnown(_) | Standing::Popular(_) | Standing::Unlisted
+                    catalogue.reputation(&page.address),
+                    Reputation::WellKnown(_) | Reputation::Popular(_) | Reputation::Unlisted
                 )
         });
         let copies = |label, total: usize| {

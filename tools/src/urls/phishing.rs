@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::examples::{Example, LEGIT, distinct, sample};
 use crate::order::random_key;
-use links::catalogue::{Catalogue, Standing};
+use links::catalogue::{Catalogue, Reputation};
 use links::{host, words};
 
 /// Hosts on which people put their own work. Phishing feeds are full of them, and sets of legit links are not.
@@ -47,12 +47,14 @@ const ACCOUNT_FRONTS: [&str; 16] = [
 pub(super) fn is_doubtful(example: &Example, catalogue: &Catalogue) -> bool {
     let address = &example.address;
     example.is_phishing()
-        && match catalogue.standing(address) {
-            Standing::WellKnown(_) => true,
-            Standing::Shortener(_) | Standing::Abused(_) => !words::has_lure(&address.canonical()),
+        && match catalogue.reputation(address) {
+            Reputation::WellKnown(_) => true,
+            Reputation::Shortener(_) | Reputation::MailService | Reputation::Abused(_) => {
+                !words::has_lure(&address.canonical())
+            }
             // Feeds list students' copies of famous sites.
-            Standing::Tenant(_) => address.url().to_lowercase().contains("clone"),
-            Standing::Popular(_) | Standing::SharedPage(_) | Standing::Unlisted => false,
+            Reputation::Tenant(_) => address.url().to_lowercase().contains("clone"),
+            Reputation::Popular(_) | Reputation::SharedPage(_) | Reputation::Unlisted => false,
         }
 }
 
@@ -60,10 +62,10 @@ pub(super) fn is_doubtful(example: &Example, catalogue: &Catalogue) -> bool {
 fn describes_host(example: &Example, catalogue: &Catalogue) -> bool {
     let (address, name) = (&example.address, example.address.name());
     !example.is_phishing()
-        || match catalogue.standing(address) {
-            Standing::Tenant(_) => true,
-            Standing::Unlisted if address.tail().contains("/wp-") => false,
-            Standing::Unlisted => {
+        || match catalogue.reputation(address) {
+            Reputation::Tenant(_) => true,
+            Reputation::Unlisted if address.tail().contains("/wp-") => false,
+            Reputation::Unlisted => {
                 words::has_lure(name)
                     || name.matches(['-', '.']).count() > 3
                     || &*example.source == "jpcert" && address.segments().count() < 2

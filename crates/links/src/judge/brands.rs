@@ -3,21 +3,27 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use unicode_security::{RestrictionLevel, RestrictionLevelDetection, skeleton};
 
-use super::sign::{Sign, Strength};
-use super::spelling::{is_one_slip_apart, is_stutter, shape, tokens, unicode};
-use crate::catalogue::{BUILT_IN, Kind, Standing};
+use super::signals::{Signal, Strength};
+use super::spelling::{glyphs, has_same_letters, is_one_edit_apart, name_words, tokens, unicode};
+use crate::catalogue::{BUILT_IN, Category, Reputation};
 use crate::{Address, defang, host, words};
 
 const BRANDS: &str = include_str!("../../lists/brands.txt");
 
-static NAMES: LazyLock<AhoCorasick> =
-    LazyLock::new(|| words::finder(entries().map(|(name, _)| name).filter(|name| !name.starts_with('('))));
+/// Brands that are imitated in mail, but whose names say too little in a host.
+const SENDERS: &str = include_str!("../../lists/senders.txt");
+/// How many words of a text may spell one name, as in "Bank of America".
+const LONGEST_NAME_WORDS: usize = 4;
 
-fn entries() -> impl Iterator<Item = (&'static str, &'static str)> {
-    BRANDS.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '))
+static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    words::finder(entries(BRANDS).map(|(name, _)| name).filter(|name| !name.starts_with('(')))
+});
+
+fn entries(list: &'static str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    list.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '))
 }
 
 /// Where `text` first names a built-in brand that is not also a word.
@@ -25,10 +31,10 @@ pub(super) fn find_brand(text: &str) -> Option<usize> {
     NAMES.find(text).map(|found| found.start())
 }
 
-/// A shorter name is one slip away from too many honest words.
+/// A shorter name is one typo away from too many honest words.
 const SHORTEST_MISSPELT: usize = 6;
 
-/// Words that are one slip away from a brand.
+/// Words that are one typo away from a brand.
 const HONEST_NEIGHBOURS: [&str; 12] = [
     "allpay", "amazone", "amazons", "cloud", "discard", "finance", "openair", "openapi", "payal", "trevor",
     "twister", "witter",
@@ -37,7 +43,7 @@ const HONEST_NEIGHBOURS: [&str; 12] = [
 struct Brand {
     name: String,
     /// The name, with characters that look alike made one.
-    shape: String,
+    glyphs: String,
     domains: Vec<String>,
     /// Whether the name also has an everyday meaning.
     is_word: bool,
@@ -45,6 +51,15 @@ struct Brand {
 }
 
 impl Brand {
+    fn new(name: &str, domains: Vec<String>, is_word: bool, is_users: bool) -> Self {
+        Self { name: name.to_owned(), glyphs: glyphs(name), domains, is_word, is_users }
+    }
+
+    fn listed((name, domains): (&str, &str)) -> Self {
+        let domains = domains.split(' ').map(str::to_owned).collect();
+        Self::new(name.trim_matches(['(', ')']), domains, name.starts_with('('), false)
+    }
+
     fn owns(&self, address: &Address) -> bool {
         self.domains.iter().any(|domain| {
             host::is_within(address.name(), domain) && domain.len() >= address.name_site().len()
@@ -56,9 +71,39 @@ impl Brand {
     }
 }
 
+/// A brand that a text names.
+pub struct BrandClaim<'a>(&'a Brand);
+
+impl BrandClaim<'_> {
+    /// Its main domain, defanged, after "your domain" if it is the user's.
+    pub fn title(&self) -> String {
+        self.0.title()
+    }
+
+    /// Its name, as a host spells it.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Whether the name also has an everyday meaning, or is too short to be sure of.
+    pub fn is_ambiguous(&self) -> bool {
+        self.0.is_word
+    }
+
+    /// Whether it is the user's own organisation.
+    pub fn is_users(&self) -> bool {
+        self.0.is_users
+    }
+
+    /// Whether a host is under one of its listed domains.
+    pub fn owns(&self, host: &Address) -> bool {
+        self.0.owns(host)
+    }
+}
+
 pub(super) struct Brands {
     all: Vec<Brand>,
-    /// The brands whose shape starts or ends with these two bytes, one pair of which survives any one slip.
+    /// The brands whose glyphs starts or ends with these two bytes, one pair of which survives any one typo.
     by_pair: HashMap<[u8; 2], Vec<usize>>,
 }
 
@@ -97,43 +142,54 @@ impl<'a> Parts<'a> {
 impl Brands {
     pub fn built_in() -> Self {
         let mut brands = Self { all: Vec::new(), by_pair: HashMap::default() };
-        for (name, domains) in entries() {
-            let domains = domains.split(' ').map(str::to_owned).collect();
-            brands.add(name.trim_matches(['(', ')']), domains, name.starts_with('('), false);
-        }
+        entries(BRANDS).map(Brand::listed).for_each(|brand| brands.add(brand));
         brands
     }
 
     pub fn add_users(&mut self, domain: &Address) {
         let site = unicode(domain.site());
         let name = site.split('.').next().unwrap_or_default();
-        self.add(name, vec![domain.site().to_owned()], name.len() < 4, true);
+        self.add(Brand::new(name, vec![domain.site().to_owned()], name.len() < 4, true));
     }
 
-    fn add(&mut self, name: &str, domains: Vec<String>, is_word: bool, is_users: bool) {
-        let shape = shape(name);
-        for pair in shape.as_bytes().first_chunk().into_iter().chain(shape.as_bytes().last_chunk()) {
+    fn add(&mut self, brand: Brand) {
+        let glyphs = &brand.glyphs;
+        for pair in glyphs.as_bytes().first_chunk().into_iter().chain(glyphs.as_bytes().last_chunk()) {
             self.by_pair.entry(*pair).or_default().push(self.all.len());
         }
-        self.all.push(Brand { name: name.to_owned(), shape, domains, is_word, is_users });
+        self.all.push(brand);
     }
 
-    /// The brands that the shape of a host holds, or nearly spells. Most hosts have none.
-    fn near(&self, outline: &str) -> impl Iterator<Item = &Brand> {
+    /// The brands that a run of whole words spells, however it is spaced and with whatever look-alike letters.
+    pub fn named_in(&self, text: &str) -> Vec<BrandClaim<'_>> {
+        static MAIL_ONLY: LazyLock<Vec<Brand>> =
+            LazyLock::new(|| entries(SENDERS).map(Brand::listed).collect());
+        let words: Vec<String> = name_words(text).iter().map(|word| glyphs(word)).collect();
+        let runs = (1..=LONGEST_NAME_WORDS).flat_map(|length| words.windows(length).map(<[String]>::concat));
+        let spelt: HashSet<String> = runs.chain([words.concat()]).collect();
+        let is_named = |brand: &&Brand| match brand.is_users {
+            true => spelt.contains(&brand.glyphs.replace('-', "")),
+            false => spelt.contains(&brand.glyphs),
+        };
+        self.all.iter().chain(MAIL_ONLY.iter()).filter(is_named).map(BrandClaim).collect()
+    }
+
+    /// The brands that the glyphs of a host holds, or nearly spells. Most hosts have none.
+    fn near(&self, host_glyphs: &str) -> impl Iterator<Item = &Brand> {
         let with_pair = |pair: Option<&[u8; 2]>| {
             pair.and_then(|pair| self.by_pair.get(pair)).into_iter().flatten().copied()
         };
         let mut near = Vec::new();
-        for rest in (0..outline.len()).map(|start| &outline.as_bytes()[start..]) {
+        for rest in (0..host_glyphs.len()).map(|start| &host_glyphs.as_bytes()[start..]) {
             near.extend(
                 with_pair(rest.first_chunk())
-                    .filter(|&brand| rest.starts_with(self.all[brand].shape.as_bytes())),
+                    .filter(|&brand| rest.starts_with(self.all[brand].glyphs.as_bytes())),
             );
         }
-        for token in outline.split('.').flat_map(tokens) {
+        for token in host_glyphs.split('.').flat_map(tokens) {
             let ends =
                 with_pair(token.as_bytes().first_chunk()).chain(with_pair(token.as_bytes().last_chunk()));
-            near.extend(ends.filter(|&brand| is_one_slip_apart(token, &self.all[brand].shape)));
+            near.extend(ends.filter(|&brand| is_one_edit_apart(token, &self.all[brand].glyphs)));
         }
         near.sort_unstable();
         near.dedup();
@@ -141,28 +197,29 @@ impl Brands {
     }
 
     /// The strongest imitation in the host, if any.
-    pub fn imitation(&self, address: &Address, standing: Standing) -> Option<Sign> {
+    pub fn imitation(&self, address: &Address, reputation: Reputation) -> Option<Signal> {
         let (name, site) = (unicode(address.name()), unicode(address.name_site()));
-        let is_popular = matches!(standing, Standing::Popular(_) | Standing::Abused(_));
+        let is_popular = matches!(reputation, Reputation::Popular(_) | Reputation::Abused(_));
         let front = name.strip_suffix(&*site)?;
         let label = if is_popular { "" } else { site.split('.').next()? };
-        let outline = shape(&name[..front.len() + label.len()]);
-        let signs = self.near(&outline).filter(|brand| !brand.owns(address)).filter_map(|brand| {
-            let is_tenant = is_popular || matches!(standing, Standing::Tenant(_));
+        let host_glyphs = glyphs(&name[..front.len() + label.len()]);
+        let signals = self.near(&host_glyphs).filter(|brand| !brand.owns(address)).filter_map(|brand| {
+            let is_tenant = is_popular || matches!(reputation, Reputation::Tenant(_));
             let parts = Parts {
                 front,
                 label,
                 is_tenant,
                 is_account_page: address.segments().any(words::is_account_page),
             };
-            let (strength, words) =
-                [twin, embedded_domain, slip, borrowed_name].iter().find_map(|rule| rule(brand, parts))?;
+            let (strength, words) = [homoglyph, embedded_domain, typo, borrowed_name]
+                .iter()
+                .find_map(|rule| rule(brand, parts))?;
             Some((
                 (strength, brand.is_users, brand.name.len()),
-                Sign::new(strength, words.replace("{}", &brand.title())),
+                Signal::new(strength, words.replace("{}", &brand.title())),
             ))
         });
-        let strongest = signs.max_by_key(|(rank, _)| *rank).map(|(_, sign)| sign);
+        let strongest = signals.max_by_key(|(rank, _)| *rank).map(|(_, sign)| sign);
         let others = [embedded_site(front).filter(|_| !is_popular), borrowed_letters(&name, &site)];
         others.into_iter().chain([strongest]).flatten().max_by_key(|sign| sign.strength)
     }
@@ -172,10 +229,10 @@ impl Brands {
 type Imitation = Option<(Strength, &'static str)>;
 
 /// `paypa1`, `pаypal`
-fn twin(brand: &Brand, host: Parts) -> Imitation {
-    let twin = host.tokens().find(|token| *token != brand.name && shape(token) == brand.shape)?;
-    if !twin.is_ascii() {
-        return Some((Strength::Damning, "the host imitates {} with look-alike letters"));
+fn homoglyph(brand: &Brand, host: Parts) -> Imitation {
+    let homoglyph = host.tokens().find(|token| *token != brand.name && glyphs(token) == brand.glyphs)?;
+    if !homoglyph.is_ascii() {
+        return Some((Strength::Conclusive, "the host imitates {} with look-alike letters"));
     }
     let is_clear = brand.name.len() > 4 || brand.is_users || host.lures(brand);
     is_clear.then_some((Strength::Strong, "the host imitates {} with look-alike characters"))
@@ -190,15 +247,15 @@ fn embedded_domain(brand: &Brand, host: Parts) -> Imitation {
 }
 
 /// `micorsoft`
-fn slip(brand: &Brand, host: Parts) -> Imitation {
+fn typo(brand: &Brand, host: Parts) -> Imitation {
     if brand.is_word || brand.name.len() < SHORTEST_MISSPELT && !brand.is_users {
         return None;
     }
-    let slip = host
-        .tokens()
-        .find(|token| !HONEST_NEIGHBOURS.contains(token) && is_one_slip_apart(&shape(token), &brand.shape))?;
-    let is_unmistakable = brand.is_users || brand.name.len() > 7 || is_stutter(slip, &brand.name);
-    let is_clear = host.lures(brand) || is_unmistakable && (slip == host.label || host.asks_to_sign_in());
+    let typo = host.tokens().find(|token| {
+        !HONEST_NEIGHBOURS.contains(token) && is_one_edit_apart(&glyphs(token), &brand.glyphs)
+    })?;
+    let is_unmistakable = brand.is_users || brand.name.len() > 7 || has_same_letters(typo, &brand.name);
+    let is_clear = host.lures(brand) || is_unmistakable && (typo == host.label || host.asks_to_sign_in());
     Some((
         if is_clear { Strength::Strong } else { Strength::Weak },
         "the host looks like {}, one letter apart",
@@ -212,7 +269,8 @@ fn borrowed_name(brand: &Brand, host: Parts) -> Imitation {
     let is_named = match brand.is_word {
         true => is_token && lures || host.front.split('.').any(|label| label == brand.name),
         false => {
-            is_token || brand.name.len() > 5 && host.labels().any(|label| shape(label).contains(&brand.shape))
+            is_token
+                || brand.name.len() > 5 && host.labels().any(|label| glyphs(label).contains(&brand.glyphs))
         }
     };
     let in_front = host.front.contains(&brand.name);
@@ -221,12 +279,12 @@ fn borrowed_name(brand: &Brand, host: Parts) -> Imitation {
         || host.label == brand.name && !brand.is_users;
     let strength = match () {
         () if !is_named => return None,
-        () if is_plain => Strength::Faint,
+        () if is_plain => Strength::Info,
         () if lures && !brand.is_word || brand.is_users && is_token && (lures || !in_front) => {
             Strength::Strong
         }
         () if lures || in_front && is_token && !brand.is_word => Strength::Weak,
-        () => Strength::Faint,
+        () => Strength::Info,
     };
     Some(match in_front {
         true => (strength, "a subdomain uses the name of {}, but the site is another"),
@@ -235,20 +293,21 @@ fn borrowed_name(brand: &Brand, host: Parts) -> Imitation {
 }
 
 /// A popular site at the start of another host. Libraries' proxies name their hosts that way too.
-fn embedded_site(front: &str) -> Option<Sign> {
+fn embedded_site(front: &str) -> Option<Signal> {
     let end = [".com.", ".org.", ".net.", ".gov."]
         .iter()
         .filter(|_| front.len() > 5)
         .find_map(|ending| front.find(ending))?
         + 4;
     let site = host::site(&front[..end]);
-    let is_popular = matches!(BUILT_IN.0.get(site), Some(Kind::WellKnown | Kind::Popular | Kind::Abused));
+    let is_popular =
+        matches!(BUILT_IN.0.get(site), Some(Category::WellKnown | Category::Popular | Category::Abused));
     let reason = || format!("{} stands in the host's name, but the site is another", defang(site));
-    (is_popular && !front.contains("proxy")).then(|| Sign::new(Strength::Weak, reason()))
+    (is_popular && !front.contains("proxy")).then(|| Signal::new(Strength::Weak, reason()))
 }
 
 /// Letters of another script that spell a popular site, or stand among Latin ones.
-fn borrowed_letters(name: &str, site: &str) -> Option<Sign> {
+fn borrowed_letters(name: &str, site: &str) -> Option<Signal> {
     if name.is_ascii() {
         return None;
     }
@@ -256,14 +315,14 @@ fn borrowed_letters(name: &str, site: &str) -> Option<Sign> {
         .chars()
         .flat_map(|c| if c.is_ascii() { vec![c] } else { skeleton(&c.to_string()).collect() })
         .collect();
-    if latin != site && BUILT_IN.0.get(&*latin).is_some_and(|&kind| kind != Kind::DynamicDns) {
-        return Some(Sign::new(
-            Strength::Damning,
+    if latin != site && BUILT_IN.0.get(&*latin).is_some_and(|&category| category != Category::DynamicDns) {
+        return Some(Signal::new(
+            Strength::Conclusive,
             format!("the host imitates {} with look-alike letters", defang(&latin)),
         ));
     }
     let is_mixed = |word: &str| word.detect_restriction_level() == RestrictionLevel::MinimallyRestrictive;
     name.split(['.', '-'])
         .any(is_mixed)
-        .then(|| Sign::new(Strength::Strong, "the host mixes letters of several scripts"))
+        .then(|| Signal::new(Strength::Strong, "the host mixes letters of several scripts"))
 }

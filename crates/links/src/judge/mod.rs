@@ -1,23 +1,28 @@
-//! The verdict on a link: the model's score, weighed with lists and with signs of deceit.
+//! The verdict on a link: the model's score, weighed with lists and with signals of deceit.
 
 mod brands;
-mod case;
+mod evidence;
+mod inputs;
 mod models;
 mod policy;
-mod sign;
+mod redirects;
+mod signals;
 mod spelling;
-mod views;
+mod trust;
 
 use std::path::Path;
 
 use rayon::prelude::*;
 use tables::{Column, Rows};
 
+pub use self::brands::BrandClaim;
 use self::brands::Brands;
-use self::case::{Case, Finding};
-use self::models::{Bands, Models, Question};
+use self::evidence::{Evidence, Rating};
+use self::models::{Cutoffs, Models, Purpose};
 pub use self::policy::List;
 use self::policy::Policy;
+pub use self::spelling::{imitates, name_words};
+pub use self::trust::Trust;
 use crate::{Address, Error, Influence, Invalid, Judgement, Link, Result, Verdict};
 
 /// Less work than this is not worth waking another thread.
@@ -35,10 +40,21 @@ pub struct Extras {
     pub explanation: bool,
 }
 
+/// A link's result, with what it rests on.
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    /// The result.
+    pub judgement: Judgement,
+    /// What kind of place the link leads to.
+    pub trust: Trust,
+    /// Whether a block list or a signal of deceit speaks against it, and not the model alone.
+    pub breaks_a_rule: bool,
+}
+
 /// Judges links, without fetching or resolving them. It can be shared between threads.
 pub struct Judge {
     models: Models,
-    bands: Bands,
+    cutoffs: Cutoffs,
     /// A user's model keeps its own scores, so that they are the ones that `eval` measured.
     adjusts_scores: bool,
     brands: Brands,
@@ -56,9 +72,9 @@ impl Judge {
         let (models, _) =
             rayon::join(|| Models::open(folder), || std::sync::LazyLock::force(&crate::catalogue::BUILT_IN));
         let models = models?;
-        let adjusts_scores = models.users_questions().all(|question| question != Question::Phishing);
+        let adjusts_scores = models.users_purposes().all(|purpose| purpose != Purpose::Phishing);
         Ok(Self {
-            bands: models.bands()?,
+            cutoffs: models.cutoffs()?,
             models,
             adjusts_scores,
             brands: Brands::built_in(),
@@ -68,8 +84,8 @@ impl Judge {
 
     /// What the model given to [`Judge::open`] tells, beyond phishing.
     pub fn users_extras(&self) -> Extras {
-        let answers = |question| self.models.users_questions().any(|own| own == question);
-        Extras { ad: answers(Question::Ad), topic: answers(Question::Topic), explanation: false }
+        let answers = |purpose| self.models.users_purposes().any(|own| own == purpose);
+        Extras { ad: answers(Purpose::Ad), topic: answers(Purpose::Topic), explanation: false }
     }
 
     /// Makes `topic` the likeliest of these classes, and not of all.
@@ -100,7 +116,7 @@ impl Judge {
             if let Some(entry) = row.filled(0).filter(|entry| !entry.starts_with('#')) {
                 self.add(list, entry).map_err(|cause| Error::Entry {
                     file: file.to_owned(),
-                    line: row.line(),
+                    place: row.place(),
                     cause,
                 })?;
             }
@@ -124,6 +140,21 @@ impl Judge {
         matches!(self.policy.find(address), Some((List::Allow | List::Own, _)))
     }
 
+    /// Whether the user has blocked a whole host or address.
+    pub(crate) fn is_blocked(&self, name: &str) -> bool {
+        self.policy.blocks_host(name)
+    }
+
+    /// Whether a host lies under one of the user's own domains.
+    pub fn is_own(&self, host: &Address) -> bool {
+        matches!(self.policy.find(host), Some((List::Own, _)))
+    }
+
+    /// The brands, and the user's own organisation, that a sender's name or a subject names.
+    pub fn brands_in(&self, text: &str) -> Vec<BrandClaim<'_>> {
+        self.brands.named_in(text)
+    }
+
     /// One result for each link, in order.
     pub fn judge(&self, links: &[Link]) -> Vec<Judgement> {
         self.judge_with(links, Extras::default())
@@ -131,64 +162,73 @@ impl Judge {
 
     /// Like [`Judge::judge`], with more in each result.
     pub fn judge_with(&self, links: &[Link], extras: Extras) -> Vec<Judgement> {
-        // Each job runs from raw link to result, so that its data stays in one core's cache.
+        self.in_jobs(links, extras, |assessment| assessment.judgement)
+    }
+
+    /// Like [`Judge::judge`], with what each verdict rests on.
+    pub fn assess(&self, links: &[Link]) -> Vec<Assessment> {
+        self.in_jobs(links, Extras::default(), |assessment| assessment)
+    }
+
+    /// Each job runs from raw link to result, so that its data stays in one core's cache.
+    fn in_jobs<T: Send>(&self, links: &[Link], extras: Extras, keep: fn(Assessment) -> T) -> Vec<T> {
+        let job = |links| self.assess_few(links, extras).into_iter().map(keep);
         match links.len() {
-            0..=LINKS_PER_JOB => self.judge_few(links, extras),
-            _ => links
-                .par_chunks(16 * LINKS_PER_JOB)
-                .flat_map_iter(|links| self.judge_few(links, extras))
-                .collect(),
+            0..=LINKS_PER_JOB => job(links).collect(),
+            _ => links.par_chunks(16 * LINKS_PER_JOB).flat_map_iter(job).collect(),
         }
     }
 
-    fn judge_few(&self, links: &[Link], extras: Extras) -> Vec<Judgement> {
-        let open = |link: &Link| {
-            Address::read(&link.target).map(|address| Case::open(self, address, link.text.as_deref(), 0))
+    fn assess_few(&self, links: &[Link], extras: Extras) -> Vec<Assessment> {
+        let gather = |link: &Link| {
+            Address::read(&link.target)
+                .map(|address| Evidence::gather(self, address, link.text.as_deref(), 0))
         };
-        let cases: Vec<_> = links.iter().map(open).collect();
-        let views: Vec<&str> = cases.iter().flatten().flatten().flat_map(Case::all_views).collect();
-        let scores = self.models.phishing(&views);
+        let gathered: Vec<_> = links.iter().map(gather).collect();
+        let inputs: Vec<&str> = gathered.iter().flatten().flatten().flat_map(Evidence::all_inputs).collect();
+        let scores = self.models.phishing(&inputs);
         let mut scores = &scores[..];
         let mut results = Vec::with_capacity(links.len());
-        for (link, case) in links.iter().zip(&cases) {
-            results.push(match case {
-                Ok(Ok(case)) => {
-                    let own = scores.split_off(..case.all_views().count()).unwrap_or_default();
-                    let Finding { score, verdict, reasons } = case.weigh(self, own);
-                    let explanation = extras.explanation.then(|| self.explain(case, own));
-                    Judgement {
+        let unscored = |judgement| Assessment { judgement, trust: Trust::Unlisted, breaks_a_rule: false };
+        for (link, evidence) in links.iter().zip(&gathered) {
+            results.push(match evidence {
+                Ok(Ok(evidence)) => {
+                    let own = scores.split_off(..evidence.all_inputs().count()).unwrap_or_default();
+                    let Rating { score, verdict, reasons } = evidence.weigh(self, own);
+                    let judgement = Judgement {
                         phishing: Some(score),
-                        explanation,
-                        ..result(link, Some(&case.address), verdict, reasons)
-                    }
+                        explanation: extras.explanation.then(|| self.explain(evidence, own)),
+                        ..result(link, Some(&evidence.address), verdict, reasons)
+                    };
+                    Assessment { judgement, trust: evidence.trust(), breaks_a_rule: evidence.breaks_a_rule() }
                 }
                 Ok(Err(address)) => {
-                    let reasons = ["a private address or name".into()]
-                        .into_iter()
-                        .chain(sign::wrappers_passed(address));
-                    result(link, Some(address), Verdict::Internal, reasons.collect())
+                    let mut reasons = vec!["a private address or name".into()];
+                    reasons.extend(signals::wrappers_passed(address));
+                    unscored(result(link, Some(address), Verdict::Internal, reasons))
                 }
-                Err(invalid) => result(link, None, Verdict::Invalid, vec![invalid.to_string()]),
+                Err(invalid) => unscored(result(link, None, Verdict::Invalid, vec![invalid.to_string()])),
             });
         }
         if extras.ad || extras.topic {
             let urls: Vec<_> =
-                cases.iter().flatten().flatten().map(|case| case.address.canonical()).collect();
+                gathered.iter().flatten().flatten().map(|evidence| evidence.address.canonical()).collect();
             let mut ads = if extras.ad { self.models.ad(&urls) } else { Vec::new() }.into_iter();
             let mut topics = if extras.topic { self.models.topic(&urls) } else { Vec::new() }.into_iter();
-            for result in results.iter_mut().filter(|result| result.phishing.is_some()) {
+            let judgements = results.iter_mut().map(|result| &mut result.judgement);
+            for result in judgements.filter(|result| result.phishing.is_some()) {
                 (result.ad, result.topic) = (ads.next(), topics.next().flatten());
             }
         }
         results
     }
 
-    /// Takes each word out of the view that scored highest, and sees how far the model moves.
-    fn explain(&self, case: &Case, scores: &[f32]) -> Vec<Influence> {
-        let highest = case.all_views().zip(scores).max_by(|(_, one), (_, other)| one.total_cmp(other));
-        let view = highest.map_or_else(|| case.address.canonical(), |(view, _)| view.to_owned());
-        let (words, mut variants): (Vec<_>, Vec<_>) = views::without_each_word(&view).into_iter().unzip();
-        variants.push(view.clone());
+    /// Takes each word out of the input that scored highest, and sees how far the model moves.
+    fn explain(&self, evidence: &Evidence, scores: &[f32]) -> Vec<Influence> {
+        let highest = evidence.all_inputs().zip(scores).max_by(|(_, one), (_, other)| one.total_cmp(other));
+        let input = highest.map_or_else(|| evidence.address.canonical(), |(input, _)| input.to_owned());
+        let (words, mut variants): (Vec<_>, Vec<_>) = inputs::without_each_word(&input).into_iter().unzip();
+        variants.push(input.clone());
         let mut log_odds = self.models.phishing_log_odds(&variants);
         let whole = log_odds.pop().unwrap_or_default();
         let weigh = |(word, without): (&str, f32)| Influence {

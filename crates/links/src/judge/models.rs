@@ -1,4 +1,4 @@
-//! Which model answers which question.
+//! Which model serves which purpose.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::{BUILT_IN, Error, Result, Verdict};
 
 /// What a model can say about a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Question {
+pub(super) enum Purpose {
     /// Whether it is phishing.
     Phishing,
     /// Whether it is an ad or a tracker.
@@ -17,7 +17,7 @@ pub(super) enum Question {
     Topic,
 }
 
-impl Question {
+impl Purpose {
     const ALL: [Self; 3] = [Self::Phishing, Self::Ad, Self::Topic];
 
     /// A user's task may have any name, and is then known by its classes.
@@ -43,12 +43,12 @@ fn is_ad(class: &str) -> bool {
 
 /// The scores from which a link is `suspicious`, and `phishing`.
 #[derive(Clone, Copy)]
-pub(super) struct Bands {
+pub(super) struct Cutoffs {
     pub suspicious: f32,
     pub phishing: f32,
 }
 
-impl Bands {
+impl Cutoffs {
     /// An easy validation set puts its thresholds near zero, and a small one gives none.
     fn of(task: &Task) -> Self {
         let (suspicious, phishing) = task
@@ -66,7 +66,7 @@ impl Bands {
     }
 }
 
-/// The user's model, if any, and the built-in one for the questions that it leaves open.
+/// The user's model, if any, and the built-in one for the purposes that it does not serve.
 pub(super) struct Models {
     users: Option<Model>,
     built_in: Model,
@@ -94,30 +94,30 @@ impl Models {
         })
     }
 
-    /// The questions that the user's model answers.
-    pub fn users_questions(&self) -> impl Iterator<Item = Question> {
-        Question::ALL
+    /// The purposes that the user's model serves.
+    pub fn users_purposes(&self) -> impl Iterator<Item = Purpose> {
+        Purpose::ALL
             .into_iter()
-            .filter(|&question| self.users.as_ref().is_some_and(|model| task_for(model, question).is_some()))
+            .filter(|&purpose| self.users.as_ref().is_some_and(|model| task_for(model, purpose).is_some()))
     }
 
-    fn answerer(&self, question: Question) -> Option<(&Model, usize)> {
-        self.users.iter().chain([&self.built_in]).find_map(|model| Some((model, task_for(model, question)?)))
+    fn model_for(&self, purpose: Purpose) -> Option<(&Model, usize)> {
+        self.users.iter().chain([&self.built_in]).find_map(|model| Some((model, task_for(model, purpose)?)))
     }
 
-    pub fn bands(&self) -> Result<Bands> {
-        let (model, task) = self.answerer(Question::Phishing).ok_or(Error::NoPhishingTask)?;
-        Ok(Bands::of(&model.tasks()[task]))
+    pub fn cutoffs(&self) -> Result<Cutoffs> {
+        let (model, task) = self.model_for(Purpose::Phishing).ok_or(Error::NoPhishingTask)?;
+        Ok(Cutoffs::of(&model.tasks()[task]))
     }
 
-    /// What `read` makes of each URL's classes and their probabilities; nothing if no model knows the question.
-    fn ask<T>(
+    /// What `read` makes of each URL's classes and their probabilities; nothing if no model serves the purpose.
+    fn predict<T>(
         &self,
-        question: Question,
+        purpose: Purpose,
         urls: &[impl AsRef<str> + Sync],
         read: impl Fn(&[String], &[f32]) -> T,
     ) -> Vec<T> {
-        let Some((model, task)) = self.answerer(question) else { return Vec::new() };
+        let Some((model, task)) = self.model_for(purpose) else { return Vec::new() };
         let classes = &model.tasks()[task].classes;
         model
             .predict_task(task, urls)
@@ -127,7 +127,7 @@ impl Models {
     }
 
     pub fn phishing(&self, urls: &[impl AsRef<str> + Sync]) -> Vec<f32> {
-        self.ask(Question::Phishing, urls, |classes, probabilities| {
+        self.predict(Purpose::Phishing, urls, |classes, probabilities| {
             probabilities[phishing_class(classes).unwrap_or(1)]
         })
     }
@@ -135,14 +135,14 @@ impl Models {
     /// Exact even where the probability rounds to 1.
     pub fn phishing_log_odds(&self, urls: &[impl AsRef<str> + Sync]) -> Vec<f32> {
         let ln = |probability: f32| probability.max(f32::MIN_POSITIVE).ln();
-        self.ask(Question::Phishing, urls, |classes, probabilities| {
+        self.predict(Purpose::Phishing, urls, |classes, probabilities| {
             let (before, rest) = probabilities.split_at(phishing_class(classes).unwrap_or(1));
             ln(rest[0]) - ln(before.iter().chain(&rest[1..]).sum())
         })
     }
 
     pub fn ad(&self, urls: &[String]) -> Vec<f32> {
-        self.ask(Question::Ad, urls, |classes, probabilities| {
+        self.predict(Purpose::Ad, urls, |classes, probabilities| {
             let named = classes.iter().zip(probabilities).filter(|(class, _)| is_ad(class));
             named
                 .map(|(_, &probability)| probability)
@@ -153,7 +153,7 @@ impl Models {
 
     pub fn limit_topics(&mut self, names: &[String]) -> Result<()> {
         let classes =
-            self.answerer(Question::Topic).map_or(&[][..], |(model, task)| &model.tasks()[task].classes);
+            self.model_for(Purpose::Topic).map_or(&[][..], |(model, task)| &model.tasks()[task].classes);
         let find = |name: &String| {
             let class = classes.iter().find(|class| class.eq_ignore_ascii_case(name.trim())).cloned();
             class.ok_or_else(|| Error::Topic { name: name.clone(), known: classes.join(", ") })
@@ -163,7 +163,7 @@ impl Models {
     }
 
     pub fn topic(&self, urls: &[String]) -> Vec<Option<String>> {
-        self.ask(Question::Topic, urls, |classes, probabilities| {
+        self.predict(Purpose::Topic, urls, |classes, probabilities| {
             let allowed = classes
                 .iter()
                 .zip(probabilities)
@@ -174,6 +174,6 @@ impl Models {
     }
 }
 
-fn task_for(model: &Model, question: Question) -> Option<usize> {
-    model.tasks().iter().position(|task| Question::of(task) == question)
+fn task_for(model: &Model, purpose: Purpose) -> Option<usize> {
+    model.tasks().iter().position(|task| Purpose::of(task) == purpose)
 }

@@ -22,7 +22,7 @@ pub enum List {
 
 impl List {
     /// Each list, and the name of its file in a home folder.
-    pub(super) const FILES: [(Self, &str); 4] = [
+    pub const FILES: [(Self, &str); 4] = [
         (Self::Distrust, "distrust.txt"),
         (Self::Own, "own-domains.txt"),
         (Self::Allow, "allow.txt"),
@@ -115,6 +115,10 @@ impl Policy {
         exact
             .or_else(|| host::domains(name).find_map(|domain| self.domains.get(domain)))
             .map(|&list| (list, false))
+    }
+
+    pub fn blocks_host(&self, name: &str) -> bool {
+        self.domains.get(name) == Some(&List::Block)
     }
 
     /// The longest folder that covers `link`: its length, its list, and whether it is the whole link.

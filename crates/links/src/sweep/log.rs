@@ -1,76 +1,98 @@
 //! Reads a log of any kind into batches of requests.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use foldhash::quality::RandomState;
 use jiff::Timestamp;
 use tables::{Column, Input, Rows};
 
-use super::fields::{Fields, NAMES, Role};
-use super::formats::LineReader;
+use super::fields::{Fields, Meaning, Role, meanings};
+use super::formats::{Line, LineReader};
+use super::time::Clock;
 use crate::{Error, Result};
 
 const BATCH_LINES: usize = 16_384;
 const BATCH_BYTES: usize = 4 << 20;
 /// How much of a log is searched for a line that tells its kind.
 const HEAD_BYTES: usize = 64 << 10;
+/// How many choices of fields are told for one log.
+const MAX_FIELDS_TOLD: usize = 5;
 
 pub(super) struct Request {
     pub line: u64,
-    /// Where the link is in [`Batch::targets`].
+    /// Where the link and the client are in [`Batch::text`].
     pub target: Range<usize>,
-    /// A hash, since clients are only counted.
-    pub client: Option<u64>,
+    pub client: Range<usize>,
     pub time: Option<Timestamp>,
+    /// Whether it is a listed address that stood beside the line's own request.
+    pub is_extra: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Batch {
-    pub targets: String,
+    pub text: String,
     pub requests: Vec<Request>,
+    pub without_request: u64,
     /// The lines that cannot be read, and why.
     pub unreadable: Vec<(u64, String)>,
 }
 
-/// Fills batches, and hands each to `send` until that returns false.
-pub(super) struct Batcher<'a, F> {
-    batch: Batch,
-    clients: &'a RandomState,
-    send: F,
-    is_wanted: bool,
+impl Batch {
+    fn add<'a>(&mut self, parts: impl IntoIterator<Item = &'a str>) -> Range<usize> {
+        let start = self.text.len();
+        self.text.extend(parts);
+        start..self.text.len()
+    }
 }
 
-impl<'a, F: FnMut(Batch) -> bool> Batcher<'a, F> {
-    pub fn new(clients: &'a RandomState, send: F) -> Self {
-        Self { batch: Batch::default(), clients, send, is_wanted: true }
+/// Fills batches, and hands each to `send` until that returns false.
+pub(super) struct Batcher<L, F> {
+    batch: Batch,
+    chosen: Option<&'static str>,
+    /// Whether an address is reported or blocked.
+    is_listed: L,
+    send: F,
+    is_wanted: bool,
+    clock: Clock,
+    /// The names of the fields that gave a host, and a path or a URL.
+    judged: Vec<[String; 2]>,
+}
+
+impl<L: Fn(&str) -> bool, F: FnMut(Batch) -> bool> Batcher<L, F> {
+    pub fn new(chosen: Option<&'static str>, is_listed: L, send: F) -> Self {
+        let (batch, clock, judged) = Default::default();
+        Self { batch, chosen, is_listed, send, is_wanted: true, clock, judged }
     }
 
-    /// What was read before an error is still sent.
-    pub fn read(mut self, mut input: Input) -> Result<()> {
+    /// Gives the fields that were judged, in words. What was read before an error is still sent.
+    pub fn read(mut self, mut input: Input) -> Result<Vec<String>> {
         let is_parquet = input.is_parquet()?;
         let mut input = if is_parquet { input } else { input.decoded() };
         // The lines before a damaged place still count.
         let failed = input.peek(HEAD_BYTES).err();
         let head = String::from_utf8_lossy(input.peek(0)?);
-        let has_lines = head.trim().is_empty()
-            || head.starts_with('{')
-            || head.lines().take(100).any(LineReader::recognises);
-        let outcome = if has_lines && !is_parquet { self.read_lines(input) } else { self.read_table(input) };
+        let has_lines =
+            head.trim().is_empty() || head.starts_with('{') || LineReader::recognises(&head, self.chosen);
+        let has_urls = head.contains("://");
+        let outcome =
+            if has_lines && !is_parquet { self.read_lines(input) } else { self.read_table(input, has_urls) };
         (self.send)(self.batch);
-        failed.map_or(outcome, |error| Err(error.into()))
+        failed.map_or(outcome, |error| Err(error.into()))?;
+        let in_words = |names: [String; 2]| {
+            let names: Vec<_> =
+                names.iter().filter(|name| !name.is_empty()).map(|name| format!("`{name}`")).collect();
+            names.join(" with ")
+        };
+        Ok(self.judged.into_iter().map(in_words).collect())
     }
 
     fn read_lines(&mut self, input: Input) -> Result<()> {
-        let (mut lines, mut reader) = (input.lines(), LineReader::default());
+        let (mut lines, mut reader) = (input.lines(), LineReader::new(self.chosen));
         while let Some(line) = lines.next_line().filter(|_| self.is_wanted) {
             match line {
                 Ok(line) => {
                     let text = str::from_utf8(line.bytes)
                         .map_or_else(|_| String::from_utf8_lossy(line.bytes), Into::into);
-                    if let Some(fields) = reader.read(&text) {
-                        self.push(line.number, fields.map_err(str::to_owned));
-                    }
+                    self.push(line.number, &reader.read(&text));
                 }
                 Err(error) => self.push_error(error)?,
             }
@@ -78,17 +100,26 @@ impl<'a, F: FnMut(Batch) -> bool> Batcher<'a, F> {
         Ok(())
     }
 
-    fn read_table(&mut self, input: Input) -> Result<()> {
-        let mut columns = NAMES.map(|names| Column::optional(names[0]).aliases(&names[1..]));
-        columns[Role::Url as usize] = columns[Role::Url as usize].or_lines();
+    fn read_table(&mut self, input: Input, has_urls: bool) -> Result<()> {
+        let meanings: Vec<Meaning> = meanings(self.chosen).collect();
+        let mut columns: Vec<_> = meanings.iter().map(|meaning| Column::optional(meaning.name)).collect();
+        columns[0] = self.chosen.map_or(columns[0].or_lines(), Column::required);
         let mut rows = Rows::new(input, &columns)?;
-        if ![Role::Url, Role::Host, Role::Query].into_iter().any(|role| rows.has_column(role as usize)) {
+        let present: Vec<_> =
+            meanings.into_iter().enumerate().filter(|&(at, _)| rows.has_column(at)).collect();
+        let has = |roles: &[Role]| present.iter().any(|(_, meaning)| roles.contains(&meaning.role));
+        let names_a_target =
+            has(&[Role::Chosen, Role::Url, Role::MaybeUrl, Role::Host, Role::Query, Role::Raw]);
+        // With URLs in a column that has no known name, a host or an address beside them is the wrong thing to judge.
+        if !names_a_target && (has_urls || !has(&[Role::MaybeHost, Role::Server])) {
             return Err(Error::NoRequests(rows.name().clone()));
         }
         while let Some(row) = rows.next().filter(|_| self.is_wanted) {
             match row {
                 Ok(row) => {
-                    self.push(row.line(), Ok(Fields(std::array::from_fn(|role| row.get(role).into()))))
+                    let mut fields = Fields::default();
+                    present.iter().for_each(|&(at, meaning)| fields.offer(meaning, row.get(at)));
+                    self.push(row.line(), &fields.into());
                 }
                 Err(error) => self.push_error(error)?,
             }
@@ -98,24 +129,75 @@ impl<'a, F: FnMut(Batch) -> bool> Batcher<'a, F> {
 
     fn push_error(&mut self, error: tables::Error) -> Result<()> {
         let Some(line) = error.line else { return Err(error.into()) };
-        self.push(line, Err(error.problem.to_string()));
+        self.batch.unreadable.push((line, error.problem.to_string()));
+        self.send_if_full();
         Ok(())
     }
 
-    fn push(&mut self, line: u64, fields: Result<Fields, String>) {
-        let batch = &mut self.batch;
-        let request = fields.and_then(|fields| {
-            let start = batch.targets.len();
-            batch.targets.extend(fields.target().ok_or("no URL or host")?);
-            let client = fields.get(Role::Client).map(|client| self.clients.hash_one(client));
-            Ok(Request { line, target: start..batch.targets.len(), client, time: fields.time() })
-        });
-        match request {
-            Ok(request) => batch.requests.push(request),
-            Err(cause) => batch.unreadable.push((line, cause)),
+    fn push(&mut self, number: u64, line: &Line) {
+        match line {
+            Line::Request(fields) => match self.wrapped_line(fields) {
+                Some(Line::Request(inner)) => self.push_request(number, &inner, Some(fields)),
+                Some(Line::NoRequest) => self.batch.without_request += 1,
+                _ => self.push_request(number, fields, None),
+            },
+            Line::Blank => {}
+            Line::NoRequest => self.batch.without_request += 1,
+            Line::Unreadable(cause) => self.batch.unreadable.push((number, (*cause).into())),
         }
-        if batch.requests.len() + batch.unreadable.len() >= BATCH_LINES || batch.targets.len() >= BATCH_BYTES
+        self.send_if_full();
+    }
+
+    /// The line that a collector kept whole, where it took no better fields out of it.
+    fn wrapped_line<'a>(&self, fields: &'a Fields) -> Option<Line<'a>> {
+        let raw = fields.get(Role::Raw)?;
+        let lacks_target = fields.target(self.chosen.is_some()).is_none_or(|target| target.is_doubtful);
+        lacks_target.then(|| LineReader::new(self.chosen).read(raw))
+    }
+
+    fn push_request(&mut self, line: u64, fields: &Fields, envelope: Option<&Fields>) {
+        let Some(target) = fields.target(self.chosen.is_some()) else {
+            let cause =
+                self.chosen.map_or("no URL, host or address".into(), |name| format!("no field `{name}`"));
+            return self.batch.unreadable.push((line, cause));
+        };
+        let is_named = target.names.iter().any(|name| !name.is_empty());
+        if is_named
+            && self.judged.len() < MAX_FIELDS_TOLD
+            && !self.judged.iter().any(|told| *told == target.names)
         {
+            self.judged.push(target.names.map(str::to_owned));
+        }
+        let time =
+            envelope.and_then(|envelope| self.clock.read(envelope)).or_else(|| self.clock.read(fields));
+        let [client, server] = [Role::Client, Role::Server].map(|role| fields.get(role).unwrap_or_default());
+        let batch = &mut self.batch;
+        let own = Request {
+            line,
+            target: batch.add(target.parts),
+            client: batch.add([client]),
+            time,
+            is_extra: false,
+        };
+        batch.requests.push(own);
+        // A listed address counts behind any name, and also when it was the one that called.
+        for (address, peer) in [(server, client), (client, server)] {
+            if (self.is_listed)(address) && address != target.parts[2] {
+                let extra = Request {
+                    line,
+                    target: batch.add([address]),
+                    client: batch.add([peer]),
+                    time,
+                    is_extra: true,
+                };
+                batch.requests.push(extra);
+            }
+        }
+    }
+
+    fn send_if_full(&mut self) {
+        let batch = &mut self.batch;
+        if batch.requests.len() + batch.unreadable.len() >= BATCH_LINES || batch.text.len() >= BATCH_BYTES {
             self.is_wanted = (self.send)(std::mem::take(batch));
         }
     }

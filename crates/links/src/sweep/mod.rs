@@ -1,44 +1,55 @@
-//! Judges every request of proxy, DNS and TLS logs, and sums them up by site.
+//! Judges every request of proxy, DNS and firewall logs, and sums them up by site.
 
 mod fields;
 mod formats;
+mod indicators;
 mod log;
-mod reports;
 mod site;
 mod store;
+mod time;
 
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
+use std::net::Ipv6Addr;
 use std::sync::{Arc, mpsc};
 
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
 use tables::Input;
 
+use self::indicators::Indicators;
 use self::log::{Batch, Batcher};
-use self::reports::Reports;
-pub use self::site::Site;
-use self::site::Tally;
+use self::site::SiteCounter;
+pub use self::site::{Basis, Site};
 use self::store::Store;
-use crate::{Address, Error, Invalid, Judge, Judgement, Link, Result, Verdict, host};
+use crate::{Address, Assessment, Error, Invalid, Judge, Judgement, Link, Result, Verdict, host};
 
 /// The memory that sites may take, unless [`Sweep::with_memory`] says otherwise.
 const SITES_BYTES: usize = 160 << 20;
 /// How many links' outcomes are remembered: the most that a table of 2^20 places holds, less a batch.
 const REMEMBERED_LINKS: usize = 900_000;
-const MAX_COMPLAINTS: usize = 10;
+const MAX_ERRORS: usize = 10;
 
 /// What became of the lines. Blank lines and headers are not counted.
 #[derive(Clone, Debug, Default)]
-pub struct Account {
+pub struct LineCounts {
     /// Requests that are in the report.
     pub scored: u64,
     /// Requests for private addresses and names, and reverse look-ups.
     pub internal: u64,
+    /// Lines of a known log that record no request, such as DNS answers.
+    pub without_request: u64,
     /// Lines with no link that can be judged.
     pub unreadable: u64,
     /// The place and cause of the first ten of those.
-    pub complaints: Vec<String>,
+    pub errors: Vec<String>,
+}
+
+impl LineCounts {
+    /// All lines.
+    pub fn lines(&self) -> u64 {
+        self.scored + self.internal + self.without_request + self.unreadable
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -61,13 +72,15 @@ enum Outcome {
 /// ```
 pub struct Sweep<'a> {
     judge: &'a Judge,
-    reports: Reports,
+    indicators: Arc<Indicators>,
+    field: Option<&'static str>,
+    worst: Option<Verdict>,
     store: Store,
     sites_bytes: usize,
     /// By two hashes of the link, which take less room than the link.
     outcomes: HashMap<[u64; 2], Outcome>,
     hashers: [RandomState; 2],
-    account: Account,
+    counts: LineCounts,
 }
 
 impl<'a> Sweep<'a> {
@@ -75,12 +88,14 @@ impl<'a> Sweep<'a> {
     pub fn new(judge: &'a Judge) -> Self {
         Self {
             judge,
-            reports: Reports::default(),
+            indicators: Arc::default(),
+            field: None,
+            worst: None,
             store: Store::default(),
             sites_bytes: SITES_BYTES,
             outcomes: HashMap::default(),
             hashers: Default::default(),
-            account: Account::default(),
+            counts: LineCounts::default(),
         }
     }
 
@@ -89,45 +104,64 @@ impl<'a> Sweep<'a> {
         Self { sites_bytes, ..self }
     }
 
+    /// Names the field to judge, or gives its number, counted from 1, in a log with no header.
+    pub fn with_field(self, field: Option<&'static str>) -> Self {
+        Self { field, ..self }
+    }
+
     /// Notes that a report names a URL, a domain or an address as an indicator. Requests for it are then at least
     /// `suspicious`. Other kinds of indicator, and what the user allows, are passed over. Call this before [`Sweep::read`].
     pub fn add_indicator(&mut self, indicator: &str, report: &str) {
         if let Ok(indicator) = Address::read(indicator)
             && !self.judge.is_allowed(&indicator)
         {
-            self.reports.add(&indicator, report);
+            Arc::make_mut(&mut self.indicators).add(&indicator, report);
         }
     }
 
     /// What became of the lines so far.
-    pub fn account(&self) -> &Account {
-        &self.account
+    pub fn counts(&self) -> &LineCounts {
+        &self.counts
     }
 
-    /// Reads one log. After an error, the lines before it still count, and other logs can be read.
-    pub fn read(&mut self, log: Input) -> Result<()> {
-        let (name, clients, before) = (log.name().clone(), self.hashers[0].clone(), self.account.clone());
-        std::thread::scope(|scope| {
+    /// The worst verdict so far.
+    pub fn worst(&self) -> Option<Verdict> {
+        self.worst
+    }
+
+    /// Reads one log, and gives the names of the fields that were judged, if its format has names.
+    /// After an error, the lines before it still count, and other logs can be read.
+    pub fn read(&mut self, log: Input) -> Result<Vec<String>> {
+        let (name, before) = (log.name().clone(), self.counts.clone());
+        let (judge, indicators, field) = (self.judge, Arc::clone(&self.indicators), self.field);
+        let is_listed_host = move |host: &str| indicators.has_host(host) || judge.is_blocked(host);
+        let is_listed = move |address: &str| match address.contains(':') {
+            true => address.parse::<Ipv6Addr>().is_ok_and(|address| is_listed_host(&format!("[{address}]"))),
+            false => is_listed_host(address),
+        };
+        let fields = std::thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel(1);
-            let reader =
-                scope.spawn(move || Batcher::new(&clients, |batch| sender.send(batch).is_ok()).read(log));
+            let reader = scope
+                .spawn(move || Batcher::new(field, is_listed, |batch| sender.send(batch).is_ok()).read(log));
             batches.into_iter().try_for_each(|batch| self.take(batch, &name))?;
             reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
-        let Account { scored, internal, unreadable, .. } = self.account;
+        let LineCounts { scored, internal, .. } = self.counts;
         let is_foreign =
-            (scored, internal) == (before.scored, before.internal) && unreadable > before.unreadable;
-        if is_foreign { Err(Error::NoRequests(name)) } else { Ok(()) }
+            (scored, internal) == (before.scored, before.internal) && self.counts.lines() > before.lines();
+        if is_foreign { Err(Error::NoRequests(name)) } else { Ok(fields) }
     }
 
-    /// How many sites there are, and all of them, worst first.
+    /// How many sites there are, and all of them: those that reports name first, then the worst.
     pub fn finish(self) -> Result<(usize, impl Iterator<Item = Result<Site>> + use<>)> {
         drop(self.outcomes);
         let (count, sites) = self.store.finish().map_err(Error::Temporary)?;
         Ok((count, sites.map(|site| site.map_err(Error::Temporary))))
     }
 
-    fn take(&mut self, Batch { targets, requests, mut unreadable }: Batch, file: &Arc<str>) -> Result<()> {
+    fn take(&mut self, batch: Batch, file: &Arc<str>) -> Result<()> {
+        let Batch { text, requests, without_request, mut unreadable } = batch;
+        self.counts.without_request += without_request;
         if self.store.bytes > self.sites_bytes {
             self.store.spill().map_err(Error::Temporary)?;
             self.outcomes.clear();
@@ -136,7 +170,7 @@ impl<'a> Sweep<'a> {
         }
         let (mut keys, mut new_keys, mut new_links) =
             (Vec::with_capacity(requests.len()), Vec::new(), Vec::new());
-        for target in requests.iter().map(|request| &targets[request.target.clone()]) {
+        for target in requests.iter().map(|request| &text[request.target.clone()]) {
             let key = self.hashers.each_ref().map(|hasher| hasher.hash_one(target));
             if let Entry::Vacant(entry) = self.outcomes.entry(key) {
                 entry.insert(Outcome::Invalid);
@@ -145,39 +179,38 @@ impl<'a> Sweep<'a> {
             }
             keys.push(key);
         }
-        for (key, judgement) in new_keys.into_iter().zip(self.judge.judge(&new_links)) {
-            let outcome = self.enter(judgement);
+        for (key, assessment) in new_keys.into_iter().zip(self.judge.assess(&new_links)) {
+            let outcome = self.enter(assessment);
             self.outcomes.insert(key, outcome);
         }
         for (request, key) in requests.iter().zip(keys) {
             match self.outcomes[&key] {
                 Outcome::Scored { site, is_flagged } => {
-                    self.store.count(site, request, is_flagged);
-                    self.account.scored += 1;
+                    self.store.count(site, &text[request.client.clone()], request.time, is_flagged);
+                    self.counts.scored += u64::from(!request.is_extra);
                 }
-                Outcome::Internal => self.account.internal += 1,
+                _ if request.is_extra => {}
+                Outcome::Internal => self.counts.internal += 1,
                 Outcome::Invalid => unreadable.push((request.line, Invalid::Malformed.to_string())),
             }
         }
-        self.account.unreadable += unreadable.len() as u64;
+        self.counts.unreadable += unreadable.len() as u64;
         unreadable.sort_unstable();
-        let told = unreadable.iter().take(MAX_COMPLAINTS - self.account.complaints.len());
-        self.account.complaints.extend(told.map(|(line, cause)| format!("{file}, line {line}: {cause}")));
+        let told = unreadable.iter().take(MAX_ERRORS - self.counts.errors.len());
+        self.counts.errors.extend(told.map(|(line, cause)| format!("{file}, line {line}: {cause}")));
         Ok(())
     }
 
-    fn enter(&mut self, mut judgement: Judgement) -> Outcome {
-        if judgement.verdict == Verdict::Internal || is_reverse_look_up(&judgement) {
+    fn enter(&mut self, assessment: Assessment) -> Outcome {
+        let judgement = &assessment.judgement;
+        let report = self.indicators.find(judgement).cloned();
+        if judgement.verdict == Verdict::Internal || is_reverse_look_up(judgement) {
             return Outcome::Internal;
         }
-        let report = self.reports.find(&judgement).cloned();
-        if report.is_some() {
-            judgement.verdict = judgement.verdict.max(Verdict::Suspicious);
-            judgement.reasons.insert(0, "a report names it as an indicator".into());
-        }
-        let is_flagged = judgement.verdict >= Verdict::Suspicious;
-        let tally = Tally::new(judgement, Vec::from_iter(report));
-        tally.map_or(Outcome::Invalid, |tally| Outcome::Scored { site: self.store.add(tally), is_flagged })
+        let Some(counter) = SiteCounter::new(assessment, report) else { return Outcome::Invalid };
+        let verdict = counter.site.verdict;
+        self.worst = self.worst.max(Some(verdict));
+        Outcome::Scored { site: self.store.add(counter), is_flagged: verdict >= Verdict::Suspicious }
     }
 }
 

@@ -7,23 +7,22 @@ use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
+use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::log::Request;
-use super::site::{Site, Tally};
+use super::site::{Site, SiteCounter};
 
 /// A site always goes to the same file, so that each file can be summed up alone.
 const FILES: usize = 64;
 /// A site's place in the list and in the index, with their spare room.
-const SITE_BYTES: usize = 2 * size_of::<Tally>();
-const CLIENT_BYTES: usize = 24;
+const SITE_BYTES: usize = 2 * size_of::<SiteCounter>();
 
 type Sites = Box<dyn Iterator<Item = io::Result<Site>>>;
 
 #[derive(Default)]
 pub(super) struct Store {
-    tallies: Vec<Tally>,
+    counters: Vec<SiteCounter>,
     index: HashMap<String, u32>,
     /// Roughly the memory in use.
     pub bytes: usize,
@@ -32,26 +31,27 @@ pub(super) struct Store {
 }
 
 impl Store {
-    /// Merges a tally into its site's, and gives that one's number, which holds until [`Store::spill`].
-    pub fn add(&mut self, tally: Tally) -> u32 {
-        match self.index.entry(tally.site.site.clone()) {
+    /// Merges a counter into its site's, and gives that one's number, which holds until [`Store::spill`].
+    pub fn add(&mut self, counter: SiteCounter) -> u32 {
+        match self.index.entry(counter.site.site.clone()) {
             Entry::Occupied(entry) => {
-                let known = &mut self.tallies[*entry.get() as usize];
+                let known = &mut self.counters[*entry.get() as usize];
                 self.bytes -= known.text_bytes();
-                known.merge(tally);
+                known.merge(counter);
                 self.bytes += known.text_bytes();
                 *entry.get()
             }
             Entry::Vacant(entry) => {
-                self.bytes += SITE_BYTES + tally.text_bytes();
-                self.tallies.push(tally);
-                *entry.insert(self.tallies.len() as u32 - 1)
+                self.bytes += SITE_BYTES + counter.text_bytes();
+                self.counters.push(counter);
+                *entry.insert(self.counters.len() as u32 - 1)
             }
         }
     }
 
-    pub fn count(&mut self, site: u32, request: &Request, is_flagged: bool) {
-        self.bytes += CLIENT_BYTES * usize::from(self.tallies[site as usize].count(request, is_flagged));
+    pub fn count(&mut self, site: u32, client: &str, time: Option<Timestamp>, is_flagged: bool) {
+        let client = (!client.is_empty()).then(|| (client, self.hasher.hash_one(client)));
+        self.bytes += self.counters[site as usize].count(client, time, is_flagged);
     }
 
     /// Moves every site to the files.
@@ -61,22 +61,22 @@ impl Store {
         }
         self.index.clear();
         self.bytes = 0;
-        for tally in self.tallies.drain(..) {
-            write_line(&mut self.files[self.hasher.hash_one(&tally.site.site) as usize % FILES], &tally)?;
+        for counter in self.counters.drain(..) {
+            write_line(&mut self.files[self.hasher.hash_one(&counter.site.site) as usize % FILES], &counter)?;
         }
         Ok(())
     }
 
     fn sorted(self) -> Vec<Site> {
-        let mut sites: Vec<_> = self.tallies.into_iter().map(Tally::finish).collect();
+        let mut sites: Vec<_> = self.counters.into_iter().map(SiteCounter::finish).collect();
         sites.sort_unstable_by(Site::order);
         sites
     }
 
-    /// How many sites there are, and all of them, worst first.
+    /// How many sites there are, and all of them in order.
     pub fn finish(mut self) -> io::Result<(usize, Sites)> {
         if self.files.is_empty() {
-            return Ok((self.tallies.len(), Box::new(self.sorted().into_iter().map(Ok))));
+            return Ok((self.counters.len(), Box::new(self.sorted().into_iter().map(Ok))));
         }
         self.spill()?;
         let files = std::mem::take(&mut self.files);
@@ -84,10 +84,10 @@ impl Store {
         let (mut count, mut runs) = (0, Vec::new());
         for file in files {
             let (mut part, mut run) = (Self::default(), BufWriter::new(tempfile::tempfile()?));
-            for tally in read_lines(file)? {
-                part.add(tally?);
+            for counter in read_lines(file)? {
+                part.add(counter?);
             }
-            count += part.tallies.len();
+            count += part.counters.len();
             part.sorted().iter().try_for_each(|site| write_line(&mut run, site))?;
             runs.push(read_lines::<Site>(run)?.peekable());
         }

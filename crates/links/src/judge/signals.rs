@@ -1,78 +1,79 @@
-//! Signs of deceit that need no model.
+//! Signals of deceit that need no model.
 
 use super::brands::Brands;
+use super::trust::Trust;
 use crate::address::MAX_LAYERS;
-use crate::catalogue::Standing;
+use crate::catalogue::Reputation;
 use crate::find::{INVISIBLE, host_as_link_text};
 use crate::wrappers::{decode, stated_domain};
-use crate::{Address, IndicatorKind, Verdict, defang, find_indicators, host};
+use crate::{Address, IndicatorKind, Verdict, defang, find_indicators, host, tracking, words};
 
-/// How much a sign says.
+/// How much a signal says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Strength {
     /// Common on honest links, so it is told only beside an alarm.
-    Faint,
+    Info,
     /// Worth telling.
     Weak,
     Strong,
-    Damning,
+    Conclusive,
 }
 
 impl Strength {
-    /// What it adds to the model's log-odds. The model has seen most signs itself, so this is little.
+    /// What it adds to the model's log-odds. The model has seen most signals itself, so this is little.
     pub fn weight(self) -> f32 {
         match self {
-            Self::Faint => 0.0,
+            Self::Info => 0.0,
             Self::Weak => 1.0,
             Self::Strong => 2.0,
-            Self::Damning => 6.0,
+            Self::Conclusive => 6.0,
         }
     }
 
     pub fn least_verdict(self) -> Verdict {
         match self {
-            Self::Faint | Self::Weak => Verdict::Benign,
+            Self::Info | Self::Weak => Verdict::Benign,
             Self::Strong => Verdict::Suspicious,
-            Self::Damning => Verdict::Phishing,
+            Self::Conclusive => Verdict::Phishing,
         }
     }
 }
 
-pub(super) struct Sign {
+pub(super) struct Signal {
     pub strength: Strength,
     pub reason: String,
 }
 
-impl Sign {
+impl Signal {
     pub fn new(strength: Strength, reason: impl Into<String>) -> Self {
         Self { strength, reason: reason.into() }
     }
 }
 
-/// The signs on a link. `shown` is the text that a reader sees in its place.
-pub(super) fn signs(
+/// The signals on a link. `shown` is the text that a reader sees in its place.
+pub(super) fn find(
     address: &Address,
     shown: Option<&str>,
-    standing: Standing,
-    is_trusted: bool,
+    reputation: Reputation,
+    trust: Trust,
     brands: &Brands,
-) -> Vec<Sign> {
-    let mut signs = Vec::new();
+) -> Vec<Signal> {
+    let mut signals = Vec::new();
     if host::ip(address.host()).is_some() {
-        signs.push(Sign::new(Strength::Faint, "the host is a bare IP address"));
-    } else if !is_trusted {
-        signs.extend(brands.imitation(address, standing));
+        signals.push(Signal::new(Strength::Info, "the host is a bare IP address"));
+    } else if trust != Trust::Trusted {
+        signals.extend(brands.imitation(address, reputation));
     }
-    signs.extend(false_front(address));
-    signs.extend(shown.and_then(|shown| false_text(address, shown, is_trusted)));
+    signals.extend(deceptive_user_name(address));
+    signals.extend(shown.and_then(|shown| deceptive_text(address, shown, trust)));
     if address.wrappers().len() == MAX_LAYERS {
-        signs.push(Sign::new(Strength::Strong, format!("unwrapping stopped after {MAX_LAYERS} layers")));
+        signals.push(Signal::new(Strength::Strong, format!("unwrapping stopped after {MAX_LAYERS} layers")));
     }
-    signs
+    signals
 }
 
 /// `https://bank.example@elsewhere.example/`
-fn false_front(address: &Address) -> Option<Sign> {
+fn deceptive_user_name(address: &Address) -> Option<Signal> {
     let url = &address.parsed;
     if url.username().is_empty() && url.password().is_none() {
         return None;
@@ -81,11 +82,11 @@ fn false_front(address: &Address) -> Option<Sign> {
     let names_a_site = front.split(|c: char| !c.is_alphanumeric() && c != '.').any(host::has_public_ending);
     let reason =
         format!("the text before the @ is not the host; the link leads to {}", defang(address.host()));
-    Some(Sign::new(if names_a_site { Strength::Strong } else { Strength::Weak }, reason))
+    Some(Signal::new(if names_a_site { Strength::Strong } else { Strength::Weak }, reason))
 }
 
 /// Link text that reads as the address of one site, on a link to another.
-fn false_text(address: &Address, shown: &str, is_trusted: bool) -> Option<Sign> {
+fn deceptive_text(address: &Address, shown: &str, trust: Trust) -> Option<Signal> {
     let shown = shown.replace(INVISIBLE, "");
     let mut named = find_indicators(&shown);
     named.retain(|name| name.kind == IndicatorKind::Url || 2 * name.range.len() >= shown.trim().len());
@@ -96,7 +97,14 @@ fn false_text(address: &Address, shown: &str, is_trusted: bool) -> Option<Sign> 
     let other = host::site(hosts.first().filter(|_| !hosts.iter().any(|name| is_true(host::site(name))))?);
     let reason =
         format!("the link text names {}, but the link leads to {}", defang(other), defang(address.site()));
-    Some(Sign::new(if is_trusted { Strength::Weak } else { Strength::Strong }, reason))
+    let strength = match trust {
+        // A mail service rewrites every link, also those whose text is their true address.
+        Trust::Tracker if !shown.split(['/', '?']).skip(1).any(words::is_account_page) => Strength::Info,
+        Trust::Established if tracking::has_long_token(address) => Strength::Weak,
+        Trust::Trusted => Strength::Weak,
+        _ => Strength::Strong,
+    };
+    Some(Signal::new(strength, reason))
 }
 
 /// One reason for each wrapper, outermost first.

@@ -1,0 +1,78 @@
+//! The ways in which logs write a time. One without a zone is taken as UTC.
+
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp};
+
+use super::fields::{Fields, Role};
+
+const CIVIL_FORMS: [&str; 6] = [
+    "%Y/%m/%d %H:%M:%S%.f",
+    "%d-%b-%Y %H:%M:%S%.f",
+    "%b %d %Y %H:%M:%S%.f",
+    "%m/%d/%Y %I:%M:%S %p",
+    "%d.%m.%Y %H:%M:%S",
+    "%d/%m/%Y %H:%M:%S",
+];
+
+/// Reads times. Neighbouring lines mostly have the same one, so the last is remembered.
+#[derive(Default)]
+pub(super) struct Clock {
+    text: String,
+    time: Option<Timestamp>,
+}
+
+impl Clock {
+    pub fn read(&mut self, fields: &Fields) -> Option<Timestamp> {
+        let (date, time) = (fields.get(Role::Date), fields.get(Role::Time));
+        let joined = date.zip(time).filter(|(_, time)| time.get(1..3).is_some_and(|part| part.contains(':')));
+        let joined = joined.map(|(date, time)| format!("{date} {time}"));
+        let text = joined.as_deref().or(time).or(date)?;
+        if text != self.text {
+            text.clone_into(&mut self.text);
+            self.time = timestamp(text);
+        }
+        self.time
+    }
+}
+
+fn timestamp(text: &str) -> Option<Timestamp> {
+    if let Ok(number) = text.parse::<f64>() {
+        let seconds =
+            [1.0, 1e3, 1e6, 1e9].into_iter().map(|unit| number / unit).find(|&seconds| seconds < 1e11)?;
+        return Timestamp::from_microsecond((seconds * 1e6).round() as i64).ok();
+    }
+    let zoned = text.parse().or_else(|_| Timestamp::strptime("%d/%b/%Y:%H:%M:%S %z", text)).ok();
+    zoned
+        .or_else(|| civil(text.trim_end_matches(" UTC").trim_end_matches(" GMT")))
+        .or_else(|| without_year(text))
+}
+
+fn civil(text: &str) -> Option<Timestamp> {
+    let by_form = || CIVIL_FORMS.iter().find_map(|form| DateTime::strptime(form, text).ok());
+    Offset::UTC.to_timestamp(text.parse().ok().or_else(by_form)?).ok()
+}
+
+/// Syslog's `Feb  3 10:00:00`: the latest such time, allowing for a clock in another zone.
+fn without_year(text: &str) -> Option<Timestamp> {
+    let latest = Timestamp::now() + SignedDuration::from_hours(24);
+    let year = Offset::UTC.to_datetime(latest).year();
+    let in_year = |year| {
+        let time = DateTime::strptime("%Y %b %d %H:%M:%S%.f", format!("{year} {text}")).ok()?;
+        Offset::UTC.to_timestamp(time).ok().filter(|&time| time <= latest)
+    };
+    in_year(year).or_else(|| in_year(year - 1))
+}
+
+/// The time with which a line of text starts.
+pub(super) fn leading(line: &str) -> &str {
+    let line = line.strip_prefix('<').and_then(|rest| rest.split_once('>')).map_or(line, |(_, rest)| rest);
+    let line = line.strip_prefix("1 ").unwrap_or(line);
+    if let Some((seconds, _)) = line.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        return seconds;
+    }
+    let Some(colon) = line.bytes().take(24).position(|byte| byte == b':') else { return "" };
+    let end = line[colon..].find(' ').map_or(line.len(), |space| colon + space);
+    let has_half_of_day = line[end..].starts_with(" AM") || line[end..].starts_with(" PM");
+    &line[..end + if has_half_of_day { 3 } else { 0 }]
+}
