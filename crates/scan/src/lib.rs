@@ -15,10 +15,12 @@
 
 mod bert;
 mod config;
+mod document_links;
 mod error;
 mod filter;
 mod legible;
 mod linked;
+mod mail;
 mod relevance;
 mod result;
 mod scanner;
@@ -29,6 +31,7 @@ pub use doc2vec::Neighbour;
 pub use error::{Error, Result};
 pub use filter::{BUILT_IN, Filter};
 pub use legible::why_undecided;
+pub use mail::{Authentication, MailJudgement};
 pub use relevance::Relevance;
 pub use result::{InFile, Scan};
 pub use scanner::Scanner;

@@ -2,10 +2,10 @@
 
 use analyzer::{Finding, Mention, Priority};
 use jiff::Timestamp;
-use links::{Indicator, Judgement};
+use links::{Indicator, Judgement, Verdict};
 use serde::{Deserialize, Serialize};
 
-use crate::Relevance;
+use crate::{MailJudgement, Relevance};
 
 /// Everything that was found in one document.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,9 @@ pub struct Scan {
     pub assets: Vec<Finding>,
     /// A verdict for each distinct link.
     pub links: Vec<Judgement>,
+    /// The verdict on the document itself, if it is a mail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mail: Option<MailJudgement>,
     /// URLs, domains, addresses and hashes in the text.
     pub indicators: Vec<Indicator>,
     /// Whether the flaw is known to be exploited.
@@ -42,6 +45,13 @@ pub struct Scan {
     pub retracted: bool,
     /// What was not read, such as an attachment.
     pub unread: Vec<String>,
+}
+
+impl Scan {
+    /// The worst verdict on the mail, if it is one, and on its links.
+    pub fn worst_verdict(&self) -> Option<Verdict> {
+        self.links.iter().map(|link| link.verdict).chain(self.mail.as_ref().map(|mail| mail.verdict)).max()
+    }
 }
 
 /// A result, with the file that its document came from.

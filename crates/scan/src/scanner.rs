@@ -7,7 +7,7 @@ use sources::Document;
 
 use crate::bert::{self, Tagged};
 use crate::filter::{self, judged_part};
-use crate::linked::{MAX_LINKS, judge_links};
+use crate::linked::{Linked, MAX_LINKS, judge_links};
 use crate::{Filter, Result, Scan};
 
 const KEPT_FOR_AN_ASSET: &str = "kept because it names one of your assets in a vulnerability";
@@ -46,7 +46,7 @@ impl Scanner {
     /// One result for each document, worked out on all cores.
     pub fn scan(&self, documents: &[Document]) -> Vec<Scan> {
         let (tagged, linked) = (self.judge_and_tag(documents), judge_links(&self.judge, documents));
-        let scan = |((document, tagged), (links, unjudged)): ((&Document, Tagged), (_, usize))| {
+        let scan = |((document, tagged), Linked { links, mail, unjudged }): ((&Document, Tagged), Linked)| {
             let over_the_limit =
                 (unjudged > 0).then(|| format!("{unjudged} links after the first {MAX_LINKS}"));
             let judged = Scan {
@@ -55,6 +55,7 @@ impl Scanner {
                 relevance: tagged.relevance,
                 mentions: tagged.mentions,
                 links,
+                mail,
                 indicators: find_indicators(&document.text),
                 url: document.url.clone(),
                 published: document.published,
@@ -89,9 +90,13 @@ impl Scanner {
 
     fn analyze(&self, document: &Document, mut result: Scan) -> Scan {
         let record = document.advisory.as_ref().map(|advisory| &advisory.record);
-        let source =
-            Source { text: &document.text, mentions: &result.mentions, record, informal: document.is_post() };
-        let Analysis { cves, mentions, assets, exploited, severity, priority } =
+        let source = Source {
+            mentions: &result.mentions,
+            record,
+            informal: document.is_post(),
+            ..Source::new(&document.text)
+        };
+        let Analysis { cves, mentions, assets, exploited, severity, priority, .. } =
             self.analyzer.analyze(&source);
         let reason =
             record.map(|_| KEPT_AS_AN_ADVISORY).or((!assets.is_empty()).then_some(KEPT_FOR_AN_ASSET));

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use analyzer::{Finding, Status};
 use console::{Style, measure_text_width, style, truncate_str};
 use links::{Judgement, Verdict, defang};
-use scan::Scan;
+use scan::{MailJudgement, Scan};
 use tables::printable;
 
 use crate::excerpt::excerpt;
@@ -23,6 +23,7 @@ const REMARK_LINES: usize = 3;
 pub fn describe(result: &Scan, width: usize) -> Vec<String> {
     let mut card = Card { width, lines: Vec::new() };
     card.headline(result);
+    result.mail.iter().for_each(|mail| card.mail(mail));
     card.assets(&result.assets);
     card.links(&result.links);
 
@@ -67,6 +68,13 @@ impl Card {
         self.lines.push(format!("  {:.2}  {title}{flags}", result.relevance.security));
     }
 
+    fn mail(&mut self, mail: &MailJudgement) {
+        let what = if mail.forwarded { "forwarded mail" } else { "mail" };
+        let from = mail.from.as_ref().map_or("no named sender".into(), |from| from.replace('.', "[.]"));
+        self.row(mail.verdict.as_str(), look_of(mail.verdict), &printable(&format!("{what} from {from}")));
+        mail.reasons.iter().for_each(|reason| self.remark("", reason));
+    }
+
     fn assets(&mut self, findings: &[Finding]) {
         let (listed, rest) = findings.split_at(findings.len().min(LISTED_ASSETS));
         for same_evidence in listed.chunk_by(|a, b| a.evidence == b.evidence) {
@@ -94,16 +102,13 @@ impl Card {
         for link in listed {
             let score = link.phishing.map_or("    ".into(), |score| format!("{score:.2}"));
             let line = format!("{score}  {}", printable(&defang(link.url.as_ref().unwrap_or(&link.input))));
-            let look = match link.verdict {
-                Verdict::Phishing => Style::new().red().bold(),
-                Verdict::Suspicious => Style::new().yellow(),
-                _ => {
-                    self.row(link.verdict.as_str(), Style::new().dim(), &style(line).dim().to_string());
-                    continue;
-                }
-            };
-            self.row(link.verdict.as_str(), look, &line);
-            self.remark("", &link.reasons.join("; "));
+            let (tag, look) = (link.verdict.as_str(), look_of(link.verdict));
+            if link.verdict >= Verdict::Suspicious {
+                self.row(tag, look, &line);
+                self.remark("", &link.reasons.join("; "));
+            } else {
+                self.row(tag, look, &style(line).dim().to_string());
+            }
         }
         if !rest.is_empty() {
             self.remark("", &format!("and {}, none suspicious", counted(rest.len(), "more link")));
@@ -136,6 +141,14 @@ impl Card {
         for line in lines {
             self.row(std::mem::take(&mut tag), Style::new().dim(), &style(line).dim().to_string());
         }
+    }
+}
+
+fn look_of(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Phishing => Style::new().red().bold(),
+        Verdict::Suspicious => Style::new().yellow(),
+        _ => Style::new().dim(),
     }
 }
 

@@ -18,6 +18,7 @@ const USUAL_WIDTH: usize = 110;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Ours,
+    DangerousMail,
     Lure,
     Security,
     Undecided,
@@ -26,7 +27,9 @@ enum Section {
 
 impl Section {
     fn of(result: &Scan) -> Self {
-        if result.assets.iter().any(|finding| finding.status != Status::NotAffected)
+        if result.mail.as_ref().is_some_and(|mail| mail.verdict >= Verdict::Suspicious) {
+            Self::DangerousMail
+        } else if result.assets.iter().any(|finding| finding.status != Status::NotAffected)
             && result.relevance.relevant
         {
             Self::Ours
@@ -44,6 +47,7 @@ impl Section {
     fn heading(self) -> &'static str {
         match self {
             Self::Ours => "Security, and touches your assets",
+            Self::DangerousMail => "Mail to beware of",
             Self::Lure => "Not about security, but with a link to beware of",
             Self::Security => "Security",
             Self::Undecided => "Kept, because the model cannot tell",
@@ -74,6 +78,9 @@ struct Totals {
     links: usize,
     phishing: usize,
     suspicious: usize,
+    mails: usize,
+    phishing_mails: usize,
+    suspicious_mails: usize,
 }
 
 impl Report {
@@ -92,9 +99,14 @@ impl Report {
         totals.links += result.links.len();
         totals.phishing += having(Verdict::Phishing);
         totals.suspicious += having(Verdict::Suspicious);
+        if let Some(mail) = &result.mail {
+            totals.mails += 1;
+            totals.phishing_mails += usize::from(mail.verdict == Verdict::Phishing);
+            totals.suspicious_mails += usize::from(mail.verdict == Verdict::Suspicious);
+        }
 
         let rank = if section == Section::Ours { result.priority.score } else { 0 };
-        let urgency = Reverse((rank, having(Verdict::Phishing) > 0));
+        let urgency = Reverse((rank, result.worst_verdict() == Some(Verdict::Phishing)));
         self.page.push(Entry { section, urgency, lines: describe(result, self.width) });
         if self.page.len() == PAGE_DOCUMENTS { self.print_page() } else { Ok(()) }
     }
@@ -118,11 +130,19 @@ impl Report {
 
     pub fn finish(mut self) -> io::Result<()> {
         self.print_page()?;
-        let Totals { documents, kept, ours, links, phishing, suspicious } = self.totals;
+        let Totals { documents, kept, ours, links, phishing, suspicious, .. } = self.totals;
+        let Totals { mails, phishing_mails, suspicious_mails, .. } = self.totals;
+        let mails = match mails {
+            0 => String::new(),
+            _ => format!(
+                " {}: {phishing_mails} phishing, {suspicious_mails} suspicious.",
+                counted(mails, "mail")
+            ),
+        };
         let ours = if ours > 0 { format!(" ({ours} touching your assets)") } else { String::new() };
         writeln!(
             Stdout,
-            "{}: {kept} kept{ours}, {} other. {}: {phishing} phishing, {suspicious} suspicious.",
+            "{}: {kept} kept{ours}, {} other.{mails} {}: {phishing} phishing, {suspicious} suspicious.",
             counted(documents, "document"),
             documents - kept,
             counted(links, "link"),

@@ -44,22 +44,22 @@ enum Alarm {
     Affected,
     /// An asset is affected, or may be
     Unknown,
-    /// A link is phishing
+    /// A mail or a link is phishing
     Phishing,
-    /// A link is suspicious or phishing
+    /// A mail or a link is suspicious or phishing
     Suspicious,
 }
 
 impl Alarm {
     fn is_raised_by(self, result: &scan::Scan) -> bool {
         let asset = |least| result.assets.iter().any(|finding| finding.status >= least);
-        let link = |least| result.links.iter().any(|link| link.verdict >= least);
+        let verdict = |least| result.worst_verdict() >= Some(least);
         match self {
             Self::Security => result.relevance.relevant,
             Self::Affected => asset(Status::Affected),
             Self::Unknown => asset(Status::Unknown),
-            Self::Phishing => link(Verdict::Phishing),
-            Self::Suspicious => link(Verdict::Suspicious),
+            Self::Phishing => verdict(Verdict::Phishing),
+            Self::Suspicious => verdict(Verdict::Suspicious),
         }
     }
 }
@@ -80,7 +80,8 @@ impl Scan {
         self.lists.add_to(&mut config, self.url_model.as_deref());
         let scanner = config.scanner()?;
 
-        let mut printer = Printer::new(global.format).optional_fields(&["note", "passage", "nearest"]);
+        let mut printer =
+            Printer::new(global.format).optional_fields(&["note", "passage", "nearest", "mail"]);
         let mut report = printer.is_table().then(Report::new);
         // A pipe may stay open for long, and its results should not wait for a page to fill.
         let is_live = self.files.iter().any(|file| file == Path::new("-"));

@@ -1,0 +1,63 @@
+"""How often `threatsift scan` flags legitimate and phishing mail, and their links.
+
+The mails are split by sender. Rules and models were chosen on the part `train` alone; `test` holds the other
+senders, and `pot` a whole other source of phishing.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parent.parent / "tools"))
+
+from mails import Mail, read_mails
+
+AUTHENTICATION = re.compile(rb"^(?:Authentication-Results|Received-SPF):.*\n(?:[ \t].*\n)*", re.I | re.M)
+ALARMS = ("phishing", "suspicious")
+
+
+def verdicts(binary: Path, mails: list[bytes]) -> tuple[list[str], list[str]]:
+    """Of each mail, and of its worst link."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number, raw in enumerate(mails):
+            Path(folder, f"{number}.eml").write_bytes(raw)
+        command = [str(binary), "--home", f"{folder}/no-desk", "scan", folder, "--format", "jsonl"]
+        output = subprocess.run(command, check=False, stdout=subprocess.PIPE).stdout
+    results = [json.loads(line) for line in output.splitlines()]
+    of_links = [{link["verdict"] for link in result["links"]} for result in results]
+    worst = [next((alarm for alarm in ALARMS if alarm in own), "") for own in of_links]
+    return [result.get("mail", {}).get("verdict", "") for result in results], worst
+
+
+def shares(found: list[str], total: int) -> str:
+    phishing, suspicious = (found.count(alarm) for alarm in ALARMS)
+    return f"{100 * phishing / total:.1f}; {100 * (phishing + suspicious) / total:.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("data", type=Path, help="the folder that holds mail/")
+    parser.add_argument("--parts", nargs="+", default=["train", "test", "pot"])
+    given = parser.parse_args()
+    groups: dict[tuple[str, str], list[Mail]] = defaultdict(list)
+    for mail in read_mails(given.data):
+        if mail.part in given.parts:
+            groups[mail.label, mail.part].append(mail)
+
+    print("Percent called `phishing`; `suspicious` or worse.\n")
+    print("| Mails | Part | Count | The mail | Without authentication | Its worst link |\n" + "|---" * 6 + "|")
+    for (label, part), mails in sorted(groups.items()):
+        whole, links = verdicts(given.binary, [mail.raw for mail in mails])
+        bare, _ = verdicts(given.binary, [AUTHENTICATION.sub(b"", mail.raw) for mail in mails])
+        figures = " | ".join(shares(found, len(mails)) for found in (whole, bare, links))
+        print(f"| {label} | {part} | {len(mails)} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,120 @@
+//! Where a mail sends its reader.
+
+use links::{Assessment, Trust, Verdict, defang};
+use sources::Mail;
+
+use super::sender::{Sender, domain_of, is_free_mail};
+use super::signal::{PHISHING_POINTS, Signal, strongest};
+
+/// Shared hosts that honest mail links to in its footer.
+#[rustfmt::skip]
+const PROFILE_SITES: [&str; 14] = [
+    "apple.com", "bsky.app", "facebook.com", "github.com", "instagram.com", "linkedin.com", "medium.com", "pinterest.com",
+    "reddit.com", "tiktok.com", "twitter.com", "x.com", "youtu.be", "youtube.com",
+];
+
+fn site(link: &Assessment) -> &str {
+    link.judgement.site.as_deref().unwrap_or_default()
+}
+
+fn host(link: &Assessment) -> String {
+    defang(link.judgement.host.as_deref().unwrap_or_default())
+}
+
+fn is_senders(link: &Assessment, sender: &Sender) -> bool {
+    let is_shared = matches!(link.trust, Trust::SharedPage | Trust::Tenant | Trust::Shortener);
+    sender.owns(site(link)) && (!is_shared || sender.is_known())
+}
+
+/// The links that could be what the mail is for.
+fn destinations<'a>(links: &[&'a Assessment]) -> impl Iterator<Item = &'a Assessment> {
+    let is_destination = |link: &&Assessment| {
+        link.judgement.phishing.is_some()
+            && link.trust != Trust::Trusted
+            && !PROFILE_SITES.contains(&site(link))
+    };
+    links.iter().copied().filter(is_destination)
+}
+
+pub(super) fn signals(mail: &Mail, links: &[&Assessment], sender: &Sender, has_lure: bool) -> Vec<Signal> {
+    let links_home =
+        links.iter().any(|link| is_senders(link, sender) && link.judgement.verdict < Verdict::Suspicious);
+    let flagged = links.iter().filter_map(|link| flagged(link, sender, links_home));
+    let foreign =
+        destinations(links).filter(|_| !links_home).filter_map(|link| foreign(link, sender, has_lure));
+    let signals = [strongest(flagged.chain(foreign)), free_contact(mail, has_lure)];
+    signals.into_iter().flatten().collect()
+}
+
+fn flagged(link: &Assessment, sender: &Sender, links_home: bool) -> Option<Signal> {
+    let points = match (link.judgement.verdict, link.breaks_a_rule) {
+        _ if link.trust == Trust::Blocked => 2.0 * PHISHING_POINTS,
+        (Verdict::Phishing, true) => PHISHING_POINTS,
+        // The sender's domain is weighed on its own.
+        (Verdict::Phishing, false) if is_senders(link, sender) => 2.0,
+        (Verdict::Phishing, false) => 3.5,
+        (Verdict::Suspicious, true) => 3.0,
+        (Verdict::Suspicious, false) if links_home => 1.0,
+        (Verdict::Suspicious, false) => 2.5,
+        _ => return None,
+    };
+    let (verdict, why) = (link.judgement.verdict, link.judgement.reasons.first()?);
+    Some(Signal::new(points, format!("its link to {} is {verdict}: {why}", host(link))))
+}
+
+/// A link in a mail that has none to its sender's site.
+fn foreign(link: &Assessment, sender: &Sender, has_lure: bool) -> Option<Signal> {
+    let (points, what) = match link.trust {
+        Trust::Address => (2.5, "a bare IP address"),
+        Trust::SharedPage | Trust::Tenant => (1.75, "a page that anyone can have put there"),
+        Trust::Shortener => (1.5, "a shortener, which hides where it leads"),
+        _ if sender.address.is_none() || sender.is_named_in(site(link)) => return None,
+        Trust::Unlisted => (1.0, "a little-known site that is not the sender's"),
+        Trust::Tracker if has_lure => (0.25, "a click tracker, which hides where it leads"),
+        _ => return None,
+    };
+    Some(Signal::new(
+        points + if has_lure { 0.5 } else { 0.0 },
+        format!("it sends the reader to {}, {what}", host(link)),
+    ))
+}
+
+/// A lure with no page of its own has the reader write to a free mailbox.
+fn free_contact(mail: &Mail, has_lure: bool) -> Option<Signal> {
+    let in_headers = |address: &str| {
+        mail.from
+            .iter()
+            .chain(&mail.to)
+            .chain(&mail.reply_to)
+            .any(|known| known.address.eq_ignore_ascii_case(address))
+    };
+    let in_links = mail.links.iter().filter_map(|link| link.url.strip_prefix("mailto:")?.split('?').next());
+    let in_text = mail
+        .text
+        .split(|c: char| c.is_whitespace() || "<>()[]:,;".contains(c))
+        .filter(|word| word.contains('@'));
+    let mut addresses =
+        in_links.chain(in_text).filter(|_| has_lure).map(|address| address.trim_end_matches('.')).take(100);
+    let address = addresses.find(|address| {
+        domain_of(address).is_some_and(|domain| is_free_mail(&domain)) && !in_headers(address)
+    })?;
+    Some(Signal::new(1.0, format!("it gives a free mailbox, {}, as its contact", defang(address))))
+}
+
+/// What speaks for a mail. An honest notice and a lure have the same words, but the notice leads to its sender.
+pub(super) fn credit(links: &[&Assessment], sender: &Sender, is_authentic: Option<bool>) -> Option<Signal> {
+    let links_home = links.iter().any(|link| is_senders(link, sender));
+    // A lure may copy a brand's footer, with its true links.
+    let leads_only_home =
+        destinations(links).all(|link| is_senders(link, sender) || link.trust == Trust::Tracker);
+    let points = match (is_authentic, sender.is_known()) {
+        (Some(false), _) => return None,
+        (_, true) if links_home && leads_only_home => 3.0,
+        (Some(true), true) if links_home => 1.5,
+        (Some(true), true) => 0.5,
+        (Some(true), false) if links_home && leads_only_home => 1.0,
+        (None, false) if links_home && leads_only_home => 0.5,
+        _ => return None,
+    };
+    Some(Signal::new(-points, "its links lead to its sender"))
+}

@@ -1,0 +1,35 @@
+//! One thing that speaks against a mail, or for it.
+
+/// The sums from which a mail is `suspicious`, and `phishing`. Few signals reach either alone.
+pub(super) const SUSPICIOUS_POINTS: f32 = 3.0;
+pub(super) const PHISHING_POINTS: f32 = 5.0;
+
+pub(super) struct Signal {
+    /// Roughly the log-odds that it adds; below zero, it speaks for the mail.
+    pub points: f32,
+    pub reason: String,
+}
+
+impl Signal {
+    pub fn new(points: f32, reason: impl Into<String>) -> Self {
+        Self { points, reason: reason.into() }
+    }
+}
+
+/// Signals that show the same thing must not add up.
+pub(super) fn strongest(signals: impl IntoIterator<Item = Signal>) -> Option<Signal> {
+    signals.into_iter().reduce(|best, next| if next.points > best.points { next } else { best })
+}
+
+/// A sender's own words, made short and harmless enough to stand in a reason.
+pub(super) fn quoted(text: &str) -> String {
+    const MAX_CHARACTERS: usize = 60;
+    let is_direction_mark = |c: &char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let shown: String = text
+        .trim()
+        .chars()
+        .filter(|c| !c.is_control() && !is_direction_mark(c))
+        .take(MAX_CHARACTERS)
+        .collect();
+    format!("“{}”", shown.replace('.', "[.]"))
+}
