@@ -1,6 +1,6 @@
 //! Structured advisories and inventory files.
 
-use analyzer::{Advisory, Analysis, Analyzer, Asset, Import, Inventory, Level, Source};
+use analyzer::{Analysis, Analyzer, Asset, Import, Inventory, Level, Source};
 use serde_json::{Value, json};
 use tables::Input;
 
@@ -144,8 +144,8 @@ fn osv_keeps_to_its_ecosystem_and_its_distribution() {
             (Asset::new("OpenSSH", "9.6p1"), "unknown"),
         ],
     );
-    let advisory = Advisory::from_value(&record).unwrap();
-    assert_eq!((advisory.cves, advisory.severity), (vec!["CVE-2030-1000".to_owned()], Some(9.8)));
+    let reading = analyzer::read_record(&record).unwrap();
+    assert_eq!((reading.cves(), reading.severity), (vec!["CVE-2030-1000".to_owned()], Some(9.8)));
 }
 
 #[test]

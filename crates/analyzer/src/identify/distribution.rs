@@ -82,6 +82,11 @@ impl Distribution {
 }
 
 impl Build {
+    /// The builds of the release that a record names, such as "Red Hat Enterprise Linux 9".
+    pub fn of_release(name: &str) -> Option<Self> {
+        DISTRIBUTIONS.iter().find_map(|it| Some(it.build(&it.release_in(name)?)))
+    }
+
     /// The build that a package URL, a version's marks and a platform show together.
     pub fn of(purl: Option<&Purl>, version: &str, platform: &str) -> Option<Self> {
         let ecosystem = purl.map(|purl| purl.ecosystem.as_str());

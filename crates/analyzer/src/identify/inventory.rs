@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::legacy::Legacy;
 use super::names::product::Product;
 use super::{Asset, Identity, Likeness, NameIndex, identify};
 use crate::ProductName;
@@ -23,7 +22,6 @@ pub struct Inventory {
     products: Vec<Vec<usize>>,
     by_key: HashMap<String, Vec<usize>>,
     names: OnceLock<NameIndex>,
-    pub(super) legacy: OnceLock<Legacy>,
 }
 
 /// The indices of the items that are equal, in the order in which each first comes.

@@ -1,11 +1,10 @@
 //! Identify: which known products an inventory's rows are. It knows nothing of documents.
 
 pub(crate) mod asset;
-mod distribution;
+pub(crate) mod distribution;
 mod identity;
 mod import;
 mod inventory;
-mod legacy;
 mod lifecycle;
 pub(crate) mod names;
 mod nearest;

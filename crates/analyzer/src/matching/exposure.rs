@@ -1,119 +1,156 @@
-//! What stands between a range and an answer for one asset: its version's form, its build and its platform.
+//! An asset's exposure to each flaw, from the claims of any number of documents.
 
-use crate::identify::names::{Purl, key, words};
-use crate::matching::finding::Verdict;
-use crate::version::{Build, Scheme, Version};
-use crate::{Asset, Status};
+use std::cmp::Reverse;
 
-pub(crate) const BACKPORT: &str =
-    "this is a distribution's build, which may hold the fix under an older number";
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
-/// An asset's version, read.
-pub(crate) struct Installed<'a> {
-    asset: &'a Asset,
-    /// What the version may be: none if it is missing or unreadable, two if a workbook may have cut a zero
-    /// or the name holds another.
-    pub versions: Vec<Version>,
-    pub scheme: Scheme,
-    pub build: Option<Build>,
+use super::answer::Matched;
+use super::installed::Installed;
+use super::{release, sources};
+use crate::{Claim, Event, Identity, Likeness, ProductName, Status, Version};
+
+/// How often a target is raised to a fix that the last one lacks. Each step leaves a branch.
+const MAX_STEPS: usize = 12;
+
+/// A claim, with the document that makes it.
+#[derive(Clone, Copy, Debug)]
+pub struct Cited<'a> {
+    /// What the document says.
+    pub claim: &'a Claim,
+    /// Any number that is the same for all of the document's claims.
+    pub document: i64,
+    /// When the document was published, in Unix seconds.
+    pub published: Option<i64>,
 }
 
-impl<'a> Installed<'a> {
-    pub fn of(asset: &'a Asset) -> Self {
-        let purl = asset.purl.as_deref().and_then(Purl::parse);
-        let text = asset.installed_version().unwrap_or_default();
-        let mut build = Build::of(&text);
-        if let Some(purl) =
-            purl.as_ref().filter(|purl| matches!(purl.ecosystem.as_str(), "deb" | "rpm" | "apk"))
-        {
-            let given = [&purl.namespace, &purl.distro].map(|part| part.as_deref().unwrap_or_default());
-            let release =
-                format!("{} {}", build.map(|build| build.release).unwrap_or_default(), given.join(" "));
-            build = Some(Build { format: purl.ecosystem.clone(), release });
-        }
-        let ecosystem =
-            build.as_ref().map(|build| &build.format).or(purl.as_ref().map(|purl| &purl.ecosystem));
-        let scheme = ecosystem.map_or(Scheme::Generic, |ecosystem| Scheme::of_ecosystem(ecosystem));
-        // Python 3.11.4 is listed with the version 3.11.4150.0.
-        let in_name = asset.name_and_version().map(|(_, version)| version.to_owned());
-        let in_name = in_name.filter(|version| !format!("{text}.").starts_with(&format!("{version}.")));
-        let spellings = match asset.version_was_number {
-            false => [text].into_iter().chain(in_name).collect(),
-            true if text.parse::<f64>().is_ok() => vec![format!("{text}0"), text],
-            // It became a date.
-            true => Vec::new(),
-        };
-        let versions = spellings.iter().filter_map(|text| Version::parse(text, scheme)).collect();
-        Self { asset, versions, scheme, build }
-    }
+/// Whether one flaw or event reaches one asset.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exposure {
+    /// The flaw's id. Without one, the exposure stands for what one document says.
+    pub flaw: Option<String>,
+    /// What happened to the product.
+    pub event: Event,
+    /// The answer. It is `unknown` for a breach or a campaign.
+    pub status: Status,
+    /// The lowest version that has the fix, on the asset's own branch where that has one.
+    pub fixed: Option<String>,
+    /// The sentence or range that decided it.
+    pub evidence: String,
+    /// Why the evidence does not settle it, or a condition on it.
+    pub note: Option<String>,
+    /// The index of the claim that decided it.
+    pub decided_by: usize,
+    /// The indices of the claims that were weighed.
+    pub sources: Vec<usize>,
+    /// The indices of those whose definite answer is another.
+    pub dissent: Vec<usize>,
+}
 
-    /// The verdict that every reading of the version gives. `evidence` is for when there is no reading.
-    pub fn decide(&self, evidence: &str, verdict: impl FnMut(&Version) -> Verdict) -> Verdict {
-        let mut verdicts = self.versions.iter().map(verdict);
-        let Some(first) = verdicts.next() else {
-            let why = match self.asset.installed_version() {
-                Some(_) => "the version on file cannot be read",
-                None => "the inventory gives no version",
-            };
-            return Verdict::unknown(evidence, why);
+/// What a claim is about: a flaw's id, or else its document and its event.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject<'a> {
+    Flaw(&'a str),
+    Document(i64, Event),
+}
+
+/// An asset's exposure to each flaw that the claims tie to it, the worst first.
+///
+/// Claims about other products are left out, so it may be given all that a look-up by key has found.
+pub fn exposures(identity: &Identity, claims: &[Cited<'_>]) -> Vec<Exposure> {
+    let installed = Installed::new(identity, None);
+    let mut exposures = weigh_all(&installed, &by_subject(&installed, claims));
+    exposures.sort_by_key(|exposure| (Reverse(exposure.status), exposure.fixed.is_none()));
+    exposures
+}
+
+/// The lowest version that clears each of these exposures that has a known fix.
+///
+/// A later branch may have flaws that the asset's does not, and the target clears those too.
+pub fn target(identity: &Identity, claims: &[Cited<'_>], exposures: &[Exposure]) -> Option<String> {
+    let installed = Installed::new(identity, None);
+    let parse = |text: &str| Version::parse(text, installed.scheme);
+    let highest_fix = |exposures: &mut dyn Iterator<Item = &Exposure>, above: Option<&Version>| {
+        let fixes =
+            exposures.filter(|it| it.status == Status::Affected).filter_map(|it| parse(it.fixed.as_deref()?));
+        fixes
+            .filter(|fix| above.is_none_or(|above| fix.compare(above).is_some_and(|order| order.is_gt())))
+            .max()
+    };
+    let ours = installed.version().and_then(parse);
+    let mut target = highest_fix(&mut exposures.iter(), ours.as_ref())
+        .or_else(|| highest_fix(&mut exposures.iter(), None))?;
+
+    // A flaw that the asset has and the caller left out is one that was accepted, so it does not count.
+    let mut subjects = by_subject(&installed, claims);
+    let wanted: HashSet<usize> = exposures.iter().map(|exposure| exposure.decided_by).collect();
+    let flaws: HashSet<&str> = exposures.iter().filter_map(|exposure| exposure.flaw.as_deref()).collect();
+    subjects.retain(|(subject, claims)| {
+        let is_wanted = match subject {
+            Subject::Flaw(id) => flaws.contains(id),
+            Subject::Document(..) => claims.iter().any(|matched| wanted.contains(&matched.index)),
         };
-        match verdicts.find(|other| other.status != first.status) {
-            Some(_) if self.asset.version_was_number => {
-                first.doubted("the file stored the version as a number, which may have lost a zero")
+        is_wanted || sources::weigh(&installed, claims).is_some_and(|it| it.status == Status::NotAffected)
+    });
+    for _ in 0..MAX_STEPS {
+        let planned = target.to_string();
+        let left = weigh_all(&Installed::new(identity, Some(&planned)), &subjects);
+        match highest_fix(&mut left.iter(), Some(&target)) {
+            Some(higher) => target = higher,
+            None => break,
+        }
+    }
+    Some(target.to_string())
+}
+
+/// The claims that are about the asset, for each subject in the order in which it first comes.
+fn by_subject<'a>(installed: &Installed<'_>, claims: &[Cited<'a>]) -> Vec<(Subject<'a>, Vec<Matched<'a>>)> {
+    let mut likenesses: HashMap<&ProductName, Option<Likeness>> = HashMap::default();
+    let mut places: HashMap<Subject<'a>, usize> = HashMap::default();
+    let mut subjects: Vec<(Subject<'a>, Vec<Matched<'a>>)> = Vec::new();
+    for (index, &Cited { claim, document, published }) in claims.iter().enumerate() {
+        let product = &claim.product;
+        let known = likenesses.entry(product).or_insert_with(|| likeness(installed.identity, product));
+        let Some(likeness) = *known else { continue };
+        let fit = product.release.as_deref().map(|release| release::fit(installed, claim, release));
+        let unnamed = claim.flaws.is_empty().then_some(Subject::Document(document, claim.event));
+        for subject in claim.flaws.iter().map(|id| Subject::Flaw(id)).chain(unnamed) {
+            let place = *places.entry(subject).or_insert(subjects.len());
+            if place == subjects.len() {
+                subjects.push((subject, Vec::new()));
             }
-            Some(_) => first.doubted("the name on file holds another version"),
-            None => first,
+            subjects[place].1.push(Matched { index, claim, document, published, likeness, fit });
         }
     }
+    subjects.iter_mut().for_each(|(_, claims)| claims.sort_by_key(|matched| matched.document));
+    subjects
+}
 
-    /// Whether the asset is known to run on none of these platforms. Only operating systems are compared.
-    pub fn runs_elsewhere(&self, platforms: &[impl AsRef<str>]) -> bool {
-        let ours = self.asset.platform.as_deref().map(systems).unwrap_or_default();
-        let differs = |platform: &str| {
-            let theirs = systems(platform);
-            !theirs.is_empty() && !theirs.iter().any(|system| ours.contains(system))
+/// A flaw of the enterprise edition may lie in a part that the community's lacks.
+fn likeness(identity: &Identity, product: &ProductName) -> Option<Likeness> {
+    let lacks_part = product.edition.as_deref() == Some("enterprise")
+        && identity.editions.iter().any(|it| it == "community");
+    identity.likeness(product).map(|likeness| if lacks_part { Likeness::Related } else { likeness })
+}
+
+fn weigh_all(installed: &Installed<'_>, subjects: &[(Subject<'_>, Vec<Matched<'_>>)]) -> Vec<Exposure> {
+    let mut exposures: Vec<Exposure> = Vec::with_capacity(subjects.len());
+    let mut last: Option<&[Matched<'_>]> = None;
+    for (subject, claims) in subjects {
+        // An advisory's flaws often share all their claims.
+        let is_repeat =
+            last.is_some_and(|last| last.iter().map(|it| it.index).eq(claims.iter().map(|it| it.index)));
+        let Some(exposure) =
+            (if is_repeat { exposures.last().cloned() } else { sources::weigh(installed, claims) })
+        else {
+            continue;
         };
-        !ours.is_empty()
-            && !platforms.is_empty()
-            && platforms.iter().all(|platform| differs(platform.as_ref()))
+        last = Some(claims);
+        let flaw = match subject {
+            Subject::Flaw(id) => Some((*id).to_owned()),
+            Subject::Document(..) => None,
+        };
+        exposures.push(Exposure { flaw, ..exposure });
     }
-
-    /// Whether the platform on file is one of these, by name.
-    pub fn runs_on(&self, platforms: &[String]) -> bool {
-        let ours = self.asset.platform.as_deref().map(key).filter(|ours| !ours.is_empty());
-        ours.is_some_and(|ours| platforms.iter().any(|theirs| ours.contains(&key(theirs))))
-    }
-
-    /// Narrows a verdict that holds only on some platforms. `only_there` says that the source rules out the rest.
-    pub fn on_platforms(&self, verdict: Verdict, platforms: &[impl AsRef<str>], only_there: bool) -> Verdict {
-        if platforms.is_empty() || verdict.status == Status::NotAffected {
-            return verdict;
-        }
-        let names: Vec<&str> = platforms.iter().take(4).map(AsRef::as_ref).collect();
-        let note = format!("the source speaks of it on {}", names.join(", "));
-        match (self.runs_elsewhere(platforms), only_there) {
-            (true, true) => Verdict { status: Status::NotAffected, fixed: None, note: Some(note), ..verdict },
-            (true, false) => verdict.doubted(note),
-            (false, _) => Verdict { note: verdict.note.or(Some(note)), ..verdict },
-        }
-    }
-}
-
-/// The family of an operating system's lower-case name.
-pub(crate) fn system(word: &str) -> Option<&'static str> {
-    Some(match word {
-        "windows" | "win" | "win32" | "win64" | "win10" | "win11" => "windows",
-        "linux" | "ubuntu" | "debian" | "rhel" | "centos" | "fedora" | "suse" | "sles" | "alpine" => "linux",
-        "macos" | "mac" | "osx" | "darwin" => "macos",
-        "ios" | "iphone" | "ipados" => "ios",
-        "android" => "android",
-        "freebsd" | "openbsd" | "netbsd" => "bsd",
-        "solaris" => "solaris",
-        "aix" => "aix",
-        _ => return None,
-    })
-}
-
-fn systems(platform: &str) -> Vec<&'static str> {
-    words(platform).filter_map(|word| system(&word.to_ascii_lowercase())).collect()
+    exposures
 }

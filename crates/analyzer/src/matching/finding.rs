@@ -1,40 +1,8 @@
-//! The answer for one asset, from one source or from several.
-
-use std::cmp::Reverse;
-use std::fmt;
+//! The answer for one asset, as results show it.
 
 use serde::{Deserialize, Serialize};
 
-use crate::read::range::Ruling;
-
-/// Whether a vulnerability reaches an asset. The order is by urgency: `Affected` is the greatest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    /// The source proves that it does not.
-    NotAffected,
-    /// The source concerns the product, but does not settle this version.
-    Unknown,
-    /// The source says that it does.
-    Affected,
-}
-
-impl Status {
-    /// The name used in results: `affected`, `not_affected` or `unknown`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::NotAffected => "not_affected",
-            Self::Unknown => "unknown",
-            Self::Affected => "affected",
-        }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.as_str())
-    }
-}
+use crate::{Asset, Exposure, Status};
 
 /// What one document says about one asset.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +11,7 @@ pub struct Finding {
     pub product: String,
     /// The version on file.
     pub version: Option<String>,
-    /// The answer.
+    /// The answer: the worst of those in `flaws`.
     pub status: Status,
     /// The sentence or range that decided it.
     pub evidence: String,
@@ -52,6 +20,9 @@ pub struct Finding {
     /// Why the evidence does not settle it, or how the parts of the source disagree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The answer for each flaw, the worst first.
+    #[serde(default)]
+    pub flaws: Vec<FlawStatus>,
     /// The vendor on file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vendor: Option<String>,
@@ -61,6 +32,44 @@ pub struct Finding {
     /// The asset's index in [`Inventory::assets`](crate::Inventory::assets). It is not serialised.
     #[serde(skip)]
     pub asset: usize,
+}
+
+/// What one document says about one asset and one flaw.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FlawStatus {
+    /// The flaw's CVE id, if it has one.
+    pub cve: Option<String>,
+    /// The answer.
+    pub status: Status,
+    /// The version to move to, when the source gives one.
+    pub fixed: Option<String>,
+    /// The sentence or range that decided it.
+    pub evidence: String,
+}
+
+impl Finding {
+    /// Sums up an asset's exposures, which come with the worst first. `None` if there are none.
+    pub fn new(asset: &Asset, exposures: &[Exposure]) -> Option<Self> {
+        let worst = exposures.first()?;
+        let flaw = |exposure: &Exposure| FlawStatus {
+            cve: exposure.flaw.clone().filter(|id| id.starts_with("CVE-")),
+            status: exposure.status,
+            fixed: exposure.fixed.clone(),
+            evidence: exposure.evidence.clone(),
+        };
+        Some(Self {
+            product: asset.product.clone(),
+            version: asset.installed_version(),
+            status: worst.status,
+            evidence: worst.evidence.clone(),
+            fixed: worst.fixed.clone(),
+            note: worst.note.clone(),
+            flaws: exposures.iter().map(flaw).collect(),
+            vendor: asset.vendor.clone(),
+            owner: asset.owner.clone(),
+            asset: 0,
+        })
+    }
 }
 
 /// What several sources say about one asset and one vulnerability.
@@ -91,48 +100,5 @@ impl Consensus {
         let finding = findings[decided_by].clone();
         let dissent = having(Status::NotAffected).filter(|_| finding.status == Status::Affected).collect();
         Some(Self { finding, decided_by, dissent })
-    }
-}
-
-pub(crate) const SILENT: &str = "the source does not speak of this version";
-
-/// A finding before it is tied to an asset.
-#[derive(Clone, Debug)]
-pub(crate) struct Verdict {
-    pub status: Status,
-    pub evidence: String,
-    pub fixed: Option<String>,
-    pub note: Option<String>,
-}
-
-impl Verdict {
-    pub fn new(status: Status, evidence: impl Into<String>) -> Self {
-        Self { status, evidence: evidence.into(), fixed: None, note: None }
-    }
-
-    pub fn unknown(evidence: &str, why: &str) -> Self {
-        Self::new(Status::Unknown, evidence).doubted(why)
-    }
-
-    /// `evidence` gives the words for a claim, by its index.
-    pub fn of(ruling: Ruling, evidence: impl Fn(usize) -> String) -> Option<Self> {
-        Some(match ruling {
-            Ruling::Affected { claim, fixed } => {
-                Self { fixed, ..Self::new(Status::Affected, evidence(claim)) }
-            }
-            Ruling::Clear { claim } => Self::new(Status::NotAffected, evidence(claim)),
-            Ruling::Doubt { claim, why } => Self::unknown(&evidence(claim), why),
-            Ruling::Silent => return None,
-        })
-    }
-
-    /// The most urgent of some verdicts: the first such that gives a fix, or else the first.
-    pub fn worst(verdicts: impl IntoIterator<Item = Self>) -> Option<Self> {
-        verdicts.into_iter().min_by_key(|verdict| (Reverse(verdict.status), verdict.fixed.is_none()))
-    }
-
-    /// The same evidence, no longer taken as an answer.
-    pub fn doubted(self, why: impl Into<String>) -> Self {
-        Self { status: Status::Unknown, note: Some(why.into()), ..self }
     }
 }

@@ -1,7 +1,15 @@
 //! Match: whether what sources claim reaches an asset.
 
-pub(crate) mod branches;
-pub(crate) mod exposure;
-pub(crate) mod finding;
+mod answer;
+mod branches;
+mod exposure;
+mod finding;
+mod installed;
+mod ranges;
+mod release;
+mod sources;
+mod verdict;
 
-pub use finding::{Consensus, Finding, Status};
+pub use exposure::{Cited, Exposure, exposures, target};
+pub use finding::{Consensus, Finding, FlawStatus};
+pub use verdict::Status;

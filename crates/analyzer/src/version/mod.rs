@@ -1,6 +1,5 @@
 //! Versions, in the order that their makers mean.
 
-mod build;
 mod general;
 mod keys;
 mod maven;
@@ -12,7 +11,6 @@ mod spelling;
 use std::cmp::Ordering;
 use std::fmt;
 
-pub(crate) use build::Build;
 use numbering::Line;
 pub(crate) use numbering::Listed;
 pub use numbering::Numbering;
@@ -54,12 +52,14 @@ impl Version {
         let text = Some(written).filter(|written| written.len() <= 200).map(spelling::plain)?;
         let spelt = match scheme.is_general() {
             true => scheme.rules().rewrite(java_update(text.to_lowercase())),
-            false => text.clone(),
+            // CPE names and prose write 2.0-rc1 as "2.0 rc1".
+            false if spelling::is_single(&text) => text.replace(' ', "-"),
+            false => return None,
         };
         let (prefix, whole) = spelling::split_prefix(&spelt)?;
         // Maven and rpm take any word first, whereas elsewhere that is a product's name.
         let is_prefix = match scheme {
-            Scheme::Maven | Scheme::Rpm => !prefix.contains([' ', '^']),
+            Scheme::Maven | Scheme::Rpm => !prefix.contains('^') && !text.contains(' ') || prefix.is_empty(),
             _ => prefix.len() <= 2 && prefix.chars().all(char::is_alphabetic),
         };
         let is_range = scheme.is_general() && spelling::is_dashed_range(whole, written.contains(['–', '—']));
@@ -135,10 +135,10 @@ impl Version {
 
     /// Maven puts `v6.4` below 5.0, which a source that merely adds the letter does not mean.
     fn compare_artifacts(&self, other: &Self) -> Option<Ordering> {
-        let [ours, theirs] = [self, other].map(|version| spelling::without_wildcard(&version.text));
-        let order = maven::compare(ours, theirs);
+        let [ours, theirs] = [self, other].map(|it| spelling::without_wildcard(&it.text).replace(' ', "-"));
+        let order = maven::compare(&ours, &theirs);
         let is_lettered = |text: &str| text.starts_with(char::is_alphabetic);
-        Some(order).filter(|_| is_lettered(ours) == is_lettered(theirs) || order == self.cmp(other))
+        Some(order).filter(|_| is_lettered(&ours) == is_lettered(&theirs) || order == self.cmp(other))
     }
 
     /// Whether this is a pre-release of `other` that writes more zeros, as 3.0.0-beta is to 3.0.

@@ -11,6 +11,8 @@ pub(crate) struct Cpe {
     pub version: Option<String>,
     /// Whether the version is `*` (any), as against `-` (not applicable) or a value.
     pub any_version: bool,
+    /// Its edition, such as `esr`.
+    pub edition: Option<String>,
     /// The software that the product runs on or in.
     pub target: Option<String>,
 }
@@ -33,6 +35,7 @@ impl Cpe {
             version: field(3)
                 .map(|version| field(4).map_or(version.clone(), |update| format!("{version} {update}"))),
             any_version: fields.get(3).is_none_or(|version| version == "*"),
+            edition: field(7),
             target: field(8),
         })
     }

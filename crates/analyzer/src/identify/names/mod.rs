@@ -4,10 +4,7 @@ pub(crate) mod catalogue;
 pub(crate) mod family;
 mod identifiers;
 mod index;
-mod key;
-pub(crate) mod known;
 mod likeness;
-mod old_product;
 pub(crate) mod package;
 pub(crate) mod product;
 pub(crate) mod qualifier;
@@ -19,7 +16,5 @@ pub(crate) mod windows;
 
 pub(crate) use identifiers::{Cpe, Purl, source_package};
 pub use index::{NameIndex, NameMatch};
-pub(crate) use key::{EDITIONS, KINDS, for_each_run, join, key, key_of, vendor_key, words};
 pub use likeness::Likeness;
-pub(crate) use old_product::{Form, Product};
 pub use spelling::Ordinary;

@@ -1,33 +1,56 @@
-//! The `cve` object of NVD's API 2.0.
+//! The `cve` object of NVD's API 2.0, and the CPE configurations that CVE JSON 5 has taken over from it.
 
 use serde_json::Value;
 
-use super::{Advisory, Entry, Rule, Versions, cve5, end, highest_score, list, text};
-use crate::Status;
-use crate::identify::names::Cpe;
-use crate::read::range::End;
+use super::claims::Claims;
+use super::{cve5, highest_score, is_active, kev, reading, subject};
+use crate::identify::names::spelling::words;
+use crate::identify::names::{Cpe, qualifier};
+use crate::json::{list, text};
+use crate::{Bound, Claim, Flaw, ProductName, Rank, Reading, Role, Statement, Versions};
 
-pub(super) fn read(record: &Value) -> Advisory {
-    let mut entries = Vec::new();
-    for configuration in list(&record["configurations"]) {
-        read_configuration(configuration, &mut entries);
+/// A longer list of platforms is one of hardware models, which is not worth its room.
+const MAX_PLATFORMS: usize = 8;
+
+pub(super) fn read(record: &Value) -> Reading {
+    let mut claims = Claims::default();
+    for source in list(&record["affected"]) {
+        let is_assigner = record.get("sourceIdentifier").is_none_or(|assigner| *assigner == source["source"]);
+        let rank = if is_assigner { Rank::Maker } else { Rank::ThirdParty };
+        cve5::read_products(&source["affectedData"], rank, &mut claims);
     }
-    let assigned = list(&record["affected"]).iter().flat_map(|source| list(&source["affectedData"]));
-    entries.extend(assigned.map(cve5::read_product));
-    Advisory {
-        id: text(&record["id"]).unwrap_or_default(),
-        cves: Vec::new(),
+    let mut claims = claims.finish();
+    claims.extend(read_configurations(&record["configurations"], Rank::ThirdParty));
+
+    let kev = record.get("cisaExploitAdd").map(|added| kev::listing(added, &record["cisaActionDue"]));
+    let metrics = record["metrics"].as_object().into_iter().flatten();
+    let mut decisions = metrics.filter(|(name, _)| name.starts_with("ssvc")).flat_map(|(_, all)| list(all));
+    let flaw = Flaw {
+        exploited: kev.is_some() || decisions.any(|decision| is_active(&decision["ssvcData"])),
         severity: highest_score(&record["metrics"]),
-        exploited: record.get("cisaExploitAdd").is_some(),
-        withdrawn: record["vulnStatus"] == "Rejected",
-        entries,
-    }
+        kev,
+        ..subject(&record["id"])
+    };
+    reading(vec![flaw], claims, record["vulnStatus"] == "Rejected")
 }
 
-fn read_configuration(configuration: &Value, entries: &mut Vec<Entry>) {
+pub(super) fn read_configurations(configurations: &Value, rank: Rank) -> Vec<Claim> {
+    let mut claims = Claims::default();
+    for configuration in list(configurations) {
+        read_configuration(configuration, rank, &mut claims);
+    }
+    let mut claims = claims.finish();
+    for claim in &mut claims {
+        // A list of single versions is what was tested, so only ranges clear what they leave out.
+        let is_range = |it: &Statement| matches!(&it.versions, Versions::Between(low, high) if low != high);
+        claim.otherwise = claim.statements.iter().any(is_range).then_some(Role::Unaffected);
+    }
+    claims
+}
+
+fn read_configuration(configuration: &Value, rank: Rank, claims: &mut Claims) {
     let nodes = list(&configuration["nodes"]);
     let negated = |value: &Value| value["negate"] == true;
-    let joint = configuration["operator"] == "AND" || nodes.iter().any(|node| node["operator"] == "AND");
     let matches = |vulnerable: bool| {
         nodes.iter().flat_map(move |node| {
             list(&node["cpeMatch"])
@@ -36,51 +59,54 @@ fn read_configuration(configuration: &Value, entries: &mut Vec<Entry>) {
                 .filter_map(move |item| Some((node, item, Cpe::parse(item["criteria"].as_str()?)?)))
         })
     };
-    // A negated condition ("on anything but") is dropped, which can only widen what is affected.
-    let conditions: Vec<String> =
-        matches(false).filter(|(node, ..)| joint && !negated(node)).map(|(.., cpe)| cpe.product).collect();
+    let mut conditions: Vec<String> = Vec::new();
+    if configuration["operator"] == "AND" || nodes.iter().any(|node| node["operator"] == "AND") {
+        // A negated condition ("on anything but") is dropped, which can only widen what is affected.
+        conditions.extend(matches(false).filter(|(node, ..)| !negated(node)).map(|(.., cpe)| cpe.product));
+        conditions.dedup();
+    }
+    if conditions.len() > MAX_PLATFORMS {
+        conditions.clear();
+    }
 
     for (node, item, cpe) in matches(true) {
         let versions = versions(item, &cpe).filter(|_| !negated(node) && !negated(configuration));
-        let is_range = matches!(versions, Some(Versions::Between(..)));
-        let mut platforms = conditions.clone();
-        if platforms.is_empty() {
-            platforms.extend(cpe.target);
-        }
-        let entry = Entry {
+        // That a device's firmware runs on that device is no condition.
+        let is_own_device = cpe.product.strip_suffix("_firmware").is_some_and(|it| conditions == [it]);
+        let mut platforms = if is_own_device { Vec::new() } else { conditions.clone() };
+        let mut product = ProductName {
             vendor: cpe.vendor,
             names: vec![cpe.product],
+            edition: cpe.edition,
+            ..Default::default()
+        };
+        match cpe.target {
+            Some(target) if qualifier::platform(&words(&target)).is_none() => product.host = Some(target),
+            Some(target) if platforms.is_empty() => platforms.push(target),
+            _ => {}
+        }
+        claims.add(Claim {
+            product,
+            statements: versions.into_iter().map(|it| Statement::new(it, Role::Affected)).collect(),
+            only_there: !platforms.is_empty(),
             platforms,
-            only_there: true,
-            ..Entry::default()
-        };
-        let same = |other: &Entry| {
-            (&other.vendor, &other.names, &other.platforms) == (&entry.vendor, &entry.names, &entry.platforms)
-        };
-        // A product's matches come together, so only the latest entries need a look.
-        let recent = entries.len().saturating_sub(16);
-        let at = entries[recent..].iter().position(same).map_or(entries.len(), |at| recent + at);
-        if at == entries.len() {
-            entries.push(entry);
-        }
-        let entry = &mut entries[at];
-        // A list of single versions is what was tested, so only ranges clear what they leave out.
-        if is_range {
-            entry.otherwise = Some(Status::NotAffected);
-        }
-        entry.rules.extend(versions.map(|versions| Rule { versions, status: Status::Affected }));
+            rank,
+            ..Claim::default()
+        });
     }
 }
 
 fn versions(item: &Value, cpe: &Cpe) -> Option<Versions> {
-    let either = |including: &str, excluding: &str| -> Option<End> {
-        end(&item[including], true).or_else(|| end(&item[excluding], false))
-    };
-    let low = either("versionStartIncluding", "versionStartExcluding");
-    let high = either("versionEndIncluding", "versionEndExcluding");
+    let end = |key: &str, included| text(&item[key]).map(|version| Bound { version, included });
+    let low = end("versionStartIncluding", true).or_else(|| end("versionStartExcluding", false));
+    let high = end("versionEndIncluding", true).or_else(|| end("versionEndExcluding", false));
     match &cpe.version {
-        Some(version) if low.is_none() && high.is_none() => Some(Versions::Text(version.clone())),
-        None if low.is_none() && high.is_none() && !cpe.any_version => None,
-        _ => Some(Versions::Between(low, high)),
+        _ if low.is_some() || high.is_some() => Some(Versions::Between(low, high)),
+        // An update of `-` is the release before any update, whereas `*` takes its updates in.
+        Some(version) if item["criteria"].as_str().and_then(|name| name.split(':').nth(6)) == Some("-") => {
+            Some(Versions::Between(Some(Bound::new(version, true)), Some(Bound::new(version, true))))
+        }
+        Some(version) => Some(Versions::One(version.clone())),
+        None => cpe.any_version.then_some(Versions::ALL),
     }
 }
