@@ -24,6 +24,9 @@ pub struct Analysis {
     pub severity: Option<f32>,
     /// How soon to read it.
     pub priority: Priority,
+    /// What it says, whatever the inventory.
+    #[serde(skip)]
+    pub reading: Reading,
 }
 
 /// Tells which assets a document concerns. The default has no assets.
@@ -55,6 +58,7 @@ impl Analyzer {
             assets,
             exploited,
             severity,
+            reading,
         }
     }
 
