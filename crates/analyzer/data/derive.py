@@ -29,6 +29,7 @@ LIBRARY_ECOSYSTEMS = {"npm", "pypi", "gem", "cargo", "composer", "nuget", "maven
 SYFT_ECOSYSTEMS = {"npm": "npm", "pypi": "pypi", "rubygems": "gem", "rust_crates": "cargo", "go_modules": "golang"}
 # Devices, standards, and services that only host another product.
 SKIPPED_CATEGORIES = {"device", "standard", "service"}
+BANNER_FILES = {"http_servers", "ssh_banners", "ftp_banners", "smtp_banners", "snmp_sysdescr", "sip_user_agents"}
 WINDOWS = {"windows": "microsoft:windows", "windows-server": "microsoft:windows_server"}
 WINDOWS_NAMES = {
     "10.0.10240": "ltsb2015",
@@ -244,6 +245,21 @@ def debian_lines(data: Path) -> Iterator[str]:
             yield row["binary"] + (f"\t{row['source']}" if row["source"] != row["binary"] else "")
 
 
+def banner_lines(data: Path) -> Iterator[str]:
+    """Each banner that names a product and its version: first letters, pattern, the version's group and the product."""
+    for row in rows(data / "products/identity/recog-banners.jsonl.zst"):
+        start = re.match(r"(?:\(\?i\))?\^([A-Za-z][A-Za-z0-9 ]{2,})(?![?*{])", row["pattern"])
+        for part in ("service", "os"):
+            cpe, group = row["params"].get(f"{part}.cpe23", ""), row["params"].get(f"{part}.version")
+            is_portable = not re.search(r"\(\?<?[=!>]|\\[1-9hZ]|\{,| \| |\n|\(\?\w*[xm]", row["pattern"])
+            # The general rule for a name and its version reads OpenSSH's, and keeps the distribution that it names.
+            if start and cpe and "openssh" not in cpe and isinstance(group, int) and is_portable and row["file"] in BANNER_FILES:
+                flags = "(?i)" if "REG_ICASE" in str(row.get("flags")) else ""
+                product = ":".join(cpe.replace("\\", "").split(":")[2:4])
+                yield f"{start[1].strip().lower()} | {flags}{row['pattern']} | {group} | {product}"
+                break
+
+
 def maven_lines(data: Path) -> Iterator[str]:
     return (f"{row['artifact']}\t{row['group']}" for row in rows(data / "products/identity/syft-maven-groups.jsonl.zst"))
 
@@ -261,6 +277,7 @@ def main() -> None:
     write("everyday.txt.zst", everyday)
     write("cpe-products.tsv.zst", catalogue.product_lines())
     write("cpe-vendors.tsv.zst", catalogue.vendor_lines())
+    write("banners.txt.zst", banner_lines(data))
     write("more-products.txt.zst", products)
     write("end-of-life.tsv.zst", ends)
     write("packages.tsv.zst", package_lines(data))

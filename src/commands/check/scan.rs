@@ -1,9 +1,10 @@
 //! `scan`: the filter, the Analyzer and link verdicts over documents.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use analyzer::{Asset, Import, Status};
+use analyzer::{Asset, ColumnChoice, Import, Inventory, Status};
 use anyhow::{Result, ensure};
 use desk::Desk;
 use links::Verdict;
@@ -20,9 +21,12 @@ pub struct Scan {
     /// Feeds, mail, HTML, text, advisories, tables or JSON Lines; a folder of them; or `-` for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// The products that you run: CSV, TSV, xlsx, a list of names, CycloneDX or SPDX [default: your desk's]
+    /// The products that you run: a table, a package manager's list, a list of names or an SBOM [default: your desk's]
     #[arg(long, value_name = "FILE")]
     inventory: Option<PathBuf>,
+    /// The inventory's column for a field, such as "version=Software Version" [default: told from the headings]
+    #[arg(long, value_name = "FIELD=HEADING", requires = "inventory")]
+    column: Vec<ColumnChoice>,
     #[command(flatten)]
     filter: FilterOptions,
     /// A model folder to use in place of the built-in URL model
@@ -67,7 +71,7 @@ impl Alarm {
 impl Scan {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let (assets, bad_assets) = match &self.inventory {
-            Some(file) => read_inventory(file)?,
+            Some(file) => read_inventory(file, &self.column)?,
             None => (global.desk()?.map(Desk::inventory).transpose()?.unwrap_or_default(), 0),
         };
         let asks_about_assets =
@@ -79,6 +83,7 @@ impl Scan {
         let mut config = Config { assets, ..self.filter.config(global)? };
         self.lists.add_to(&mut config, self.url_model.as_deref());
         let scanner = config.scanner()?;
+        tell_of_unrecognised(scanner.analyzer().inventory());
 
         let mut printer =
             Printer::new(global.format).optional_fields(&["note", "passage", "nearest", "mail"]);
@@ -116,9 +121,26 @@ fn tell_of_unread((document, result): (&sources::Document, &scan::Scan)) -> bool
     is_half_read
 }
 
+/// That no document lists such an asset says little, since a document may call it by another name.
+fn tell_of_unrecognised(inventory: &Inventory) {
+    const SHOWN: usize = 5;
+    let assets = inventory.assets().iter().enumerate();
+    let unrecognised = assets.filter(|&(at, _)| !inventory.identity_of(at).is_recognised());
+    let names: BTreeSet<&str> = unrecognised.map(|(_, asset)| asset.product.as_str()).collect();
+    if !names.is_empty() {
+        let shown: Vec<_> = names.iter().take(SHOWN).map(|name| tables::printable(name)).collect();
+        let more =
+            if names.len() > SHOWN { format!(" and {} more", names.len() - SHOWN) } else { String::new() };
+        output::message(format_args!(
+            "note: not recognised, and so looked for only by their spelling: {}{more}",
+            shown.join(", ")
+        ));
+    }
+}
+
 /// The inventory, and how many of its rows were lost.
-fn read_inventory(file: &Path) -> Result<(Vec<Asset>, usize)> {
-    let Import { assets, problems, .. } = Import::open(file)?;
+fn read_inventory(file: &Path, columns: &[ColumnChoice]) -> Result<(Vec<Asset>, usize)> {
+    let Import { assets, problems, .. } = Import::with_columns(tables::Input::open(file)?, columns)?;
     for problem in &problems {
         output::message(format_args!("{}: {problem}", if problem.lost { "error" } else { "warning" }));
     }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::names::package::debian_source;
 use super::names::spelling::words;
 use super::names::{Purl, table};
 
@@ -82,6 +83,16 @@ impl Distribution {
 }
 
 impl Build {
+    /// The build of an inventory's row. A revision such as `-02` shows a package only after a package's name.
+    pub fn of_row(name: &str, purl: Option<&Purl>, version: &str, platform: &str) -> Option<Self> {
+        let build = Self::of(purl, version, platform)?;
+        let is_package = || {
+            !name.contains(' ')
+                && (!name.contains(char::is_uppercase) || debian_source(&name.to_lowercase()).is_some())
+        };
+        (purl.is_some() || Self::of(None, version, "").is_some() || is_package()).then_some(build)
+    }
+
     /// The builds of the release that a record names, such as "Red Hat Enterprise Linux 9".
     pub fn of_release(name: &str) -> Option<Self> {
         DISTRIBUTIONS.iter().find_map(|it| Some(it.build(&it.release_in(name)?)))

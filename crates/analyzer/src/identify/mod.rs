@@ -1,14 +1,18 @@
 //! Identify: which known products an inventory's rows are. It knows nothing of documents.
 
 pub(crate) mod asset;
+mod banner;
+mod claimed;
 pub(crate) mod distribution;
 mod identity;
 mod import;
+mod installed;
 mod inventory;
 mod lifecycle;
 pub(crate) mod names;
 mod nearest;
 mod numbering;
+mod row;
 mod summary;
 mod title;
 

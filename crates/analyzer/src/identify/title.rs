@@ -1,5 +1,6 @@
 //! A row's name without the version that installers, banners and lists write into it.
 
+use super::banner;
 use super::names::spelling::starts_numeric;
 
 /// The parts of "7-Zip 23.01 (x64)", "Apache/2.4.52 (Ubuntu)" or "django==4.2.1".
@@ -17,6 +18,21 @@ const SEPARATORS: [char; 8] = [' ', '\t', '@', '=', ',', ';', '/', '_'];
 impl Title {
     pub fn parse(text: &str) -> Self {
         let text = text.trim();
+        let title = Self::split(text);
+        // Most names end with their version. Only a banner goes on at length.
+        let may_be_banner =
+            title.tail.len() > 12 || title.version.is_none() && text.len() > 24 && text.contains('.');
+        match may_be_banner.then(|| banner::read(text)).flatten() {
+            Some((product, version)) => Self {
+                name: product.replace([':', '_'], " "),
+                version: Some(version.to_owned()),
+                tail: title.tail,
+            },
+            None => title,
+        }
+    }
+
+    fn split(text: &str) -> Self {
         let text =
             ["SSH-2.0-", "SSH-1.99-"].iter().find_map(|start| text.strip_prefix(start)).unwrap_or(text);
         let text = [".app", ".exe", ".jar"].iter().find_map(|end| text.strip_suffix(end)).unwrap_or(text);

@@ -1,11 +1,14 @@
 //! Which column of a table holds which field of an asset.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use tables::Column;
 
-use crate::identify::names::spelling::key;
+use crate::identify::names::spelling::{key, words};
+use crate::identify::names::table;
 
 /// A field of an asset, and the heading of the column that holds it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,130 +58,6 @@ pub(super) enum Field {
 
 use Field::*;
 
-/// Headings that name a piece of software, best first. SCCM ends its own in a zero.
-const SOFTWARE: &[&str] = &[
-    "product name",
-    "software",
-    "software name",
-    "software title",
-    "application",
-    "application name",
-    "app",
-    "app name",
-    "package",
-    "package name",
-    "program",
-    "program name",
-    "component",
-    "component name",
-    "products",
-    "productname0",
-    "displayname0",
-    "arpdisplayname0",
-    "arp display name",
-    "installed software",
-    "software product",
-    "technology",
-    "library",
-    "produkt",
-    "produktname",
-    "anwendung",
-    "programm",
-    "produit",
-    "logiciel",
-    "producto",
-    "aplicación",
-    "prodotto",
-];
-/// Headings that name a piece of software only where none of the above does, and otherwise the machine.
-const NAMES: &[&str] = &["display name", "name", "nom", "nombre", "naam", "bezeichnung", "ci name", "item"];
-const MODELS: &[&str] =
-    &["model", "model name", "device model", "hardware model", "model id", "modell", "modèle", "modelo"];
-const SYSTEMS: &[&str] = &[
-    "os",
-    "operating system",
-    "os name",
-    "os platform",
-    "betriebssystem",
-    "système d'exploitation",
-    "sistema operativo",
-];
-const SYSTEM_VERSIONS: &[&str] =
-    &["os version", "operating system version", "os release", "platform version", "betriebssystemversion"];
-const SYSTEM_BUILDS: &[&str] = &["os build", "os build number", "build number", "build"];
-const INSTALLED_VERSIONS: &[&str] =
-    &["installed version", "version installed", "running version", "installierte version"];
-const SOFTWARE_VERSIONS: &[&str] = &[
-    "product version",
-    "software version",
-    "application version",
-    "app version",
-    "package version",
-    "program version",
-    "component version",
-    "display version",
-    "productversion0",
-    "version0",
-    "bundle short version",
-];
-const FIRMWARE_VERSIONS: &[&str] =
-    &["firmware version", "firmware", "firmware revision", "sw version", "ios version"];
-const VERSIONS: &[&str] = &[
-    "version",
-    "version number",
-    "ver",
-    "versions",
-    "versions name",
-    "versión",
-    "versione",
-    "versie",
-    "current version",
-];
-/// Words that show a version to be another's, or one that is not installed.
-const OTHER_VERSIONS: &[&str] = &[
-    "latest",
-    "available",
-    "fix",
-    "target",
-    "new",
-    "recommended",
-    "min",
-    "max",
-    "previous",
-    "agent",
-    "bios",
-    "schema",
-    "os",
-    "system",
-    "source",
-];
-const PUBLISHERS: &[&str] = &[
-    "vendor",
-    "vendor name",
-    "publisher",
-    "publisher name",
-    "software publisher",
-    "software vendor",
-    "application publisher",
-    "app publisher",
-    "publisher0",
-    "herausgeber",
-    "éditeur",
-    "editeur",
-];
-const MANUFACTURERS: &[&str] = &[
-    "manufacturer",
-    "supplier",
-    "maker",
-    "make",
-    "brand",
-    "hersteller",
-    "fabricante",
-    "fabricant",
-    "fournisseur",
-    "proveedor",
-];
-
 impl Field {
     pub const ALL: [Self; 17] = [
         Product,
@@ -205,131 +84,50 @@ impl Field {
     }
 
     pub fn name(self) -> &'static str {
-        self.headings()[0]
+        const NAMES: &str = "product vendor version cpe purl platform platform_version owner host \
+            count criticality internet_facing source_package ecosystem release epoch match_as";
+        NAMES.split(' ').nth(self as usize).unwrap_or_default()
     }
 
-    /// The field's name, and then its other headings, best first. Those of the first three depend on the others.
     fn headings(self) -> &'static [&'static str] {
-        match self {
-            Product => &["product"],
-            Vendor => &["vendor"],
-            Version => &["version"],
-            Cpe => &["cpe", "cpe name", "cpe23", "cpe 2.3", "cpe uri"],
-            Purl => &["purl", "package url"],
-            Platform => &["platform"],
-            PlatformVersion => &["platform_version"],
-            Owner => &[
-                "owner",
-                "team",
-                "owner team",
-                "contact",
-                "responsible",
-                "owned by",
-                "managed by",
-                "support group",
-                "technical owner",
-                "system owner",
-                "application owner",
-                "business owner",
-                "assignment group",
-                "verantwortlich",
-                "responsable",
-            ],
-            Host => &[
-                "host",
-                "hosts",
-                "hostname",
-                "host names",
-                "computer",
-                "computer name",
-                "device",
-                "device name",
-                "machine",
-                "machine name",
-                "server name",
-                "asset name",
-                "installed on",
-                "fqdn",
-                "dns name",
-                "netbios name",
-                "netbios name0",
-                "name0",
-                "system name",
-                "endpoint",
-                "endpoint name",
-                "configuration item",
-                "server",
-                "asset",
-                "node",
-                "rechner",
-                "gerät",
-                "host identifier",
-                "ip address",
-                "ip",
-            ],
-            Count => &[
-                "count",
-                "installs",
-                "install count",
-                "installations",
-                "number of installations",
-                "installation count",
-                "device count",
-                "hosts count",
-                "host count",
-                "installed machines",
-                "quantity",
-                "qty",
-                "instances",
-                "devices",
-                "total",
-                "anzahl",
-            ],
-            Criticality => &[
-                "criticality",
-                "business criticality",
-                "asset criticality",
-                "importance",
-                "kritikalität",
-                "criticité",
-                "criticidad",
-            ],
-            InternetFacing => &[
-                "internet_facing",
-                "internet exposed",
-                "is internet facing",
-                "externally facing",
-                "external facing",
-                "public facing",
-                "exposed",
-                "exposure",
-                "internet",
-                "external",
-            ],
-            Source => &["source_package", "source rpm", "source name", "src name"],
-            Ecosystem => &["ecosystem", "package type", "package manager"],
-            Release => &["release"],
-            Epoch => &["epoch"],
-            MatchAs => &["match_as"],
-        }
+        group(self.name())
     }
 
     /// The column under all the headings that may be its own, by which the header row is found.
     pub fn column(self) -> Column {
-        static PRODUCTS: std::sync::LazyLock<Vec<&str>> =
-            std::sync::LazyLock::new(|| [SOFTWARE, NAMES, SYSTEMS, MODELS, &["purl", "cpe"]].concat());
-        static MAKERS: std::sync::LazyLock<Vec<&str>> =
-            std::sync::LazyLock::new(|| [PUBLISHERS, MANUFACTURERS].concat());
-        static ANY_VERSION: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
-            [INSTALLED_VERSIONS, SOFTWARE_VERSIONS, VERSIONS, FIRMWARE_VERSIONS, SYSTEM_VERSIONS].concat()
+        static WIDEST: LazyLock<[Vec<&str>; 3]> = LazyLock::new(|| {
+            let product = groups(&["software", "names", "systems", "models", "purl", "cpe"]);
+            let version = groups(&[
+                "installed versions",
+                "software versions",
+                "versions",
+                "firmware versions",
+                "system versions",
+            ]);
+            [product, groups(&["publishers", "manufacturers"]), version]
         });
         match self {
-            Product => Column::required("product").aliases(&PRODUCTS).or_lines(),
-            Vendor => Column::optional("vendor").aliases(&MAKERS),
-            Version => Column::optional("version").aliases(&ANY_VERSION),
+            Product => Column::required("product").aliases(&WIDEST[0]).or_lines(),
+            Vendor | Version => Column::optional(self.name()).aliases(&WIDEST[self as usize]),
             _ => Column::optional(self.name()).aliases(self.headings()),
         }
     }
+}
+
+/// The headings of one group in `data/headings.txt`, best first.
+fn group(name: &str) -> &'static [&'static str] {
+    static GROUPS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+        let mut groups: HashMap<&str, Vec<&str>> = HashMap::default();
+        for [group, headings] in table::rows(include_str!("../../../data/headings.txt")) {
+            groups.entry(group).or_default().extend(headings.split(", "));
+        }
+        groups
+    });
+    &GROUPS[name]
+}
+
+fn groups(names: &[&str]) -> Vec<&'static str> {
+    names.iter().flat_map(|name| group(name)).copied().collect()
 }
 
 /// What the rows of a table are, which decides whose version and maker its other columns give.
@@ -423,15 +221,15 @@ impl<'a> Choice<'a> {
         self.take(Product, &["product"]);
         if let Some(at) = self.place(Product) {
             let is = |names: &[&str]| names.iter().any(|name| key(name) == self.keys[at]);
-            return Ok(if is(SYSTEMS) {
+            return Ok(if is(group("systems")) {
                 Subject::System
-            } else if is(MODELS) {
+            } else if is(group("models")) {
                 Subject::Model
             } else {
                 Subject::Software
             });
         }
-        let software = self.free(SOFTWARE);
+        let software = self.free(group("software"));
         let versioned: Vec<usize> =
             software.iter().copied().filter(|&at| self.own_version(at).is_some()).collect();
         let is_one_name = |places: &[usize]| {
@@ -449,30 +247,33 @@ impl<'a> Choice<'a> {
             return Ok(Subject::Software);
         }
         // A table of machines gives the version of their system or firmware, and no other.
-        let has_own_version =
-            [INSTALLED_VERSIONS, SOFTWARE_VERSIONS, VERSIONS].iter().any(|names| self.has(names));
-        let has_system_version = self.has(SYSTEM_VERSIONS) || self.has(SYSTEM_BUILDS);
-        let has_name = self.has(NAMES);
+        let has_own_version = [group("installed versions"), group("software versions"), group("versions")]
+            .iter()
+            .any(|names| self.has(names));
+        let has_system_version = self.has(group("system versions")) || self.has(group("system builds"));
+        let has_name = self.has(group("names"));
         let (subject, names) = match () {
-            () if self.has(SYSTEMS) && (!has_name || has_system_version && !has_own_version) => {
-                (Subject::System, SYSTEMS)
+            () if self.has(group("systems")) && (!has_name || has_system_version && !has_own_version) => {
+                (Subject::System, group("systems"))
             }
-            () if self.has(MODELS)
+            () if self.has(group("models"))
                 && (!has_name
                     || !has_own_version
-                    || self.has(FIRMWARE_VERSIONS)
+                    || self.has(group("firmware versions"))
                     || self.has(&["software version"])) =>
             {
-                (Subject::Model, MODELS)
+                (Subject::Model, group("models"))
             }
-            () if self.has(MODELS)
+            () if self.has(group("models"))
                 && self.place(Host).is_none()
                 && !self.has(Host.headings())
-                && !self.has(PUBLISHERS) =>
+                && !self.has(group("publishers")) =>
             {
-                return Err(self.ambiguous(Product, &[self.free(MODELS)[0], self.free(NAMES)[0]]));
+                return Err(
+                    self.ambiguous(Product, &[self.free(group("models"))[0], self.free(group("names"))[0]])
+                );
             }
-            () if has_name => (Subject::Named, NAMES),
+            () if has_name => (Subject::Named, group("names")),
             () => (Subject::Named, &["purl", "cpe"][..]),
         };
         self.take(Product, names);
@@ -487,35 +288,37 @@ impl<'a> Choice<'a> {
         let tiers = match subject {
             Subject::Software => vec![
                 own,
-                self.free(INSTALLED_VERSIONS),
-                self.free(SOFTWARE_VERSIONS),
-                self.free(VERSIONS),
-                self.free(FIRMWARE_VERSIONS),
+                self.free(group("installed versions")),
+                self.free(group("software versions")),
+                self.free(group("versions")),
+                self.free(group("firmware versions")),
             ],
             Subject::Named => vec![
                 own,
-                self.free(INSTALLED_VERSIONS),
-                self.free(&[SOFTWARE_VERSIONS, VERSIONS, FIRMWARE_VERSIONS].concat()),
+                self.free(group("installed versions")),
+                self.free(
+                    &[group("software versions"), group("versions"), group("firmware versions")].concat(),
+                ),
             ],
             Subject::Model => vec![
-                self.free(FIRMWARE_VERSIONS),
-                self.free(SYSTEM_VERSIONS),
-                self.free(SOFTWARE_VERSIONS),
-                self.free(VERSIONS),
+                self.free(group("firmware versions")),
+                self.free(group("system versions")),
+                self.free(group("software versions")),
+                self.free(group("versions")),
             ],
             Subject::System => vec![
-                self.free(SYSTEM_VERSIONS),
-                self.free(INSTALLED_VERSIONS),
-                self.free(VERSIONS),
-                self.free(FIRMWARE_VERSIONS),
-                self.free(SOFTWARE_VERSIONS),
-                self.free(SYSTEM_BUILDS),
+                self.free(group("system versions")),
+                self.free(group("installed versions")),
+                self.free(group("versions")),
+                self.free(group("firmware versions")),
+                self.free(group("software versions")),
+                self.free(group("system builds")),
             ],
         };
         let is_unlisted = |&at: &usize| {
-            let words = crate::identify::names::spelling::words(&self.headings[at]);
+            let words = words(&self.headings[at]);
             let is_others =
-                words.iter().any(|word| OTHER_VERSIONS.iter().any(|other| word.starts_with(other)));
+                words.iter().any(|word| group("other versions").iter().any(|other| word.starts_with(other)));
             self.is_free(at) && self.keys[at].contains("version") && !is_others
         };
         let unlisted = (0..self.keys.len()).filter(is_unlisted).collect();
@@ -538,30 +341,34 @@ impl<'a> Choice<'a> {
     }
 
     fn follows_system(&self, at: usize) -> bool {
-        let is_plain = VERSIONS.iter().any(|name| key(name) == self.keys[at]);
-        is_plain && at > 0 && SYSTEMS.iter().any(|name| key(name) == self.keys[at - 1])
+        let is_plain = group("versions").iter().any(|name| key(name) == self.keys[at]);
+        is_plain && at > 0 && group("systems").iter().any(|name| key(name) == self.keys[at - 1])
     }
 
     fn choose_others(&mut self, subject: Subject) {
         self.take(
             Vendor,
-            if subject == Subject::System { &["os vendor", "os manufacturer", "vendor"] } else { PUBLISHERS },
+            if subject == Subject::System {
+                &["os vendor", "os manufacturer", "vendor"]
+            } else {
+                group("publishers")
+            },
         );
         // Beside a model, the manufacturer is that of the machine.
-        if subject == Subject::Model || subject != Subject::System && !self.has(MODELS) {
-            self.take(Vendor, MANUFACTURERS);
+        if subject == Subject::Model || subject != Subject::System && !self.has(group("models")) {
+            self.take(Vendor, group("manufacturers"));
         }
         self.take(Platform, Platform.headings());
-        self.take(Platform, SYSTEMS);
+        self.take(Platform, group("systems"));
         if let Some(system) = self.place(Platform) {
-            self.take(PlatformVersion, SYSTEM_VERSIONS);
+            self.take(PlatformVersion, group("system versions"));
             if system + 1 < self.keys.len() && self.is_free(system + 1) && self.follows_system(system + 1) {
                 self.places[PlatformVersion as usize].get_or_insert(Some(system + 1));
             }
         }
         // A build number is the rest of a system's version, as a release is of a package's.
         if subject == Subject::System {
-            self.take(Release, SYSTEM_BUILDS);
+            self.take(Release, group("system builds"));
         }
         for field in Field::ALL
             .into_iter()

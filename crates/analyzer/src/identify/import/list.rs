@@ -24,8 +24,13 @@ impl Import {
             self.add(split_line(Asset::new(line, "")), || format!("{name}, {}", row.place()), true);
         }
         // What a failed download or command leaves behind must not take an inventory's place.
+        let is_known = |asset: &Asset| asset.version.is_some() || identify(asset).is_recognised();
         match first {
-            Some(first) if sentences * 2 >= lines || !self.assets.iter().any(is_product) => {
+            Some(first)
+                if sentences * 2 >= lines
+                    || is_sentence(&first) && !self.assets.iter().any(is_known)
+                    || !self.assets.iter().any(is_product) =>
+            {
                 let advice = "if it is one, put a line that says `product` above it";
                 Err(Error::content(
                     name,

@@ -211,7 +211,12 @@ pub(super) fn purl(ecosystem: &str, name: &str) -> Option<String> {
 pub(super) fn share_release(assets: &mut [Asset]) {
     let build_of = |asset: &Asset| {
         let purl = asset.purl.as_deref().and_then(Purl::parse);
-        Build::of(purl.as_ref(), asset.version.as_deref()?, asset.platform.as_deref().unwrap_or_default())
+        Build::of_row(
+            &asset.product,
+            purl.as_ref(),
+            asset.version.as_deref()?,
+            asset.platform.as_deref().unwrap_or_default(),
+        )
     };
     let is_package = |asset: &Asset| asset.purl.is_some() || asset.source_package.is_some();
     if !assets.iter().any(is_package) || assets.iter().any(|asset| asset.hosts != assets[0].hosts) {

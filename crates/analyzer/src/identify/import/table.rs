@@ -54,6 +54,12 @@ impl Import {
                 headings.is_empty() && bytes.trim_ascii_start().starts_with(b"{") && named.is_empty();
             if is_open && field != Field::Version { field.column() } else { field.column().under(headings) }
         });
+        let is_message = |heading: &String| {
+            ["error", "errors", "message", "errormessage"].contains(&key(heading).as_str())
+        };
+        if self.columns.len() == 1 && headers.iter().flatten().any(is_message) {
+            return Err(Error::content(name, "this is a program's error message, and no inventory"));
+        }
         self.format = "a table";
         self.read_rows(open(&columns)?)?;
         packages::share_release(&mut self.assets);

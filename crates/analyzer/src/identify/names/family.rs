@@ -15,6 +15,8 @@ pub(crate) struct Family {
     pub vendors: Vec<String>,
     pub is_firmware: bool,
     pub has_named_parts: bool,
+    /// Whether its parent contains it, and is not merely the wider name of which it is one kind.
+    pub is_part: bool,
     parent: Option<&'static str>,
     ecosystems: Vec<&'static str>,
     packages: Vec<&'static str>,
@@ -59,7 +61,8 @@ impl Families {
             match option.split_once('=').unwrap_or((option, "")) {
                 ("firmware", _) => family.is_firmware = true,
                 ("parts", _) => family.has_named_parts = true,
-                ("in", parent) => family.parent = Some(parent),
+                ("in", parent) => (family.parent, family.is_part) = (Some(parent), true),
+                ("is", parent) => family.parent = Some(parent),
                 ("by", vendors) => family.vendors.extend(vendors.split(',').map(str::to_owned)),
                 ("ships", ecosystems) => family.ecosystems.extend(ecosystems.split(',')),
                 ("package", names) => family.packages.extend(names.split(',')),
@@ -100,7 +103,7 @@ impl Family {
         self.packages.iter().filter_map(move |package| package.strip_prefix(ecosystem)?.strip_prefix('/'))
     }
 
-    /// The products of which this is a part, the nearest first.
+    /// The products of which this is a part or a kind, the nearest first.
     pub fn parents(&self) -> impl Iterator<Item = &'static Self> + use<> {
         std::iter::successors(self.parent.and_then(by_id), |parent| parent.parent.and_then(by_id))
     }

@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::name::MOST_WORDS;
 use super::spelling::{Ordinary, key, push_word, word_ranges, words};
 use super::{catalogue, family, vendor};
 use crate::Identity;
-
-/// Plugins' titles run this long.
-const MOST_WORDS: usize = 24;
 
 /// The names that are looked for in a text: the built-in ones, and those of an inventory that no catalogue knows.
 #[derive(Clone, Debug, Default)]

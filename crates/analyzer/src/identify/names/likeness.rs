@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::catalogue;
 use super::package::Registry;
 use super::product::{Kind, Product, Term};
-use super::qualifier::Qualifiers;
+use super::qualifier::{Qualifiers, is_year};
 use super::spelling::Ordinary;
+use super::vendor::Vendors;
 
 /// How surely a source's product is an asset's. The surest is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,11 +42,14 @@ impl Product {
             | (Kind::Derived | Kind::Unbranded, Kind::Derived | Kind::Unbranded) => return None,
             (Kind::Unbranded, _) if !source.vendors.is_open() => return None,
             (_, Kind::Unbranded) if !self.vendors.is_open() => return None,
+            (Kind::Model, _) if !self.vendors.agrees_with(&source.vendors) => return None,
             (Kind::Spelling, Kind::Spelling) => self.by_vendor(ours, source, theirs)?,
             _ => Same,
         };
         let limit = by_name.min(ours.fit).min(theirs.fit).min(self.by_ecosystem(source)?);
-        let limit = limit.min(self.by_qualifiers(&ours.rest, &theirs.rest)?);
+        let limit =
+            limit.min(by_shortening(ours, theirs)?).min(self.by_qualifiers(&ours.rest, &theirs.rest)?);
+        let limit = limit.min(self.by_line(ours, theirs)?);
         let is_own_edition = ours.rest.branch.is_some() && ours.rest.branch == theirs.rest.branch;
         Some(if limit == Same && is_own_edition { Exact } else { limit })
     }
@@ -70,13 +74,31 @@ impl Product {
             return Some(Same);
         }
         let ordinary = ours.ordinary.min(theirs.ordinary);
-        let is_shortened = |term: &Term| term.rest != Qualifiers::default() && term.rest.platform.is_none();
+        let is_shortened = |term: &Term| {
+            term.rest != Qualifiers { platforms: term.rest.platforms.clone(), ..Qualifiers::default() }
+        };
         let named = [&self.vendors, &source.vendors].into_iter().find(|vendors| !vendors.is_open());
         if !self.vendors.is_open() && !source.vendors.is_open() {
-            let is_distinct = ordinary == Ordinary::Rare && ours.key.len() > 4;
+            if ours.rest.is_add_on || theirs.rest.is_add_on {
+                return None;
+            }
+            // A name that holds one side's vendor is that vendor's, whoever publishes it: Corel's WinZip.
+            let is_branded = |vendors: &Vendors| {
+                vendors.keys().any(|vendor| {
+                    vendor.len() > 3
+                        && ours.key.starts_with(vendor)
+                        && (ordinary != Ordinary::Word && !catalogue::is_everyday(vendor))
+                })
+            };
+            if is_branded(&source.vendors) || is_branded(&self.vendors) && !source.vendors.is_large() {
+                return Some(Same);
+            }
+            // A plugin is filed now under its author and now under their company.
+            let are_small = !self.vendors.is_large() && !source.vendors.is_large();
+            let is_long = are_small && (ours.key.len() > 15 || source.vendors.has(&ours.key));
+            let is_distinct = ordinary == Ordinary::Rare && ours.key.len() > 4 || is_long;
             let is_shared = catalogue::products(&ours.key).count() > 3;
-            return (is_distinct && !is_shared && !ours.rest.is_add_on && !theirs.rest.is_add_on)
-                .then_some(Likely);
+            return (is_distinct && !is_shared).then_some(Likely);
         }
         let mut makers = catalogue::products(&ours.key);
         let has_namesake = match named {
@@ -101,7 +123,11 @@ impl Product {
 
     fn by_qualifiers(&self, ours: &Qualifiers, theirs: &Qualifiers) -> Option<Likeness> {
         let by_model = match (&ours.model, &theirs.model) {
-            _ if ours.has_other_words && theirs.has_other_words => Related,
+            (Some(model), Some(series))
+                if theirs.is_series && model.starts_with(series.trim_end_matches(['0', 'x'])) =>
+            {
+                Likely
+            }
             (Some(ours), Some(theirs)) if ours != theirs => return None,
             (Some(_), None) | (None, Some(_)) => Likely,
             _ => Same,
@@ -110,6 +136,8 @@ impl Product {
             (ours, theirs) if ours == theirs => Same,
             (Some(_), Some(_)) if ours.has_side_role() && theirs.has_side_role() => Likely,
             (Some(_), Some(_)) => return None,
+            // Adobe's records say "Photoshop Desktop", to tell it from the app for tablets.
+            (None, Some(role)) if role == "desktop" => Same,
             _ if ours.has_side_role() || theirs.has_side_role() => Likely,
             _ => Same,
         };
@@ -118,24 +146,49 @@ impl Product {
             (true, false) | (false, true) => Related,
             _ => Same,
         };
-        let by_platform = match (ours.platform.as_deref(), theirs.platform.as_deref()) {
-            (Some(ours), Some(theirs)) if ours != theirs => return None,
-            (None, Some("android" | "ios")) => Related,
+        let by_platform = match (&ours.platforms[..], &theirs.platforms[..]) {
+            (_, []) => Same,
+            ([], theirs) if theirs.iter().all(|system| system == "android" || system == "ios") => Related,
+            ([_, ..], theirs) if !ours.platforms.iter().any(|system| theirs.contains(system)) => return None,
             _ => Same,
         };
         let by_branch = if theirs.branch.is_some() && theirs.branch != ours.branch { Related } else { Same };
-        let by_line = self.by_line(&ours.line, &theirs.line)?;
-        [by_model, by_role, by_hosting, by_platform, by_branch, by_line].into_iter().min()
+        [by_model, by_role, by_hosting, by_platform, by_branch].into_iter().min()
     }
 
-    fn by_line(&self, ours: &[String], theirs: &[String]) -> Option<Likeness> {
+    fn by_line(&self, ours: &Term, theirs: &Term) -> Option<Likeness> {
+        let is_one_product = ours.kind == theirs.kind;
+        let (ours, theirs) = (&ours.rest.line, &theirs.rest.line);
         match ours.iter().zip(theirs).position(|(ours, theirs)| ours != theirs) {
             None => Some(Same),
             // NVD files "2012 R2" under "2012".
             Some(0) if ours[0].strip_suffix("r2") == Some(&theirs[0]) => Some(Related),
+            // "Office 16" is also "Office 2019", so the versions must decide.
+            Some(0)
+                if is_one_product
+                    && is_year(&ours[0]) != is_year(&theirs[0])
+                    && [ours, theirs].iter().all(|line| matches!(line[0].parse(), Ok(0..100 | 1995..))) =>
+            {
+                Some(Same)
+            }
             // A record that lists other releases of Windows 10 is silent on one that is no longer supported.
             Some(1) if self.is_retired => Some(Related),
             Some(_) => None,
         }
     }
+}
+
+/// The most that a key can show which both sides have only as the start of a longer name.
+fn by_shortening(ours: &Term, theirs: &Term) -> Option<Likeness> {
+    if ours.rest.has_other_words && theirs.rest.has_other_words {
+        // "EcoStruxure" starts the names of many products, whereas "Modicon M340" is one.
+        let is_product = ours.kind != Kind::Spelling || ours.key.contains(|c: char| c.is_ascii_digit());
+        return (ours.fit >= Likely && is_product).then_some(Related);
+    }
+    if ours.rest.has_side_role() && theirs.rest.has_other_words && ours.kind == Kind::Spelling {
+        return None;
+    }
+    // "ArcGIS Pro" and "ArcGIS Server" are two products.
+    let are_two = ours.rest.is_catalogued && theirs.rest.is_catalogued && ours.rest.role != theirs.rest.role;
+    Some(if are_two { Related } else { Same })
 }

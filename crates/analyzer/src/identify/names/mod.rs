@@ -1,10 +1,13 @@
 //! The names of products and vendors.
 
+mod by_family;
+mod by_spelling;
 pub(crate) mod catalogue;
 pub(crate) mod family;
 mod identifiers;
 mod index;
 mod likeness;
+mod name;
 pub(crate) mod package;
 pub(crate) mod product;
 pub(crate) mod qualifier;

@@ -59,6 +59,8 @@ pub(crate) enum Kind {
     Package,
     /// The name's own letters, which another vendor's product may have too.
     Spelling,
+    /// A device's model, which counts only with its vendor.
+    Model,
     /// The name without a first word that may be a vendor whom nobody knows.
     Unbranded,
     /// The vendor and the name's initials, or the vendor alone. Two such keys say nothing of each other.
@@ -96,7 +98,7 @@ impl Product {
         self.add_term(Term { rest: rest.clone(), ..Term::new(family.id.to_owned(), Kind::Family, fit) });
         // A flaw in the whole is one in each part, but the whole may be installed without a part.
         let fit = if side == Side::Source { fit.min(Likeness::Likely) } else { fit };
-        for parent in family.parents() {
+        for parent in family.parents().filter(|_| side == Side::Asset || family.is_part) {
             self.add_term(Term { rest: rest.clone(), ..Term::new(parent.id.to_owned(), Kind::Parent, fit) });
         }
     }

@@ -18,6 +18,7 @@ pub(crate) enum Class {
     Edition,
     Branch,
     Patch,
+    Series,
     Server,
     Role,
     Hosted,
@@ -34,6 +35,7 @@ static WORDS: LazyLock<HashMap<&str, (Class, &str)>> = LazyLock::new(|| {
             "edition" => Class::Edition,
             "branch" => Class::Branch,
             "patch" => Class::Patch,
+            "series" => Class::Series,
             "server" => Class::Server,
             "role" => Class::Role,
             "hosted" => Class::Hosted,
@@ -71,6 +73,21 @@ pub(crate) fn platform(words: &[String]) -> Option<String> {
     known.find(|(class, _)| *class == Class::Platform).map(|&(_, system)| system.to_owned())
 }
 
+/// Whether a word is a number or a model, and no name with a digit in it, such as "Log4cxx".
+fn is_number(word: &str) -> bool {
+    let digits = word.bytes().filter(u8::is_ascii_digit).count();
+    digits > 1 || digits == 1 && word.len() < 5
+}
+
+pub(super) fn is_year(word: &str) -> bool {
+    matches!(word.parse(), Ok(1995..2100))
+}
+
+/// Whether a word has three digits or more, and is no year or version.
+pub(super) fn is_model_number(word: &str) -> bool {
+    word.bytes().filter(u8::is_ascii_digit).count() >= 3 && !is_year(word) && !word.contains('.')
+}
+
 fn is_false(value: &bool) -> bool {
     !value
 }
@@ -92,8 +109,14 @@ pub(crate) struct Qualifiers {
     /// Such as `server` or `agent`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub platform: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub platforms: Vec<String>,
+    /// Whether the model stands for all of its series.
+    #[serde(skip_serializing_if = "is_false")]
+    pub is_series: bool,
+    /// Whether the name with these words is a product of its own in the catalogue.
+    #[serde(skip_serializing_if = "is_false")]
+    pub is_catalogued: bool,
     #[serde(skip_serializing_if = "is_false")]
     pub is_hosted: bool,
     #[serde(skip_serializing_if = "is_false")]
@@ -121,15 +144,17 @@ impl Qualifiers {
                     // The number in "Update 23" is no release line.
                     let has_number = words.get(taken).is_some_and(|next| starts_numeric(next));
                     length = taken + usize::from(class == Class::Patch && has_number);
+                    // "Edge Update" is what updates Edge.
+                    self.is_add_on |= word == "update" && words.len() == 1 && self.line.is_empty();
                     self.add(class, word);
                 }
-                // "X for Y" is X only where Y is a platform or an edition.
-                None if first == "for" => {
-                    let next = Self::of(&words[1..words.len().min(3)]);
-                    self.has_other_words |= next.has_other_words;
-                    self.is_add_on |= next.has_other_words;
+                None if first == "for" => {}
+                // A model in two words: "ISA-6000".
+                None if first.len() <= 3 && words.get(1).is_some_and(|next| is_model_number(next)) => {
+                    length = 2;
+                    self.model = self.model.take().or(Some(words[..2].concat()));
                 }
-                None if first.contains(|c: char| c.is_ascii_digit()) => self.add_number(first),
+                None if is_number(first) => self.add_number(first),
                 None => self.has_other_words = true,
             }
             words = &words[length..];
@@ -146,7 +171,8 @@ impl Qualifiers {
             Class::Role => self.role = Some(word),
             Class::Hosted => self.is_hosted = true,
             Class::AddOn => self.is_add_on = true,
-            Class::Platform => self.platform = self.platform.take().or(Some(word)),
+            Class::Platform => self.platforms.push(word),
+            Class::Series => self.is_series = true,
         }
     }
 
@@ -156,10 +182,10 @@ impl Qualifiers {
         if word.contains('.') || class(letters) == Some(Class::Patch) {
             return;
         }
-        match number.parse::<u32>() {
-            Ok(0..100 | 1995..2100) if self.line.is_empty() => self.line.push(number.to_owned()),
-            Ok(0..100 | 1995..2100) => {}
-            _ => self.model = self.model.take().or(Some(word.to_owned())),
+        match is_year(number) || matches!(number.parse(), Ok(0..100)) {
+            true if self.line.is_empty() => self.line.push(number.to_owned()),
+            true => {}
+            false => self.model = self.model.take().or(Some(word.to_owned())),
         }
     }
 

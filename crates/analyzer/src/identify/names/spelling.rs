@@ -98,7 +98,7 @@ pub(crate) fn words(name: &str) -> Vec<String> {
         let mut word = String::new();
         push_word(&mut word, &name[range]);
         let letters = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').len();
-        let number = (letters >= 3).then(|| word.split_off(letters));
+        let number = (letters >= 3 && word.starts_with(char::is_alphabetic)).then(|| word.split_off(letters));
         words.extend([word].into_iter().chain(number).filter(|word| !word.is_empty()));
     }
     words

@@ -50,6 +50,15 @@ pub(crate) fn line_in_name(id: &str, name: &str) -> Option<Vec<String>> {
     Some(named.map_or_else(|| major.into_iter().cloned().collect(), |release| release.line.clone()))
 }
 
+/// Whether a comma only parts a release's two names, as in "Windows Server 2022, 23H2 Edition".
+pub(super) fn is_one_release(name: &str) -> bool {
+    let is_release = |rest: &str| {
+        releases(SERVER)
+            .any(|release| words(rest).first() == release.line.first() && release.line[0].contains('h'))
+    };
+    name.contains("Windows") && name.split_once(',').is_some_and(|(_, rest)| is_release(rest))
+}
+
 /// The release of this line.
 pub(crate) fn of_line(id: &str, line: &[String]) -> Option<&'static Release> {
     releases(id).find(|release| release.line == line)
