@@ -51,10 +51,9 @@ impl Global {
 
     /// The desk's models, threshold, lists and marks. A `--home` with no desk may still hold lists.
     pub fn scan_config(&self) -> Result<scan::Config> {
-        if let Some(desk) = self.desk()? {
-            return Ok(desk.scan_config()?);
-        }
-        Ok(scan::Config { lists_folder: self.home.clone(), ..scan::Config::default() })
+        let of_desk = Desk::read_scan_config(self.home.as_deref())?;
+        Ok(of_desk
+            .unwrap_or_else(|| scan::Config { lists_folder: self.home.clone(), ..scan::Config::default() }))
     }
 
     pub fn start_processors(&self) -> Result<()> {

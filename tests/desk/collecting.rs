@@ -271,3 +271,91 @@ fn search_takes_phrases_and_prefixes_and_no_other_syntax() {
         assert!(!found[field].is_null(), "{field}");
     }
 }
+
+#[test]
+fn an_empty_database_is_not_made_anew() {
+    let desk = TestDesk::new();
+    desk.write("home/desk.sqlite", "");
+    desk.run(&["brief"]).fails_with("it is empty");
+    desk.run(&["init"]).fails_with("threatsift restore");
+    assert_eq!(desk.database(), "");
+}
+
+#[test]
+fn a_new_item_at_an_old_link_overwrites_nothing() {
+    let desk = TestDesk::new();
+    let only = |guid: &str, day: u8, title: &str| {
+        let item = format!(
+            "<title>{title}</title><link>https://vendor.example/security</link>\
+             <guid isPermaLink='false'>{guid}</guid><pubDate>0{day} Feb 2026 10:00:00 GMT</pubDate>"
+        );
+        let totals = desk.collect("a.rss", format!("<rss><channel><item>{item}</item></channel></rss>"));
+        [totals[0]["new"].clone(), totals[0]["updated"].clone()]
+    };
+    assert_eq!(only("a", 1, "Securty update for CVE-2025-1001"), [1, 0]);
+    assert_eq!(only("b", 1, "Security update for CVE-2025-1001"), [0, 1]);
+    assert_eq!(only("c", 1, "Security update for CVE-2025-1002"), [1, 0]);
+    assert_eq!(only("d", 2, "Planned outage"), [1, 0]);
+    assert_eq!(only("b", 1, "Security update for CVE-2025-1001"), [0, 0]);
+    assert_eq!(desk.ok("search update").len(), 2);
+}
+
+#[test]
+fn an_older_record_never_replaces_a_newer() {
+    let desk = TestDesk::new();
+    desk.own("Zephyrgate,2.0,");
+    let as_of =
+        |day: &str, fix| nvd(&[fixed_in("CVE-2025-1001", "Zephyrgate", fix)]).replace("2025-03-02", day);
+    desk.collect("nvd.json", as_of("2025-06-01", "3.0"));
+    assert_eq!(desk.collect("nvd.json", as_of("2025-05-01", "1.5"))[0]["updated"], 0);
+    assert_eq!(desk.column("plan", "target"), ["3.0"]);
+    desk.collect("nvd.json", as_of("2025-07-01", "3.1"));
+    assert_eq!(desk.column("plan", "target"), ["3.1"]);
+}
+
+#[test]
+fn a_clock_that_jumps_ahead_deletes_nothing_until_it_has_held_for_a_week() {
+    let desk = TestDesk::new();
+    desk.collect("a.rss", feed(&[("Stale gossip", "")]));
+    // To the desk, moving all that it has stored into the past is the same as moving the clock ahead.
+    let move_clock = |days: i64| {
+        desk.sql(&format!(
+            "UPDATE documents SET first_seen = first_seen - {days} * 86400;
+             UPDATE counters SET value = value - {days} * 86400 WHERE name IN ('expired', 'clock_jump') AND value > 0"
+        ));
+        desk.ok("collect");
+        desk.ok("search gossip").len()
+    };
+    assert_eq!([400, 1, -401].map(move_clock), [1, 1, 1]);
+    assert_eq!([400, 3, 5].map(move_clock), [1, 1, 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_squid_helper_works_on_a_desk_that_it_can_only_read() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+
+    let desk = TestDesk::new();
+    desk.ok("mark link phishing https://www.wikipedia.org/wiki/Lure");
+    let allow =
+        |name: &str, mode| fs::set_permissions(desk.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    for (name, mode) in
+        [("home/desk.sqlite", 0o444), ("home/settings.toml", 0o444), ("home", 0o555), ("", 0o755)]
+    {
+        allow(name, mode);
+    }
+    let mut helper = desk.command(&["squid", "--block"]);
+    // Nothing is closed to root, and another user may not reach the build folder.
+    if fs::metadata(desk.path("")).unwrap().uid() == 0 {
+        fs::copy(helper.get_program(), desk.path("threatsift")).unwrap();
+        helper = Command::new(desk.path("threatsift"));
+        helper.args(["squid", "--block", "--home"]).arg(desk.path("home")).uid(65534);
+    }
+    let output = assert_cmd::Command::from_std(helper)
+        .write_stdin("https://www.wikipedia.org/wiki/Lure\n")
+        .output()
+        .unwrap();
+    allow("home", 0o700);
+    assert!(output.stdout.starts_with(b"OK"), "{output:?}");
+}

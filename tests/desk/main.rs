@@ -3,8 +3,16 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod alerts;
+mod assets;
+mod backup;
 mod collecting;
+mod decisions;
+mod finding;
+mod grouping;
 mod learning;
 mod output;
+mod plan;
+mod sources;
 mod stories;
 mod support;

@@ -1,14 +1,14 @@
-//! Briefs, exports and alerts.
+//! Exports, and what they must never hold.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, TestDesk, feed, fixed_in, kev, nvd};
+use crate::support::{TestDesk, feed, fixed_in, kev, nvd};
 
-const CVE: &str = "CVE-2025-1001";
+pub const CVE: &str = "CVE-2025-1001";
 
-fn desk_with_hostile_text(settings: &str) -> TestDesk {
+pub fn desk_with_hostile_text(settings: &str) -> TestDesk {
     let desk = TestDesk::with_settings(&format!("threshold = 0\n{settings}"));
     desk.own("Zephyrgate,2.0.77,Annika");
     let title = "=cmd() <script>x</script> [a](b) <!channel> \u{1b}[2J\u{202e} CVE-2025-1001 http://lure.example.net/x";
@@ -71,27 +71,71 @@ fn exports_name_assets_only_when_asked() {
 }
 
 #[test]
-fn no_time_in_an_export_tells_which_stories_are_ours() {
-    let desk = TestDesk::new();
+fn nothing_in_a_default_export_depends_on_the_inventory() {
+    let desk = TestDesk::with_settings("threshold = 1");
+    let cves = [CVE, "CVE-2025-1002", "CVE-2025-1003"];
+    desk.collect("nvd.json", nvd(&cves.map(|cve| fixed_in(cve, "Zephyrgate", "3.0"))));
+    desk.collect("kev.json", kev(&[(CVE, "Zephyrgate"), ("CVE-2025-1004", "Quillbase")]));
     desk.collect(
-        "nvd.json",
-        nvd(&[fixed_in(CVE, "Zephyrgate", "3.0"), fixed_in("CVE-2025-1002", "Quillbase", "3.0")]),
+        "a.rss",
+        feed(&[("Hole found", "A vulnerability in Zephyrgate before 2.4 lets attackers run code.")]),
     );
     // The bundle's first line holds its random id.
     let public = || [desk.text("export"), desk.text("export stix").split_once('\n').unwrap().1.to_owned()];
     let before = public();
+    assert_eq!(before[0].lines().count(), 2);
     desk.ok("mark handled 1");
     desk.own("Zephyrgate,2.0,");
-    assert_eq!(desk.column("export --days 1 --name-assets", "id"), [1]);
-    assert!(desk.ok("export --days 1").is_empty());
+    assert_eq!(desk.ok("export --name-assets").len(), 5);
     assert_eq!(public(), before);
-    desk.ok("mark confirmed 2");
+    desk.ok("mark confirmed 1");
     assert_ne!(public()[1], before[1]);
 }
 
 #[test]
-fn a_misp_feed_loses_the_events_that_left_it_and_no_other_file() {
+fn stories_that_outlive_retention_do_not_reveal_the_inventory() {
+    let desk = TestDesk::new();
+    desk.own("Zephyrgate,2.0,");
+    let ours = ("Dangerous hole", "A vulnerability in Zephyrgate before 2.4 lets attackers run code.");
+    desk.collect("a.rss", feed(&[ours, ("Gang leaks files", "")]));
+    desk.sql("UPDATE documents SET first_seen = first_seen - 400 * 86400");
+    desk.collect("b.rss", feed(&[("Printer worm", "")]));
+    assert_eq!(desk.column("export", "title"), ["Printer worm"]);
+    assert!(desk.text("export --name-assets").contains("Dangerous hole"));
+}
+
+#[test]
+fn an_export_never_replaces_a_file_of_a_desk() {
     let desk = desk_with_indicators();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(desk.path("home/desk.sqlite"), desk.path("link")).unwrap();
+    let names = ["home/desk.sqlite", "home/../home/desk.sqlite-wal", "home/sources.toml", "home/block.txt"];
+    for name in names.into_iter().chain(cfg!(unix).then_some("link")) {
+        desk.run(&["export", "--out", name]).fails_with("a desk keeps its own data");
+        desk.run(&["backup", name]).fails_with("a desk keeps its own data");
+    }
+    assert_eq!(desk.ok("brief").len(), 1);
+    desk.ok("export csv --out home/week.csv");
+}
+
+#[test]
+fn a_failed_export_leaves_the_last_good_file() {
+    let desk = desk_with_indicators();
+    desk.ok("export stix --out bundle.json");
+    desk.ok("export misp --out feed");
+    let files = || ["bundle.json", "feed/manifest.json"].map(|name| fs::read(desk.path(name)).unwrap());
+    let good = files();
+    desk.sql("UPDATE indicators SET kind = 'damaged'");
+    desk.run(&["export", "stix", "--out", "bundle.json"]).fails_with("bundle.json is left as it was");
+    desk.run(&["export", "misp", "--out", "feed"]).exits(2);
+    assert_eq!(files(), good);
+    assert_eq!(fs::read_dir(desk.path("feed")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_misp_feed_loses_the_events_that_left_it_and_no_other_file() {
+    let desk = TestDesk::new();
+    desk.collect("a.rss", feed(&[("Printer worm", "")]));
     desk.write("feed/notes.json", "{}");
     let files = || {
         desk.ok("export misp --out feed");
@@ -103,8 +147,112 @@ fn a_misp_feed_loses_the_events_that_left_it_and_no_other_file() {
 }
 
 #[test]
+fn the_folder_of_another_misp_feed_is_refused() {
+    let (desk, other) = (desk_with_indicators(), desk_with_indicators());
+    other.ok("export misp --out feed");
+    for manifest in [fs::read(other.path("feed/manifest.json")).unwrap(), b"{\"name\": \"an app\"}".to_vec()]
+    {
+        desk.write("feed/manifest.json", &manifest);
+        desk.run(&["export", "misp", "--out", "feed"]).fails_with("another feed");
+        assert_eq!(fs::read(desk.path("feed/manifest.json")).unwrap(), manifest);
+    }
+}
+
+/// The event of a feed that has one, and its line of the manifest.
+fn misp_event(desk: &TestDesk, options: &str) -> (Value, Value) {
+    desk.ok(&format!("export misp --out feed{options}"));
+    let read = |name: &str| {
+        serde_json::from_slice::<Value>(&fs::read(desk.path("feed").join(name)).unwrap()).unwrap()
+    };
+    let manifest = read("manifest.json");
+    let (uuid, heading) = manifest.as_object().unwrap().iter().next().unwrap();
+    (read(&format!("{uuid}.json"))["Event"].clone(), heading.clone())
+}
+
+fn stix_indicator(desk: &TestDesk, name: &str) -> Value {
+    let bundle: Value = serde_json::from_str(&desk.text("export stix")).unwrap();
+    bundle["objects"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|object| object["name"] == name)
+        .cloned()
+        .unwrap_or_default()
+}
+
+#[test]
+fn an_indicator_that_is_withdrawn_is_retracted_with_a_later_time() {
+    const HOST: &str = "panel.othersite.xyz";
+    for withdrawal in ["mark link benign panel.othersite.xyz", "mark not-security 1"] {
+        let desk = desk_with_indicators();
+        let attribute = |options| {
+            let (event, heading) = misp_event(&desk, options);
+            assert_eq!((&heading["Tag"], &heading["timestamp"]), (&event["Tag"], &event["timestamp"]));
+            event["Attribute"].as_array().unwrap().iter().find(|it| it["value"] == HOST).unwrap().clone()
+        };
+        let (live, listed) = (stix_indicator(&desk, HOST), attribute(""));
+        assert!(live["revoked"].is_null() && listed["deleted"].is_null());
+
+        desk.ok(withdrawal);
+        let (revoked, deleted) = (stix_indicator(&desk, HOST), attribute(" --limit 0"));
+        assert_eq!(
+            [&revoked["id"], &revoked["created"], &revoked["revoked"]],
+            [&live["id"], &live["created"], &json!(true)]
+        );
+        assert_eq!([&deleted["uuid"], &deleted["deleted"]], [&listed["uuid"], &json!(true)]);
+        assert!(revoked["modified"].as_str() > live["modified"].as_str());
+        assert!(deleted["timestamp"].as_str() > listed["timestamp"].as_str());
+        assert!(!desk.text("export").contains(HOST));
+
+        desk.ok("mark undo");
+        let again = stix_indicator(&desk, HOST);
+        assert!(again["revoked"].is_null() && again["id"] != live["id"], "{again}");
+    }
+}
+
+#[test]
+fn a_well_known_site_is_no_indicator_but_a_page_on_it_is() {
+    let desk = TestDesk::new();
+    let body =
+        "<p>Figure 3: a lookup of github[.]com</p><p>It loads hxxps://github[.]com/mallory9/stage2.</p>";
+    desk.collect("a.rss", feed(&[("New loader", body)]));
+    assert_eq!(desk.ok("export")[0]["indicators"], json!(["https://github.com/mallory9/stage2"]));
+}
+
+#[test]
+fn mail_and_local_documents_stay_in_until_their_source_is_shared() {
+    let desk = TestDesk::new();
+    desk.own("Zephyrgate,2.0,");
+    desk.collect("kev.json", kev(&[(CVE, "Zephyrgate")]));
+    let body =
+        "Payroll runs on it. CVE-2025-1001 affects Zephyrgate before 2.4 in Payroll. See payroll-c2[.]top.";
+    desk.write(
+        "own/a.eml",
+        format!("From: a@example.org\nSubject: Payroll gateway and CVE-2025-1001\n\n{body}"),
+    );
+    desk.write("own/b.txt", "Payroll was breached in May");
+    desk.ok("source add own --name payroll-team");
+    desk.ok("collect");
+    let leaves = || {
+        let forms = ["jsonl", "jsonl --name-assets", "atom --name-assets", "stix --name-assets"];
+        let misp = misp_event(&desk, "").0.to_string();
+        (forms.map(|form| desk.text(&format!("export {form}"))).concat() + &misp)
+            .to_lowercase()
+            .contains("payroll")
+    };
+    assert_eq!(desk.ok("brief").len(), 2);
+    assert!(!leaves());
+    assert_eq!(desk.column("export", "cves"), [json!([CVE])]);
+    desk.ok("source set payroll-team --shared");
+    assert!(leaves());
+    desk.ok("source set payroll-team --shared=false");
+    assert!(!leaves());
+}
+
+#[test]
 fn a_private_source_is_searched_and_teaches_but_never_leaves_the_desk() {
     let desk = TestDesk::new();
+    desk.own("Zephyrgate,2.0,");
     desk.collect("nvd.json", nvd(&[fixed_in(CVE, "Zephyrgate", "3.0")]));
     desk.write("own/a.txt", "Payroll gateway is open to CVE-2025-1001");
     desk.write("own/b.txt", "Payroll was breached in May");
@@ -141,67 +289,12 @@ fn indicators_are_what_the_author_means_and_block_only_once_confirmed() {
     assert_eq!(bundle()[4]["object_refs"][1], bundle()[2]["id"]);
 
     let blocking = || {
-        desk.ok("export misp --out feed");
-        let read = |name: &str| {
-            serde_json::from_slice::<Value>(&fs::read(desk.path("feed").join(name)).unwrap()).unwrap()
-        };
-        let event =
-            read(&format!("{}.json", read("manifest.json").as_object().unwrap().keys().next().unwrap()));
-        event["Event"]["Attribute"].as_array().unwrap().iter().filter(|it| it["to_ids"] == true).count()
+        let attributes = misp_event(&desk, "").0["Attribute"].take();
+        attributes.as_array().unwrap().iter().filter(|it| it["to_ids"] == true).count()
     };
     assert_eq!(blocking(), 0);
     desk.ok("mark confirmed 1");
     assert_eq!(blocking(), 3);
     desk.ok("mark link benign panel.othersite.xyz");
     assert_eq!(blocking(), 2);
-}
-
-#[test]
-fn an_alert_waits_in_the_outbox_until_it_is_taken_and_is_sent_once() {
-    let hook = Server::new(500, "");
-    let desk = desk_with_hostile_text(&format!(
-        "[[alert]]\nname = 'hook'\nurl = 'http://{}/T0PSECRET'",
-        hook.address
-    ));
-    let failed = desk.run(&["collect"]).fails_with("alerts to hook");
-    assert!(desk.text("brief --as text").starts_with("WARNING: Alerts to hook are failing"));
-    assert!(!(failed.stderr + &desk.database()).contains("T0PSECRET"));
-    let refused = hook.posts();
-
-    hook.answer(200, "ok");
-    desk.ok("collect");
-    desk.ok("collect");
-    assert_eq!(hook.posts(), refused);
-    assert_eq!(refused[0]["alerts"][0]["cves"], json!([CVE]));
-    assert!(!refused[0].to_string().contains("2.0.77"));
-
-    desk.collect("b.rss", feed(&[("More on CVE-2025-1001", "")]));
-    assert!(hook.posts().is_empty());
-    desk.collect("kev.json", kev(&[(CVE, "Zephyrgate")]));
-    assert_eq!(hook.posts()[0]["alerts"][0]["exploited"], true);
-}
-
-#[test]
-fn chat_alerts_hold_no_live_markup() {
-    let (slack, teams) = (Server::new(200, "ok"), Server::new(202, ""));
-    let block = |kind, server: &Server| {
-        format!("[[alert]]\nname = '{kind}'\nkind = '{kind}'\nurl = 'http://{}/'\n", server.address)
-    };
-    let desk = desk_with_hostile_text(
-        &[block("slack", &slack), "name_assets = true\n".into(), block("teams", &teams)].concat(),
-    );
-    desk.ok("collect");
-    let to_slack = slack.posts().remove(0);
-    let text = to_slack["blocks"][1]["text"]["text"].as_str().unwrap();
-    assert!(
-        text.contains("&lt;!channel&gt;") && text.contains("hxxp://lure") && text.contains("2.0.77"),
-        "{text}"
-    );
-    assert_eq!(to_slack["unfurl_links"], false);
-    let card = &teams.posts()[0]["attachments"][0]["content"];
-    assert_eq!(card["body"][1]["items"][0]["inlines"][0]["type"], "TextRun");
-    assert!(!card.to_string().contains("2.0.77"));
-
-    teams.answer(200, "Microsoft Teams endpoint returned HTTP error 429");
-    desk.run(&["alert", "test"]).fails_with("throttling");
 }

@@ -76,6 +76,11 @@ impl TestDesk {
         String::from_utf8_lossy(&["home/desk.sqlite", "home/desk.sqlite-wal"].map(read).concat()).into_owned()
     }
 
+    /// The same desk, as the page and the API use it.
+    pub fn open(&self) -> desk::Desk {
+        desk::Desk::open(Some(&self.path("home"))).unwrap()
+    }
+
     pub fn sql(&self, statements: &str) {
         rusqlite::Connection::open(self.path("home/desk.sqlite")).unwrap().execute_batch(statements).unwrap();
     }
@@ -94,11 +99,27 @@ pub fn feed(items: &[(&str, &str)]) -> String {
     format!("<rss version='2.0'><channel><title>News</title>{items}</channel></rss>")
 }
 
-/// An NVD record for a product of Acme's, whose range ends as `bound` says, such as `versionEndExcluding`.
+/// An RSS feed of articles, each with its day in June 2026. An item's address is made from its title.
+pub fn dated_feed(items: &[(u8, &str, &str)]) -> String {
+    let item = |(day, title, body): &(u8, &str, &str)| {
+        let slug: String = title.chars().filter(char::is_ascii_alphanumeric).collect();
+        format!(
+            "<item><title><![CDATA[{title}]]></title><link>https://news.example.org/{slug}</link>\
+             <pubDate>2026-06-{day:02}T09:00:00Z</pubDate><description><![CDATA[{body}]]></description></item>"
+        )
+    };
+    format!(
+        "<rss version='2.0'><channel><title>News</title>{}</channel></rss>",
+        items.iter().map(item).collect::<String>()
+    )
+}
+
+/// Today's critical NVD record for a product of Acme's, whose range ends as `bound` says, such as `versionEndExcluding`.
 pub fn record(cve: &str, product: &str, bound: &str, version: &str) -> Value {
     let criteria = format!("cpe:2.3:a:acme:{}:*:*:*:*:*:*:*:*", product.to_lowercase());
+    let today = jiff::Timestamp::now().strftime("%Y-%m-%dT00:00:00.000").to_string();
     json!({"cve": {
-        "id": cve, "published": "2025-03-01T10:00:00.000", "lastModified": "2025-03-02T10:00:00.000",
+        "id": cve, "published": today, "lastModified": today,
         "vulnStatus": "Analyzed",
         "descriptions": [{"lang": "en", "value": "A heap overflow in a parser lets a remote attacker run code."}],
         "metrics": {"cvssMetricV31": [{"cvssData": {"baseScore": 9.8}}]},
@@ -137,6 +158,11 @@ pub struct Server {
 
 impl Server {
     pub fn new(status: u16, body: &str) -> Self {
+        Self::taking_at_most(usize::MAX, status, body)
+    }
+
+    /// Answers a longer request with 413, and does not keep it.
+    pub fn taking_at_most(bytes: usize, status: u16, body: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap().to_string();
         let server =
@@ -151,8 +177,12 @@ impl Server {
                     .collect();
                 let mut received = vec![0; lengths.iter().sum()];
                 reader.read_exact(&mut received).unwrap();
-                bodies.lock().unwrap().push(received);
-                let (status, body) = &*reply.lock().unwrap();
+                let (status, body) = if received.len() > bytes {
+                    (413, String::new())
+                } else {
+                    bodies.lock().unwrap().push(received);
+                    reply.lock().unwrap().clone()
+                };
                 let length = body.len();
                 _ = write!(
                     stream,

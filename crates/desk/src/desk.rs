@@ -1,5 +1,6 @@
 //! Opening a desk, and the scanner that goes with it.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -7,9 +8,9 @@ use links::Verdict;
 use scan::{Config, Scanner};
 
 use crate::home::{Home, write_private};
+use crate::store::models::{self, ModelStatus, Target};
 use crate::store::{self, Counter, Store};
-use crate::training::Target;
-use crate::{Error, Result, Settings, inventory, settings};
+use crate::{Error, Result, Settings, settings};
 
 /// One folder's sources, inventory, documents, stories, marks and models.
 ///
@@ -20,16 +21,22 @@ pub struct Desk {
     pub(crate) settings: Settings,
     chosen_filter: Option<PathBuf>,
     chosen_url_model: Option<PathBuf>,
-    reader: Mutex<Option<Reader>>,
+    scanner: Mutex<Option<SharedScanner>>,
 }
 
-/// A scanner, and the state of the desk that it was built from.
+/// A scanner, and the revision of the desk that it was built from.
 #[derive(Clone)]
-pub(crate) struct Reader {
+pub(crate) struct SharedScanner {
     pub revision: i64,
-    pub scanner: Arc<Scanner>,
-    /// The row id of each asset in the scanner's inventory.
-    pub asset_ids: Arc<[i64]>,
+    scanner: Arc<Scanner>,
+}
+
+impl Deref for SharedScanner {
+    type Target = Scanner;
+
+    fn deref(&self) -> &Scanner {
+        &self.scanner
+    }
 }
 
 impl Desk {
@@ -41,6 +48,7 @@ impl Desk {
         if !settings.exists() {
             write_private(&settings, settings::TEMPLATE)?;
         }
+        Store::create(&home)?;
         Self::load(home)
     }
 
@@ -56,32 +64,44 @@ impl Desk {
 
     /// Like [`Desk::open`], for a command that also works without a desk.
     pub fn find(home: Option<&Path>) -> Result<Option<Self>> {
-        let home = Home::new(home).ok().filter(|home| home.path(store::FILE).exists());
-        home.map(Self::load).transpose()
+        existing(home)?.map(Self::load).transpose()
+    }
+
+    /// The [`Desk::scan_config`] of the desk in `home`, if there is one. It only reads the folder, and migrates
+    /// nothing, so it works for a user who may not write there.
+    pub fn read_scan_config(home: Option<&Path>) -> Result<Option<Config>> {
+        let read = |home| Self::new(Store::open_read_only(&home)?, home)?.scan_config();
+        existing(home)?.map(read).transpose()
     }
 
     fn load(home: Home) -> Result<Self> {
-        let (settings, store) = (Settings::read(&home)?, Store::open(&home)?);
+        let desk = Self::new(Store::open(&home)?, home)?;
+        desk.shorten_old_source_names()?;
+        Ok(desk)
+    }
+
+    fn new(store: Store, home: Home) -> Result<Self> {
+        let settings = Settings::read(&home)?;
         Ok(Self {
             home,
             store,
             settings,
             chosen_filter: None,
             chosen_url_model: None,
-            reader: Mutex::default(),
+            scanner: Mutex::default(),
         })
     }
 
     /// Uses the filter in `folder` in place of the desk's own.
     #[must_use]
     pub fn with_filter(self, folder: Option<PathBuf>) -> Self {
-        Self { chosen_filter: folder, reader: Mutex::default(), ..self }
+        Self { chosen_filter: folder, scanner: Mutex::default(), ..self }
     }
 
     /// Uses the URL model in `folder` in place of the desk's own.
     #[must_use]
     pub fn with_url_model(self, folder: Option<PathBuf>) -> Self {
-        Self { chosen_url_model: folder, reader: Mutex::default(), ..self }
+        Self { chosen_url_model: folder, scanner: Mutex::default(), ..self }
     }
 
     /// The folder.
@@ -99,29 +119,19 @@ impl Desk {
         self.store.read(|db| db.counter(Counter::Revision))
     }
 
-    /// The assets, for [`Config::assets`].
-    pub fn inventory(&self) -> Result<Vec<analyzer::Asset>> {
-        Ok(self.store.read(inventory::all)?.into_iter().map(|(_, asset)| asset).collect())
+    /// The folder of the retrained model in use; `None` for the built-in one.
+    pub fn model_folder(&self, target: Target) -> Result<Option<PathBuf>> {
+        let active = self.store.read(|db| models::latest(db, target, ModelStatus::Active))?;
+        Ok(active.map(|id| self.folder_of_model(id)))
     }
 
-    pub(crate) fn reader(&self) -> Result<Reader> {
-        let revision = self.revision()?;
-        let mut cached = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(reader) = cached.as_ref().filter(|reader| reader.revision >= revision) {
-            return Ok(reader.clone());
-        }
-        // Whatever changes from here on leaves the reader with an old revision, so it is built again.
-        let (asset_ids, assets): (Vec<_>, _) = self.store.read(inventory::all)?.into_iter().unzip();
-        // It does not know the marks on links, so that a stored verdict is right again once a mark is undone.
-        let scanner = Config { assets, link_marks: Vec::new(), ..self.scan_config()? }.scanner()?;
-        Ok(cached
-            .insert(Reader { revision, scanner: Arc::new(scanner), asset_ids: asset_ids.into() })
-            .clone())
+    pub(crate) fn folder_of_model(&self, id: i64) -> PathBuf {
+        self.home.path("models").join(id.to_string())
     }
 
     /// The desk's models, threshold, lists and marks on links. The assets are left for the caller, since few need them.
     pub fn scan_config(&self) -> Result<Config> {
-        let marks = self.link_marks()?.0.into_iter();
+        let marks = self.store.read(store::marks::on_links)?.into_iter();
         Ok(Config {
             filter: self.chosen_filter.clone().or(self.model_folder(Target::Filter)?),
             threshold: self.settings.threshold,
@@ -130,5 +140,30 @@ impl Desk {
             link_marks: marks.map(|(link, verdict)| (link, verdict == Verdict::Phishing)).collect(),
             ..Config::default()
         })
+    }
+
+    /// The scanner that reads documents for the store. Of the inventory it has only the names that no catalogue knows.
+    pub(crate) fn scanner(&self) -> Result<SharedScanner> {
+        let revision = self.revision()?;
+        let mut cached = self.scanner.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(scanner) = cached.as_ref().filter(|scanner| scanner.revision >= revision) {
+            return Ok(scanner.clone());
+        }
+        // Whatever changes from here on leaves the scanner with an old revision, so it is built again.
+        let names = Vec::from_iter(self.store.read(store::assets::spellings)?);
+        // It does not know the marks on links, so that a stored verdict is right again once a mark is undone.
+        let scanner = Config { names, link_marks: Vec::new(), ..self.scan_config()? }.scanner()?;
+        Ok(cached.insert(SharedScanner { revision, scanner: Arc::new(scanner) }).clone())
+    }
+}
+
+/// A desk that its user may not look into is an error, and not the absence of a desk.
+fn existing(home: Option<&Path>) -> Result<Option<Home>> {
+    let Ok(found) = Home::new(home) else { return Ok(None) };
+    match found.path(store::FILE).try_exists() {
+        Err(error) if home.is_some() && error.kind() == std::io::ErrorKind::PermissionDenied => {
+            Err(Error::at(found.folder())(error))
+        }
+        exists => Ok(exists.unwrap_or(false).then_some(found)),
     }
 }

@@ -1,18 +1,21 @@
 //! Stored documents.
 
-use std::io;
-
+use analyzer::Priority;
+use foldhash::HashMap;
 use jiff::Timestamp;
+use links::{Address, Judgement, Link, Verdict};
 use scan::Scan;
 use serde::Serialize;
-use sources::{Advisory, Document, Kind};
+use sources::{Document, Kind};
 
-use crate::store::{Db, Json, Time, Word};
-use crate::{Desk, Error, Result, decisions};
+use crate::exposures::{self, Evidence};
+use crate::store::{self, Db};
+use crate::text::excerpt;
+use crate::{Desk, Error, Result, revision};
 
 const HEADLINE_CHARS: usize = 160;
 
-/// A document with its `scan` result, as analysts' marks have corrected it.
+/// A document with its `scan` result, under the present inventory and analysts' marks.
 #[derive(Clone, Debug, Serialize)]
 pub struct StoredDocument {
     /// The number to mark it by.
@@ -29,8 +32,42 @@ pub struct StoredDocument {
     pub kind: Kind,
     /// When it was collected.
     pub first_seen: Timestamp,
-    /// Its story; none if the filter rejected it.
+    /// Its story; none if the filter rejected it, or it is a routine record.
     pub story: Option<i64>,
+    /// Changes when it is marked. See [`Decision::seen`](crate::Decision::seen).
+    pub revision: String,
+}
+
+/// Analysts' verdicts on single links.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LinkMarks(pub(crate) HashMap<String, Verdict>);
+
+impl LinkMarks {
+    pub(crate) fn read(db: Db) -> Result<Self> {
+        Ok(Self(store::marks::on_links(db)?.into_iter().collect()))
+    }
+
+    /// The verdict that an analyst gave this link, however it is spelt.
+    pub fn verdict(&self, url: &str) -> Option<Verdict> {
+        if self.0.is_empty() { None } else { self.0.get(&Address::read(url).ok()?.canonical()).copied() }
+    }
+
+    /// A mark settles a link whatever the model and the lists say, so any judge that knows it gives `scan`'s result.
+    fn apply<'a>(&self, judgements: impl Iterator<Item = &'a mut Judgement>) -> Result<()> {
+        let is_marked = |it: &&mut Judgement| it.url.as_deref().and_then(|url| self.verdict(url)).is_some();
+        let marked: Vec<&mut Judgement> = judgements.filter(is_marked).collect();
+        if marked.is_empty() {
+            return Ok(());
+        }
+        let link_marks =
+            self.0.iter().map(|(link, verdict)| (link.clone(), *verdict == Verdict::Phishing)).collect();
+        let judge = scan::Config { link_marks, ..scan::Config::default() }.judge()?;
+        let links: Vec<Link> = marked.iter().map(|judgement| Link::from(judgement.input.as_str())).collect();
+        for (stored, fresh) in marked.into_iter().zip(judge.judge(&links)) {
+            *stored = fresh;
+        }
+        Ok(())
+    }
 }
 
 impl Desk {
@@ -39,43 +76,60 @@ impl Desk {
         let found = self.store.read(|db| read(db, &[id]))?.pop();
         found.ok_or_else(|| Error::NotFound(format!("there is no document {id}")))
     }
+
+    /// Analysts' verdicts on links. Stored documents and [`Desk::scan_config`] already have them.
+    pub fn link_marks(&self) -> Result<LinkMarks> {
+        self.store.read(LinkMarks::read)
+    }
 }
 
 /// The documents that exist, in the order given.
 pub(crate) fn read(db: Db, ids: &[i64]) -> Result<Vec<StoredDocument>> {
-    let sql = "SELECT name, scan, text, title, kind, published, first_seen, story, coalesce(label, kept)
-               FROM documents JOIN bodies ON document = documents.id JOIN sources ON sources.id = source
-               WHERE documents.id = ?";
-    let link_marks = decisions::on_links(db)?;
-    let mut documents = Vec::with_capacity(ids.len());
-    for &id in ids {
-        documents.extend(db.row(sql, [id], |row| {
-            let (
-                source,
-                Json::<Scan>(mut scan),
-                text,
-                headline,
-                Word(kind),
-                Time(published),
-                Time(first_seen),
-                story,
-                relevant,
-            ) = row.try_into()?;
-            (scan.text, scan.published, scan.relevance.relevant) = (text, Some(published), relevant);
-            link_marks.apply(&mut scan.links);
-            Ok(StoredDocument { id, source, scan, headline, kind, first_seen, story })
-        })?);
-    }
+    let mut documents: Vec<_> =
+        ids.iter().filter_map(|&id| read_one(db, id).transpose()).collect::<Result<_>>()?;
+    LinkMarks::read(db)?.apply(documents.iter_mut().flat_map(|document| &mut document.scan.links))?;
     Ok(documents)
+}
+
+fn read_one(db: Db, id: i64) -> Result<Option<StoredDocument>> {
+    let Some(row) = store::documents::row(db, id)? else { return Ok(None) };
+    let store::documents::Row {
+        source,
+        mut scan,
+        headline,
+        kind,
+        first_seen,
+        story,
+        label,
+        kept_for_an_asset,
+    } = row;
+    if let Some(stored) = store::claims::load(db, [id])?.pop() {
+        let reading = &stored.reading;
+        (scan.cves, scan.exploited, scan.severity) = (reading.cves(), reading.exploited, reading.severity);
+        let answers = exposures::answers_from(db, &Evidence::of_one(stored))?;
+        scan.assets = answers.into_iter().map(|answer| answer.finding).collect();
+        scan.priority =
+            Priority::new(scan.assets.iter().map(|finding| finding.status), scan.exploited, scan.severity);
+    }
+    if kept_for_an_asset {
+        scan.relevance.note = Some(scan::KEPT_FOR_AN_ASSET.into());
+    }
+    Ok(Some(StoredDocument {
+        id,
+        source,
+        scan,
+        headline,
+        kind,
+        first_seen,
+        story,
+        revision: revision::of(&label),
+    }))
 }
 
 /// Deletes a document with all that was drawn from it. Returns its story, which is now out of date.
 pub(crate) fn delete(db: Db, id: i64) -> Result<Option<i64>> {
-    let story = db.value("SELECT story FROM documents WHERE id = ?", [id])?;
-    // A mark quotes a title, and what its source deleted must go everywhere.
-    db.run("UPDATE marks SET subject = '' WHERE id IN (SELECT mark FROM marked WHERE document = ?)", [id])?;
-    db.run("DELETE FROM documents WHERE id = ?", [id])?;
-    Ok(story)
+    exposures::invalidate_document(db, id)?;
+    store::documents::delete(db, id)
 }
 
 /// The title, or else the first words. A record's bare id is no title.
@@ -83,29 +137,4 @@ pub(crate) fn headline(document: &Document) -> String {
     let title = document.title.trim();
     let is_missing = title.is_empty() || (document.advisory.is_some() && !title.contains(' '));
     excerpt(if is_missing { &document.text } else { title }, HEADLINE_CHARS)
-}
-
-/// The start of a text on one line, cut between words where it can be.
-pub(crate) fn excerpt(text: &str, most_chars: usize) -> String {
-    let (mut excerpt, mut room) = (String::new(), most_chars);
-    for word in text.split_whitespace() {
-        let chars = word.chars().count();
-        if chars > room {
-            if room > most_chars / 2 {
-                excerpt.extend(word.chars().take(room));
-            }
-            return format!("{}…", excerpt.trim_end());
-        }
-        excerpt.extend([word, " "]);
-        room = room.saturating_sub(chars + 1);
-    }
-    excerpt.trim_end().to_owned()
-}
-
-pub(crate) fn pack(advisory: &Advisory) -> io::Result<Vec<u8>> {
-    zstd::bulk::compress(&serde_json::to_vec(advisory)?, 1)
-}
-
-pub(crate) fn unpack(packed: &[u8]) -> io::Result<Advisory> {
-    Ok(serde_json::from_slice(&zstd::decode_all(packed)?)?)
 }

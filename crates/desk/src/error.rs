@@ -21,6 +21,9 @@ pub enum Error {
     /// The request makes no sense as it stands.
     #[error("{0}")]
     Refused(String),
+    /// What an action was meant for is no longer as its user saw it. The text says who or what changed it.
+    #[error("nothing was done, since it has changed: {0}")]
+    Changed(String),
     /// A file of the desk cannot be used.
     #[error("{}: {cause}", path.display())]
     File {
@@ -74,7 +77,7 @@ fn advice(cause: &rusqlite::Error) -> &'static str {
             "; nothing is lost: free some disk space and run the command again"
         }
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            "; restore desk.sqlite from a backup, or move it aside and run `threatsift init`"
+            "; restore desk.sqlite from a backup with `threatsift restore`, or move it aside and run `threatsift init`"
         }
         Some(ErrorCode::DatabaseBusy) => "; another program has held it for a minute",
         _ => "",

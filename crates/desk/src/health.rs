@@ -7,11 +7,14 @@ use serde::Serialize;
 use sources::Source;
 
 use crate::home::Job;
-use crate::store::{DAY, Db, Time, now};
-use crate::subscriptions::Subscription;
-use crate::{Desk, Result, SourceOptions};
+use crate::store::sources::{History, history};
+use crate::store::{DAY, Db, now};
+use crate::{Desk, Result, SourceOptions, Subscription};
 
 const CUT_SHORT: &str = "its last collection did not reach the end; run `threatsift collect` again";
+const WRONG_CLOCK: &str = "its last collection is dated in the future; check this machine's clock, and run `threatsift collect` again";
+/// Clocks are set back by less than this many seconds in the normal course of things.
+const CLOCK_SLACK: i64 = 300;
 
 /// The state of a source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -21,7 +24,8 @@ pub enum Health {
     Ok,
     /// Its last collection failed, or was cut short.
     Failing,
-    /// It has not been collected for over two days, or two of its intervals if that is longer.
+    /// It has not been collected for over two days, or two of its intervals if that is longer, or a wrong clock
+    /// leaves it unknown when it was.
     Overdue,
     /// It has never been collected to the end.
     New,
@@ -55,8 +59,12 @@ impl SourceStatus {
     /// Whether a scheduled collection should try it. Each failure doubles the wait, up to a day.
     pub(crate) fn is_due(&self, interval: i64) -> bool {
         let wait = (interval << self.failures.saturating_sub(1).min(16)).min(DAY.max(interval));
-        self.last_attempt.is_none_or(|attempt| now() - attempt.as_second() >= wait)
+        self.last_attempt.is_none_or(|attempt| is_in_future(attempt) || now() - attempt.as_second() >= wait)
     }
+}
+
+fn is_in_future(time: Timestamp) -> bool {
+    time.as_second() > now() + CLOCK_SLACK
 }
 
 impl Desk {
@@ -81,20 +89,20 @@ impl Desk {
 
     /// While no collection is running, one that is unfinished has died.
     pub(crate) fn status(&self, db: Db, source: &Subscription, is_idle: bool) -> Result<SourceStatus> {
-        let sql = "SELECT problem, failures, attempted, succeeded, unfinished,
-                          (SELECT coalesce(sum(documents), 0) FROM days WHERE source = sources.id)
-                   FROM sources WHERE name = ?";
-        type Stored = (Option<String>, u32, Option<Time>, Option<Time>, bool, i64);
-        let stored: Option<Stored> = db.row(sql, [&source.name], |row| row.try_into())?;
-        let (problem, failures, attempted, succeeded, unfinished, documents) = stored.unwrap_or_default();
+        let History { problem, failures, attempted, succeeded, unfinished, documents } =
+            history(db, &source.name)?;
         let has_died = unfinished && is_idle;
-        let problem = if has_died { Some(CUT_SHORT.into()) } else { problem };
         let (last_attempt, last_success) = (attempted.map(|time| time.0), succeeded.map(|time| time.0));
+        let is_misdated = last_success.is_some_and(is_in_future);
+        let problem =
+            has_died.then_some(CUT_SHORT).or(is_misdated.then_some(WRONG_CLOCK)).map(Into::into).or(problem);
         let health = match last_success {
             _ if source.options.paused => Health::Paused,
             _ if failures > 0 || has_died => Health::Failing,
             None => Health::New,
-            Some(time) if now() - time.as_second() > 2 * DAY.max(self.interval()) => Health::Overdue,
+            Some(time) if is_misdated || now() - time.as_second() > 2 * DAY.max(self.interval()) => {
+                Health::Overdue
+            }
             Some(_) => Health::Ok,
         };
         let (name, options) = (source.name.clone(), source.options);

@@ -9,12 +9,17 @@ use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
+/// The folder of the moments at which readers last looked.
+pub(crate) const VISITS: &str = "visits";
+pub(crate) const DATABASE: &str = "desk.sqlite";
+
 /// Work that only one process may do at a time.
 #[derive(Clone, Copy)]
 pub(crate) enum Job {
     /// Creating, migrating, or rewriting a settings file.
     Setup,
     Collect,
+    Stories,
     Alerts,
     Retrain,
 }
@@ -24,6 +29,7 @@ impl Job {
         match self {
             Self::Setup => ".setup.lock",
             Self::Collect => ".collect.lock",
+            Self::Stories => ".stories.lock",
             Self::Alerts => ".alerts.lock",
             Self::Retrain => ".retrain.lock",
         }
@@ -55,20 +61,14 @@ impl Home {
         builder.recursive(true).create(&self.0).map_err(Error::at(&self.0))
     }
 
-    /// Creates an empty file for its owner alone, unless it is there. The folder may be one that others can read.
-    pub fn create_private(&self, name: &str) -> Result<()> {
-        let (path, mut options) = (self.path(name), File::options());
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        match options.write(true).create_new(true).open(&path) {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(Error::at(&path)(error)),
-            _ => Ok(()),
-        }
-    }
-
     /// Keeps `job` from starting until the file is dropped; `None` while it is running.
     pub fn hold_off(&self, job: Job) -> Option<File> {
         File::open(self.path(job.file())).ok().filter(|file| file.try_lock_shared().is_ok())
+    }
+
+    /// Whether a process, this one included, is doing `job`.
+    pub fn is_running(&self, job: Job) -> bool {
+        self.path(job.file()).exists() && self.hold_off(job).is_none()
     }
 
     /// Holds `job` until the file is dropped or the process dies. `on_wait` is called if another holds it.
@@ -98,9 +98,29 @@ impl Home {
         // The parser's own message quotes the line, which may hold a secret.
         toml::from_str(&text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            Error::at(&path)(format!("line {}: {}", before.matches('\n').count() + 1, error.message()))
+            // So may a value that it quotes, if an address was put under the wrong key.
+            let words = error.message().split(' ').map(|word| if word.contains('/') { "…" } else { word });
+            Error::at(&path)(format!(
+                "line {}: {}",
+                before.matches('\n').count() + 1,
+                Vec::from_iter(words).join(" ")
+            ))
         })
     }
+}
+
+/// Whether `path` is, or could become, one of the files that make up some desk.
+pub(crate) fn is_desk_file(path: &Path) -> bool {
+    let Some(home) = path.ancestors().skip(1).find(|folder| folder.join(DATABASE).exists()) else {
+        return false;
+    };
+    let within = path.strip_prefix(home).unwrap_or(path);
+    let first = within.iter().next().unwrap_or_default().to_string_lossy().to_lowercase();
+    let lists = links::List::FILES.map(|(_, name)| name);
+    first.starts_with(DATABASE)
+        || first.ends_with(".lock")
+        || lists.contains(&first.as_str())
+        || ["settings.toml", "sources.toml", "token", "models", VISITS].contains(&first.as_str())
 }
 
 /// Replaces a file whole or not at all. Only its owner can read it.

@@ -4,36 +4,16 @@ use std::ops::Range;
 
 use links::{Address, Indicator, IndicatorKind, Verdict};
 use scan::Scan;
-use serde::Serialize;
 use sources::Document;
 
-use crate::store::{Db, Json, Word};
-use crate::stories::FAMILY;
-use crate::{Desk, Result, decisions};
+use crate::store::stories::Scope;
+use crate::store::{self, Db};
+use crate::{Desk, LinkMarks, Reported, Result};
 
 const LIST_HEADINGS: [&str; 3] = ["indicators of compromise", "iocs", "indicators"];
 const OTHER_HEADINGS: [&str; 8] =
     ["reference", "resource", "related", "learn more", "read more", "acknowledg", "about ", "contact"];
 const HEADING_BYTES: usize = 60;
-
-/// An indicator, and the report that names it.
-#[derive(Clone, Debug, Serialize)]
-pub struct Reported {
-    /// What it is.
-    pub kind: IndicatorKind,
-    /// Refanged and normalised.
-    pub value: String,
-    /// Its host; none for a hash.
-    pub host: Option<String>,
-    /// The report's id.
-    pub document: i64,
-    /// The report's title.
-    pub title: String,
-    /// The report's source.
-    pub source: String,
-    /// Whether an analyst has confirmed the report.
-    pub confirmed: bool,
-}
 
 impl Desk {
     /// The URLs, names and addresses that kept reports give as indicators. A post counts only if its source is
@@ -41,38 +21,44 @@ impl Desk {
     pub fn indicators(&self) -> Result<Vec<Reported>> {
         let trusted = self.subscriptions()?.into_iter().filter(|source| source.options.trusted);
         let trusted: Vec<String> = trusted.map(|source| source.name).collect();
-        let sql = format!(
-            "{COLUMNS} FROM indicators CROSS JOIN documents ON documents.id = document {SHOWN} AND host IS NOT NULL
-             AND (documents.kind != 'post' OR label IS 1 OR name IN (SELECT value FROM json_each(?)))"
-        );
-        self.store.read(|db| select(db, &sql, [Json(trusted)]))
+        self.store.read(|db| Ok(sort_out(db, store::indicators::with_hosts(db, &trusted)?)?.live))
     }
 }
 
-const COLUMNS: &str = "SELECT indicators.kind, indicators.value, host, document, title, name, label IS 1";
-const SHOWN: &str = "JOIN sources ON sources.id = source WHERE shown";
-
-pub(crate) fn of_story(db: Db, story: i64) -> Result<Vec<Reported>> {
-    let sql = format!(
-        "{FAMILY} {COLUMNS} FROM family CROSS JOIN documents USING (story)
-         CROSS JOIN indicators ON document = documents.id {SHOWN} ORDER BY label IS 1 DESC, document"
-    );
-    let mut seen = foldhash::HashSet::default();
-    Ok(select(db, &sql, [story])?
-        .into_iter()
-        .filter(|reported| seen.insert(reported.value.clone()))
-        .collect())
+/// Indicators that reports name.
+#[derive(Default)]
+pub(crate) struct Indicators {
+    pub live: Vec<Reported>,
+    /// Those that an analyst has marked as benign.
+    pub benign: Vec<Reported>,
 }
 
-/// Leaves out what an analyst has marked as benign.
-fn select(db: Db, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Reported>> {
-    let mut all = db.rows(sql, params, |row| {
-        let (Word(kind), value, host, document, title, source, confirmed) = row.try_into()?;
-        Ok(Reported { kind, value, host, document, title, source, confirmed })
-    })?;
-    let link_marks = decisions::on_links(db)?;
-    all.retain(|reported| link_marks.verdict(&reported.value) != Some(Verdict::Benign));
-    Ok(all)
+/// Each value once.
+pub(crate) fn of_story(db: Db, story: i64, scope: Scope) -> Result<Indicators> {
+    let (mut all, mut seen) = (store::indicators::of_story(db, story, scope)?, foldhash::HashSet::default());
+    all.retain(|reported| seen.insert(reported.value.clone()));
+    sort_out(db, all)
+}
+
+fn sort_out(db: Db, all: Vec<Reported>) -> Result<Indicators> {
+    if all.is_empty() {
+        return Ok(Indicators::default());
+    }
+    let link_marks = LinkMarks::read(db)?;
+    let mut indicators = Indicators::default();
+    for reported in all {
+        match link_marks.verdict(&reported.value) {
+            Some(Verdict::Benign) => indicators.benign.push(reported),
+            None if is_well_known_site(&reported.value) => {}
+            _ => indicators.live.push(reported),
+        }
+    }
+    Ok(indicators)
+}
+
+/// Reports defang every name, also that of a site which malware merely calls. Blocking it would do harm.
+fn is_well_known_site(value: &str) -> bool {
+    Address::read(value).is_ok_and(|address| address.tail().is_empty() && address.is_well_known())
 }
 
 /// Stores what the author means as an indicator: whatever is defanged, a SHA-256 hash, and what stands
@@ -92,14 +78,13 @@ pub(crate) fn store(db: Db, id: i64, document: &Document, scan: &Scan) -> Result
         let counts = match host.as_deref().map(links::site) {
             // Elsewhere 40 or 32 hexadecimal digits are mostly commits and ids.
             None => listed || (*kind == IndicatorKind::Sha256 && document.advisory.is_none()),
-            Some(site) => {
-                (*defanged || (listed && !linked.contains(site)))
-                    && own_site.as_deref() != Some(site)
-                    && Address::read(value).is_ok_and(|address| !address.is_internal())
-            }
+            Some(site) => Address::read(value).is_ok_and(|address| {
+                let is_meant = *defanged || (listed && !linked.contains(site) && !address.is_well_known());
+                is_meant && own_site.as_deref() != Some(site) && !address.is_internal()
+            }),
         };
         if counts {
-            db.run("INSERT OR IGNORE INTO indicators VALUES (?, ?, ?, ?)", (id, value, Word(kind), host))?;
+            store::indicators::insert(db, id, *kind, value, host.as_deref())?;
         }
     }
     Ok(())

@@ -24,8 +24,10 @@
 
 mod affected;
 mod alert;
+mod backup;
 mod brief;
 mod collect;
+mod deadlines;
 mod decisions;
 mod desk;
 mod documents;
@@ -36,33 +38,52 @@ mod health;
 mod home;
 mod indicators;
 mod inventory;
-mod outward;
+mod mark;
+mod output;
+mod plan;
+mod reading;
 mod retention;
+mod revision;
 mod search;
 mod settings;
 mod store;
 mod stories;
 mod subscriptions;
+mod text;
 mod training;
 mod trend;
+mod upkeep;
+mod users;
 
 pub use affected::Affected;
 pub use alert::{DestinationStatus, WebhookKind};
-pub use brief::Brief;
+pub use brief::{Brief, WatchSection};
 pub use collect::{Collected, Progress, Selection};
-pub use decisions::{LinkMarks, Mark, MarkRecord};
+pub use deadlines::Urgency;
+pub use decisions::{Decision, Paged, end_date};
 pub use desk::Desk;
-pub use documents::StoredDocument;
+pub use documents::{LinkMarks, StoredDocument};
 pub use error::{Error, Result};
 pub use export::{Export, ExportFilter};
 pub use exposures::AssetAnswer;
 pub use health::{Health, SourceStatus, source_warning};
 pub use home::write_private;
-pub use indicators::Reported;
-pub use inventory::{AssetEdit, AssetStatus, InventoryChange};
-pub use outward::defuse;
+pub use inventory::{AssetChange, AssetEdit, InventoryChange, Preview};
+pub use mark::{Mark, MarkRecord};
+pub use output::OutputFile;
+pub use plan::{
+    Acceptance, AssetStatus, OwnerWeek, Plan, PlanFilter, PlanReport, PlanSummary, Week, WeeklyReport,
+    WorkDetail, WorkFlaw, WorkItem, WorkState,
+};
 pub use settings::Settings;
-pub use stories::{Counts, Fact, State, Story, StoryDetail, StoryFilter, Tier, web_address};
-pub use subscriptions::{Label, SourceOptions};
-pub use training::{Comparison, Example, Method, ModelRecord, Origin, Standing, Target, TrainingReport};
+pub use store::indicators::Reported;
+pub use store::models::{ModelStatus, Target};
+pub use store::users::User;
+pub use stories::{
+    Counts, Fact, Since, State, Story, StoryDetail, StoryFilter, Tier, Watch, WatchStatus, web_address,
+};
+pub use subscriptions::{AddedSources, ChangedSource, Label, SourceOptions, Subscription};
+pub use text::{defuse, first_few};
+pub use training::{Comparison, Example, Method, ModelRecord, Origin, TrainingReport};
 pub use trend::Day;
+pub use users::{Account, random_secret};

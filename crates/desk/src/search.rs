@@ -2,64 +2,114 @@
 
 use std::cmp::Reverse;
 
-use crate::store::Db;
+use crate::store::search;
 use crate::{Desk, Error, Result, StoredDocument, documents};
 
-/// Only the latest matches are ranked, so a common word costs no more than a rare one.
-const RANKED: u32 = 1000;
-const MOST_WORDS: usize = 32;
-
-pub(crate) struct Match {
-    id: i64,
-    pub story: Option<i64>,
-    title: String,
-    shown: bool,
-    published: i64,
-}
+/// Matches are ranked this many at a time, the latest first, so a common word costs no more than a rare one.
+const RANKED: u64 = 1000;
+const MOST_TERMS: usize = 64;
 
 impl Desk {
-    /// Documents that hold all of `words`, rejected ones too: those with more of the words in their title first,
-    /// then the kept ones, then the latest. Double quotes make a phrase and a final `*` a prefix; nothing else
-    /// has a special meaning.
-    pub fn search(&self, words: &str, limit: u32) -> Result<Vec<StoredDocument>> {
+    /// Documents that a search finds, rejected ones and routine records too: those with more of the words in their
+    /// title first, then those with a story, then the kept ones, then the latest.
+    ///
+    /// All words must occur, except that `OR` joins the two beside it. Double quotes make a phrase and a final `*` a
+    /// prefix; nothing else has a special meaning.
+    pub fn search(&self, words: &str, offset: u32, limit: u32) -> Result<Vec<StoredDocument>> {
+        let query = Query::parse(words)?;
         let wanted: Vec<String> =
-            terms(words).map(|term| term.trim_end_matches('*').to_lowercase()).collect();
+            query.0.iter().flatten().map(|term| term.trim_end_matches('*').to_lowercase()).collect();
+        let (start, end) = (u64::from(offset), u64::from(offset) + u64::from(limit));
+        let skipped = start - start % RANKED;
         self.store.read(|db| {
-            let mut found = matches(db, words, limit)?;
-            found.sort_by_cached_key(|found| {
-                let title = found.title.to_lowercase();
-                let in_title = wanted.iter().filter(|term| title.contains(term.as_str())).count();
-                Reverse((in_title, found.shown, found.published, found.id))
-            });
-            documents::read(db, &found.iter().take(limit as usize).map(|found| found.id).collect::<Vec<_>>())
+            let mut found =
+                search::matches(db, &query.for_index(), skipped, end.next_multiple_of(RANKED) - skipped)?;
+            found.sort_unstable_by_key(|found| Reverse(found.id));
+            for block in found.chunks_mut(RANKED as usize) {
+                block.sort_by_cached_key(|found| {
+                    let title = found.title.to_lowercase();
+                    let in_title = wanted.iter().filter(|term| title.contains(term.as_str())).count();
+                    Reverse((in_title, found.has_story, found.shown, found.published, found.id))
+                });
+            }
+            let page = found.iter().skip((start - skipped) as usize).take(limit as usize);
+            documents::read(db, &page.map(|found| found.id).collect::<Vec<_>>())
         })
     }
+
+    /// How many documents a search finds.
+    pub fn count_documents(&self, words: &str) -> Result<i64> {
+        let query = Query::parse(words)?;
+        self.store.read(|db| search::count(db, &query.for_index()))
+    }
 }
 
-/// The latest matches: `least` of them, or as many as are ranked if that is more.
-pub(crate) fn matches(db: Db, words: &str, least: u32) -> Result<Vec<Match>> {
-    // Each term is quoted, so that the index takes none of it for its own query language.
-    let quote =
-        |term: &str| format!("\"{}\"{}", term.replace('\0', " "), if term.ends_with('*') { "*" } else { "" });
-    let quoted: Vec<String> = terms(words).map(quote).collect();
-    if quoted.len() > MOST_WORDS {
-        return Err(Error::Refused(format!("a search takes {MOST_WORDS} words at most")));
+/// Groups of words and phrases. A text must have one of each group.
+pub(crate) struct Query(Vec<Vec<String>>);
+
+impl Query {
+    pub fn parse(words: &str) -> Result<Self> {
+        let (mut groups, mut joins): (Vec<Vec<String>>, _) = (Vec::new(), false);
+        for (at, part) in words.split('"').enumerate() {
+            let is_quoted = at % 2 == 1;
+            for term in
+                part.split(|c: char| !is_quoted && c.is_whitespace()).filter(|term| is_searchable(term))
+            {
+                match groups.last_mut() {
+                    Some(_) if !is_quoted && term == "OR" => joins = true,
+                    Some(group) if std::mem::take(&mut joins) => group.push(term.into()),
+                    _ => groups.push(vec![term.into()]),
+                }
+            }
+        }
+        Self(groups).within_limit()
     }
-    if quoted.is_empty() {
-        return Ok(Vec::new());
+
+    /// Finds any of the phrases.
+    pub fn any_of<'a>(phrases: impl IntoIterator<Item = &'a String>) -> Result<Self> {
+        let group: Vec<String> =
+            phrases.into_iter().filter(|phrase| is_searchable(phrase)).cloned().collect();
+        Self(Vec::from_iter((!group.is_empty()).then_some(group))).within_limit()
     }
-    let sql = "SELECT id, story, title, shown, published FROM documents
-               WHERE id IN (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)";
-    db.rows(sql, (quoted.join(" "), least.max(RANKED)), |row| {
-        let (id, story, title, shown, published) = row.try_into()?;
-        Ok(Match { id, story, title, shown, published })
-    })
+
+    fn within_limit(self) -> Result<Self> {
+        if self.0.iter().flatten().count() > MOST_TERMS {
+            return Err(Error::Refused(format!("a search takes {MOST_TERMS} words or phrases at most")));
+        }
+        Ok(self)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// In the index's own language. Each term is quoted, so that none of it is taken for that language.
+    pub fn for_index(&self) -> String {
+        let quote = |term: &String| {
+            let words = spaced(term).unwrap_or_else(|| term.clone()).replace(['\0', '"'], " ");
+            format!("\"{words}\"{}", if term.ends_with('*') { "*" } else { "" })
+        };
+        let any =
+            |group: &Vec<String>| format!("({})", group.iter().map(quote).collect::<Vec<_>>().join(" OR "));
+        if self.is_empty() { "\"\"".into() } else { self.0.iter().map(any).collect::<Vec<_>>().join(" AND ") }
+    }
 }
 
-/// Words and quoted phrases.
-fn terms(words: &str) -> impl Iterator<Item = &str> {
-    let parts = words.split('"').enumerate();
-    parts
-        .flat_map(|(at, part)| part.split(move |c: char| at % 2 == 0 && c.is_whitespace()))
-        .filter(|term| term.contains(char::is_alphanumeric))
+fn is_searchable(term: &str) -> bool {
+    term.contains(char::is_alphanumeric)
+}
+
+/// Whether a letter is of a script that does not set its words apart: Chinese, Japanese, Korean or Thai.
+pub(crate) fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{e01}'..='\u{e5b}' | '\u{3041}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}')
+}
+
+/// The text with each letter of such a script as a word, so that the index finds any run of them as a phrase.
+/// `None` if it has no such letter.
+pub(crate) fn spaced(text: &str) -> Option<String> {
+    let apart = |letter: char| {
+        let space = is_unspaced(letter).then_some(' ');
+        space.into_iter().chain([letter]).chain(space)
+    };
+    (!text.is_ascii() && text.contains(is_unspaced)).then(|| text.chars().flat_map(apart).collect())
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use crate::alert::Destination;
+use crate::deadlines::Deadlines;
 use crate::home::Home;
 use crate::{Error, Result};
 
@@ -29,6 +30,7 @@ pub struct Settings {
     pub rejected_days: u32,
     /// Whether Reddit content may train the filter.
     pub train_on_reddit: bool,
+    pub(crate) deadlines: Deadlines,
     pub(crate) network: sources::Network,
     #[serde(rename = "alert")]
     pub(crate) destinations: Vec<Destination>,
@@ -44,6 +46,7 @@ impl Default for Settings {
             retention_days: 365,
             rejected_days: 30,
             train_on_reddit: false,
+            deadlines: Deadlines::default(),
             network: sources::Network::default(),
             destinations: Vec::new(),
         }
@@ -67,6 +70,7 @@ impl Settings {
         if self.collect_minutes == 0 {
             return Err("`collect_minutes` must be 1 or more".into());
         }
+        self.deadlines.check()?;
         let mut names = BTreeSet::new();
         for destination in &self.destinations {
             destination.check()?;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use analyzer::{Analyzer, Asset, Inventory};
+use analyzer::{Analyzer, Asset, Inventory, NameIndex};
 use links::{Judge, List};
 
 use crate::{Error, Filter, Result, Scanner};
@@ -26,13 +26,20 @@ pub struct Config {
     pub link_marks: Vec<(String, bool)>,
     /// The products that the organisation runs.
     pub assets: Vec<Asset>,
+    /// Names of products that no catalogue knows, for [`Scanner::read`] to look for.
+    pub names: Vec<String>,
 }
 
 impl Config {
     /// The whole scanner.
     pub fn scanner(self) -> Result<Scanner> {
         let (filter, judge) = (self.filter()?, self.judge()?);
-        Scanner::new(filter, judge, Analyzer::new(Inventory::new(self.assets)))
+        Scanner::new(
+            filter,
+            judge,
+            Analyzer::new(Inventory::new(self.assets)),
+            NameIndex::with_names(self.names),
+        )
     }
 
     /// The part that tells texts about security from the rest.

@@ -34,4 +34,4 @@ pub use legible::why_undecided;
 pub use mail::{Authentication, MailJudgement};
 pub use relevance::Relevance;
 pub use result::{InFile, Scan};
-pub use scanner::Scanner;
+pub use scanner::{KEPT_FOR_AN_ASSET, Scanner};

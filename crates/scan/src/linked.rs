@@ -19,7 +19,7 @@ pub(crate) struct Linked {
     pub unjudged: usize,
 }
 
-pub(crate) fn judge_links(judge: &Judge, documents: &[Document]) -> Vec<Linked> {
+pub(crate) fn judge_links(judge: &Judge, documents: &[&Document]) -> Vec<Linked> {
     let of_one = |document: &Document| {
         let mut links = links_in(&document.links, &document.text);
         links.extend(document.url.as_deref().map(Link::from));
@@ -32,7 +32,7 @@ pub(crate) fn judge_links(judge: &Judge, documents: &[Document]) -> Vec<Linked> 
             .map(|mail| MailJudge::new(judge, &assessed, is_partly_unread).judge(mail));
         Linked { links: distinct(assessed.into_iter().map(|link| link.judgement)), mail, unjudged }
     };
-    documents.par_iter().map(of_one).collect()
+    documents.par_iter().copied().map(of_one).collect()
 }
 
 /// One verdict for each URL: the worst, since the same URL may stand once behind a misleading text.

@@ -1,6 +1,6 @@
 //! The filter, the Analyzer and link verdicts, over a batch of documents.
 
-use analyzer::{Analysis, Analyzer, Source};
+use analyzer::{Analysis, Analyzer, Mention, NameIndex, Reading, Source};
 use links::{Judge, find_indicators};
 use rayon::prelude::*;
 use sources::Document;
@@ -8,9 +8,10 @@ use sources::Document;
 use crate::bert::{self, Tagged};
 use crate::filter::{self, judged_part};
 use crate::linked::{Linked, MAX_LINKS, judge_links};
-use crate::{Filter, Result, Scan};
+use crate::{Filter, Relevance, Result, Scan};
 
-const KEPT_FOR_AN_ASSET: &str = "kept because it names one of your assets in a vulnerability";
+/// The note of a document that the filter would have rejected.
+pub const KEPT_FOR_AN_ASSET: &str = "kept because it names one of your assets in a vulnerability";
 const KEPT_AS_AN_ADVISORY: &str = "kept because it is a structured advisory";
 
 /// Scans documents. [`Config`](crate::Config) makes one. It keeps no state, and can be shared between threads.
@@ -20,12 +21,13 @@ pub struct Scanner {
     tagger: Option<learn::Model>,
     judge: Judge,
     analyzer: Analyzer,
+    names: NameIndex,
 }
 
 impl Scanner {
-    pub(crate) fn new(filter: Filter, judge: Judge, analyzer: Analyzer) -> Result<Self> {
+    pub(crate) fn new(filter: Filter, judge: Judge, analyzer: Analyzer, names: NameIndex) -> Result<Self> {
         let tagger = (!filter.finds_spans()).then(filter::built_in).transpose()?;
-        Ok(Self { filter, tagger, judge, analyzer })
+        Ok(Self { filter, tagger, judge, analyzer, names })
     }
 
     /// What sorts texts.
@@ -45,38 +47,54 @@ impl Scanner {
 
     /// One result for each document, worked out on all cores.
     pub fn scan(&self, documents: &[Document]) -> Vec<Scan> {
-        let (tagged, linked) = (self.judge_and_tag(documents), judge_links(&self.judge, documents));
-        let scan = |((document, tagged), Linked { links, mail, unjudged }): ((&Document, Tagged), Linked)| {
-            let over_the_limit =
-                (unjudged > 0).then(|| format!("{unjudged} links after the first {MAX_LINKS}"));
-            let judged = Scan {
-                title: document.title.clone(),
-                text: document.text.clone(),
-                relevance: tagged.relevance,
-                mentions: tagged.mentions,
-                links,
-                mail,
-                indicators: find_indicators(&document.text),
-                url: document.url.clone(),
-                published: document.published,
-                retracted: document.retracted,
-                unread: document.unread.iter().cloned().chain(over_the_limit).collect(),
-                ..Scan::default()
-            };
-            self.analyze(document, judged)
+        let judged = self.run_models(&Vec::from_iter(documents));
+        documents.par_iter().zip(judged).map(|(document, judged)| self.analyze(document, judged)).collect()
+    }
+
+    /// What each document claims, whatever the inventory. The `Scan` that comes with it has the models' answers, and
+    /// no assets. A record with ranges is kept without running any model, and so has no verdicts on its links.
+    pub fn read(&self, documents: &[Document]) -> Vec<(Scan, Reading)> {
+        let has_ranges: Vec<bool> = documents.par_iter().map(has_ranges).collect();
+        let texts = documents.iter().zip(&has_ranges).filter(|(_, has_ranges)| !**has_ranges);
+        let mut judged = self.run_models(&Vec::from_iter(texts.map(|(document, _)| document))).into_iter();
+        let judged: Vec<Option<Scan>> =
+            has_ranges.into_iter().map(|has_ranges| if has_ranges { None } else { judged.next() }).collect();
+        let read = |(document, judged): (&Document, Option<Scan>)| {
+            let certain = Relevance { security: 1.0, relevant: true, ..Relevance::default() };
+            let mut scan = judged.unwrap_or_else(|| Scan { relevance: certain, ..without_models(document) });
+            let (reading, mentions) =
+                analyzer::read_with_names(&source(document, &scan.mentions), &self.names);
+            keep(&mut scan, document.advisory.as_ref().map(|_| KEPT_AS_AN_ADVISORY));
+            (Scan { mentions, ..scan }, reading)
         };
+        documents.par_iter().zip(judged).map(read).collect()
+    }
+
+    /// Like [`Scanner::read`], for a document that has been through the filter and the link judge already.
+    pub fn read_again(&self, document: &Document, earlier: &Scan) -> Reading {
+        analyzer::read_with_names(&source(document, &earlier.mentions), &self.names).0
+    }
+
+    fn run_models(&self, documents: &[&Document]) -> Vec<Scan> {
+        let (tagged, linked) = (self.judge_and_tag(documents), judge_links(&self.judge, documents));
+        let scan =
+            |((document, tagged), Linked { links, mail, unjudged }): ((&&Document, Tagged), Linked)| {
+                let over_the_limit =
+                    (unjudged > 0).then(|| format!("{unjudged} links after the first {MAX_LINKS}"));
+                let mut scan = Scan {
+                    relevance: tagged.relevance,
+                    mentions: tagged.mentions,
+                    links,
+                    mail,
+                    ..without_models(document)
+                };
+                scan.unread.extend(over_the_limit);
+                scan
+            };
         documents.par_iter().zip(tagged).zip(linked).map(scan).collect()
     }
 
-    /// An earlier result for `document` under this scanner's inventory. No model is run.
-    pub fn recheck(&self, document: &Document, mut earlier: Scan) -> Scan {
-        if earlier.relevance.note.take_if(|note| note == KEPT_FOR_AN_ASSET).is_some() {
-            earlier.relevance.relevant = false;
-        }
-        self.analyze(document, earlier)
-    }
-
-    fn judge_and_tag(&self, documents: &[Document]) -> Vec<Tagged> {
+    fn judge_and_tag(&self, documents: &[&Document]) -> Vec<Tagged> {
         let texts: Vec<&str> = documents.iter().map(|document| document.text.as_str()).collect();
         let mut tagged = self.filter.judge_and_tag(&texts, self.tagger.is_none());
         if let Some(tagger) = &self.tagger {
@@ -89,20 +107,41 @@ impl Scanner {
     }
 
     fn analyze(&self, document: &Document, mut result: Scan) -> Scan {
-        let record = document.advisory.as_ref().map(|advisory| &advisory.record);
-        let source = Source {
-            mentions: &result.mentions,
-            record,
-            informal: document.is_post(),
-            ..Source::new(&document.text)
-        };
         let Analysis { cves, mentions, assets, exploited, severity, priority, .. } =
-            self.analyzer.analyze(&source);
-        let reason =
-            record.map(|_| KEPT_AS_AN_ADVISORY).or((!assets.is_empty()).then_some(KEPT_FOR_AN_ASSET));
-        if let Some(reason) = reason.filter(|_| !result.relevance.relevant) {
-            (result.relevance.relevant, result.relevance.note) = (true, Some(reason.into()));
-        }
+            self.analyzer.analyze(&source(document, &result.mentions));
+        let as_an_advisory = document.advisory.as_ref().map(|_| KEPT_AS_AN_ADVISORY);
+        keep(&mut result, as_an_advisory.or((!assets.is_empty()).then_some(KEPT_FOR_AN_ASSET)));
         Scan { cves, mentions, assets, exploited, severity, priority, ..result }
+    }
+}
+
+fn without_models(document: &Document) -> Scan {
+    Scan {
+        title: document.title.clone(),
+        text: document.text.clone(),
+        indicators: find_indicators(&document.text),
+        url: document.url.clone(),
+        published: document.published,
+        retracted: document.retracted,
+        unread: document.unread.clone(),
+        ..Scan::default()
+    }
+}
+
+fn source<'a>(document: &'a Document, mentions: &'a [Mention]) -> Source<'a> {
+    let record = document.advisory.as_ref().map(|advisory| &advisory.record);
+    Source { mentions, record, informal: document.is_post(), ..Source::new(&document.text) }
+}
+
+/// A withdrawn record has nothing left to read.
+fn has_ranges(document: &Document) -> bool {
+    let reading = document.advisory.as_ref().and_then(|advisory| analyzer::read_record(&advisory.record));
+    reading.is_some_and(|reading| reading.has_ranges() || reading.withdrawn)
+}
+
+/// Overrules the filter if it has rejected the document, and there is a reason to.
+fn keep(result: &mut Scan, reason: Option<&str>) {
+    if let Some(reason) = reason.filter(|_| !result.relevance.relevant) {
+        (result.relevance.relevant, result.relevance.note) = (true, Some(reason.into()));
     }
 }

@@ -13,17 +13,17 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
 });
 
 #[test]
-fn a_stored_result_is_rechecked_under_a_new_inventory() {
+fn a_reading_made_without_the_inventory_gives_the_findings_of_a_scan() {
     let documents =
         [Document::from_text("Größe: a heap overflow in nginx before 1.20.1 lets an attacker run code.")];
     let without_assets = Config::default().scanner().unwrap();
-    let earlier = without_assets.scan(&documents).remove(0);
+    let (earlier, reading) = without_assets.read(&documents).remove(0);
     assert!(earlier.assets.is_empty());
 
-    let rechecked = SCANNER.recheck(&documents[0], earlier);
-    assert_eq!(rechecked.assets[0].status, analyzer::Status::Affected);
-    assert_eq!(rechecked, SCANNER.scan(&documents)[0]);
-    assert!(without_assets.recheck(&documents[0], rechecked).assets.is_empty());
+    let findings = SCANNER.analyzer().findings(&reading);
+    assert_eq!(findings[0].status, analyzer::Status::Affected);
+    assert_eq!(findings, SCANNER.scan(&documents)[0].assets);
+    assert_eq!(without_assets.read_again(&documents[0], &earlier), reading);
 }
 
 proptest! {

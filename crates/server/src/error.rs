@@ -80,6 +80,7 @@ impl From<desk::Error> for Failure {
     fn from(error: desk::Error) -> Self {
         match error {
             desk::Error::NotFound(_) => Self::new(StatusCode::NOT_FOUND, error),
+            desk::Error::Changed(_) => Self::new(StatusCode::CONFLICT, error),
             desk::Error::Refused(_) | desk::Error::Source(_) => Self::refused(error),
             _ => Self::internal(error),
         }

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use desk::{Desk, Progress, Selection, source_warning};
-use indicatif::ProgressBar;
+use desk::{Collected, Desk, Progress, Selection, source_warning};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{alert, exit_code};
 use crate::output::{self, Printer};
@@ -27,20 +27,22 @@ impl Collect {
             [] => Selection::All,
             names => Selection::Named(names),
         };
-        let spinner = ProgressBar::new_spinner();
+        let bar = ProgressBar::new_spinner();
         let collected = desk.collect(selection, |progress| {
             match progress {
                 Progress::Waiting => output::message("Waiting for another collection to end."),
                 Progress::Problem(problem) => {
-                    spinner.suspend(|| output::message(format_args!("warning: {problem}")))
+                    bar.suspend(|| output::message(format_args!("warning: {problem}")))
                 }
-                Progress::Stored(total) => {
-                    spinner.set_message(format!("{}: {} new", tables::printable(&total.source), total.new));
+                Progress::Stored(total, position) => draw(&bar, total, position),
+                Progress::Finishing => {
+                    bar.set_style(ProgressStyle::default_spinner());
+                    bar.set_message("Updating the stories and the plan");
                 }
             }
             ControlFlow::Continue(())
         });
-        spinner.finish_and_clear();
+        bar.finish_and_clear();
         let collected = collected?;
         let alerts_failed = alert::report_failures(&desk.send_alerts()?);
         let mut any_failed = false;
@@ -54,4 +56,17 @@ impl Collect {
         printer.print(&collected)?;
         Ok(exit_code(any_failed || alerts_failed))
     }
+}
+
+/// Most sources do not know how much is left, and get a spinner in place of a bar.
+fn draw(bar: &ProgressBar, total: &Collected, position: Option<&sources::Progress>) {
+    let count = format!("{}: {} new", tables::printable(&total.source), total.new);
+    let Some(sources::Progress { step, done, total }) = position else {
+        bar.set_style(ProgressStyle::default_spinner());
+        return bar.set_message(count);
+    };
+    bar.set_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}").expect("the template is fixed"));
+    bar.set_length(*total);
+    bar.set_position(*done);
+    bar.set_message(format!("{count}, at {}", tables::printable(step)));
 }

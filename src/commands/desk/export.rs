@@ -1,12 +1,11 @@
 //! `export`.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use desk::{Desk, ExportFilter};
+use anyhow::{Context, Result, ensure};
+use desk::{Desk, ExportFilter, OutputFile};
 
 use super::TierName;
 use crate::output::{self, Format};
@@ -46,26 +45,30 @@ impl Export {
     pub fn run(self, desk: &Desk, format: Option<Format>) -> Result<ExitCode> {
         let Self { form, out, days, from, limit, name_assets } = self;
         let export = desk.export(ExportFilter { days, from: from.map(Into::into), limit, name_assets })?;
-        let open = || -> Result<BufWriter<Box<dyn Write>>> {
-            Ok(BufWriter::new(match &out {
-                Some(path) => {
-                    Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?)
-                }
-                None => Box::new(io::stdout().lock()),
-            }))
+        let write = |form, out: &mut dyn Write| match form {
+            Form::Csv => export.rows(tables::Format::Csv, out),
+            Form::Atom => export.atom(out),
+            Form::Stix => export.stix(out),
+            _ => export.rows(tables::Format::JsonLines, out),
         };
-        match form.unwrap_or(if format == Some(Format::Csv) { Form::Csv } else { Form::Jsonl }) {
-            Form::Jsonl => export.rows(tables::Format::JsonLines, open()?)?,
-            Form::Csv => export.rows(tables::Format::Csv, open()?)?,
-            Form::Atom => export.atom(open()?)?,
-            Form::Stix => export.stix(open()?)?,
-            Form::Misp => {
-                export.misp(out.as_deref().context("a MISP feed is a folder: name it with --out")?)?
-            }
-        }
-        if let Some(path) = out {
-            output::message(format_args!("Stories exported to {}: {}.", path.display(), export.stories()));
-        }
+        let form = form.unwrap_or(if format == Some(Format::Csv) { Form::Csv } else { Form::Jsonl });
+        let Some(path) = out else {
+            ensure!(form != Form::Misp, "a MISP feed is a folder: name it with --out");
+            let mut out = BufWriter::new(io::stdout().lock());
+            write(form, &mut out)?;
+            out.flush()?;
+            return Ok(ExitCode::SUCCESS);
+        };
+        let stories = if form == Form::Misp {
+            export.misp(&path)?
+        } else {
+            let mut file = OutputFile::create(&path)?;
+            let stories =
+                write(form, &mut file).with_context(|| format!("{} is left as it was", path.display()))?;
+            file.finish()?;
+            stories
+        };
+        output::message(format_args!("Stories exported to {}: {stories}.", path.display()));
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -3,20 +3,36 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use desk::{Desk, Mark, defuse};
+use desk::{Decision, Desk, Mark, MarkRecord, defuse};
+use jiff::Timestamp;
 use links::Verdict;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::author::Author;
 use crate::output::{self, Printer};
 
+#[derive(clap::Args)]
+pub struct Command {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    author: Author,
+    /// Why
+    #[arg(long, global = true, value_name = "TEXT")]
+    note: Option<String>,
+    /// The day on which the mark stops counting, such as 2027-03-31, or a span, such as 30d
+    #[arg(long, global = true, value_name = "WHEN", value_parser = desk::end_date)]
+    until: Option<Timestamp>,
+}
+
 #[derive(clap::Subcommand)]
-pub enum Command {
+enum Action {
     /// It is about security; trains the filter
     Confirmed(Ids),
     /// It is not about security; leaves the brief, and trains the filter
     #[command(alias = "not_security")]
     NotSecurity(Ids),
-    /// The story does not concern our assets; it returns if another is exposed
+    /// The story does not concern our assets, and its flaws leave the plan; it returns if another asset is exposed
     #[command(alias = "not_ours")]
     NotOurs(Ids),
     /// The story repeats another
@@ -28,7 +44,13 @@ pub enum Command {
         of: Option<i64>,
     },
     /// The story is dealt with; it returns on a real change
-    Handled(Ids),
+    Handled {
+        #[command(flatten)]
+        stories: Ids,
+        /// Only for this owner's assets; the story stays open for the others
+        #[arg(long, value_name = "NAME")]
+        owner: Option<String>,
+    },
     /// Give links their true verdict; trains the URL model
     Link {
         /// phishing or benign
@@ -36,6 +58,27 @@ pub enum Command {
         /// Defanged or not
         #[arg(required = true, value_name = "URL")]
         urls: Vec<String>,
+    },
+    /// Give the work on assets to someone
+    #[command(alias = "assign")]
+    Assigned {
+        #[command(flatten)]
+        assets: Assets,
+        /// A person or team; "" gives it back to the owner
+        #[arg(long, value_name = "NAME")]
+        to: String,
+    },
+    /// Accept the risk of assets' flaws --until a date; a new host or a newly exploited flaw brings the work back
+    #[command(alias = "accept")]
+    Accepted(Assets),
+    /// An asset does not have these flaws, which leave its line of the plan
+    #[command(alias = "not_affected")]
+    NotAffected {
+        /// As `plan` and `asset list` show it
+        asset: i64,
+        /// As `plan --asset` shows them
+        #[arg(required = true, value_name = "FLAW")]
+        flaws: Vec<String>,
     },
     /// Take back a mark
     Undo {
@@ -51,36 +94,76 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-pub struct Ids {
+struct Ids {
     /// Stories or documents, as `brief`, `search` and `review` show them
     #[arg(required = true, value_name = "ID")]
     ids: Vec<i64>,
 }
 
+#[derive(clap::Args)]
+struct Assets {
+    /// As `plan` and `asset list` show them
+    #[arg(required = true, value_name = "ASSET")]
+    assets: Vec<i64>,
+}
+
+fn each<T>(subjects: Vec<T>, mark: impl Fn(T) -> Mark) -> Vec<Mark> {
+    subjects.into_iter().map(mark).collect()
+}
+
 impl Command {
     pub fn run(self, desk: &Desk, printer: &mut Printer) -> Result<ExitCode> {
-        let each = |Ids { ids }, mark: &dyn Fn(i64) -> Mark| desk.mark(ids.into_iter().map(mark));
-        let records = match self {
-            Self::Confirmed(ids) => each(ids, &|id| Mark::Confirmed { id }),
-            Self::NotSecurity(ids) => each(ids, &|id| Mark::NotSecurity { id }),
-            Self::NotOurs(ids) => each(ids, &|id| Mark::NotOurs { id }),
-            Self::Duplicate { stories, of } => each(stories, &|id| Mark::Duplicate { id, of }),
-            Self::Handled(ids) => each(ids, &|id| Mark::Handled { id }),
-            Self::Link { verdict, urls } => {
-                desk.mark(urls.into_iter().map(|url| Mark::Link { url, verdict }))
+        let Self { action, author, note, until } = self;
+        let mut for_owner = None;
+        let marks = match action {
+            Action::Confirmed(Ids { ids }) => each(ids, |id| Mark::Confirmed { id }),
+            Action::NotSecurity(Ids { ids }) => each(ids, |id| Mark::NotSecurity { id }),
+            Action::NotOurs(Ids { ids }) => each(ids, |id| Mark::NotOurs { id }),
+            Action::Duplicate { stories, of } => each(stories.ids, |id| Mark::Duplicate { id, of }),
+            Action::Handled { stories, owner } => {
+                for_owner = owner;
+                each(stories.ids, |id| Mark::Handled { id })
             }
-            Self::Undo { mark } => {
-                desk.undo(mark).inspect(|_| output::message("Undone:")).map(|undone| vec![undone])
+            Action::Link { verdict, urls } => each(urls, |url| Mark::Link { url, verdict }),
+            Action::Assigned { assets, to } => {
+                each(assets.assets, |asset| Mark::Assigned { asset, to: Some(to.clone()) })
             }
-            Self::List { limit } => desk.marks(limit),
-        }?;
-        printer.print_with(&records, |record| {
-            let kind = match &record.mark {
-                Mark::Link { verdict, .. } => verdict.as_str(),
-                mark => mark.kind(),
-            };
-            json!({"mark": record.number, "kind": kind, "subject": defuse(&record.subject)})
-        })?;
-        Ok(ExitCode::SUCCESS)
+            Action::Accepted(Assets { assets }) => each(assets, |asset| Mark::Accepted { asset }),
+            Action::NotAffected { asset, flaws } => each(flaws, |flaw| Mark::NotAffected { asset, flaw }),
+            Action::Undo { mark } => {
+                let undone = desk.undo(mark)?;
+                output::message("Undone:");
+                return print(printer, &[undone]);
+            }
+            Action::List { limit } => return print(printer, &desk.marks(limit)?),
+        };
+        let decide = |mark: Mark| Decision {
+            author: author.name(),
+            note: note.clone(),
+            until,
+            owner: for_owner.clone(),
+            ..mark.into()
+        };
+        print(printer, &desk.mark(marks.into_iter().map(decide))?)
     }
+}
+
+fn print(printer: &mut Printer, records: &[MarkRecord]) -> Result<ExitCode> {
+    printer.print_with(records, for_people)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn for_people(record: &MarkRecord) -> Value {
+    let kind = match (&record.mark, &record.owner) {
+        (Mark::Link { verdict, .. }, _) => verdict.to_string(),
+        (Mark::Assigned { to, .. }, _) => format!("assigned to {}", to.as_deref().unwrap_or("its owner")),
+        (Mark::NotAffected { flaw, .. }, _) => format!("not_affected by {flaw}"),
+        (mark, Some(owner)) => format!("{} for {owner}", mark.kind()),
+        (mark, None) => mark.kind().into(),
+    };
+    let day = |time: Timestamp| time.strftime("%Y-%m-%d").to_string();
+    json!({
+        "mark": record.number, "kind": kind, "subject": defuse(&record.subject), "author": record.author,
+        "made": day(record.made), "until": record.until.map(day), "note": record.note,
+    })
 }

@@ -1,14 +1,21 @@
 //! The commands that work on a desk.
 
+mod affected;
 mod alert;
 mod asset;
+mod author;
+mod backup;
+mod brief;
 mod collect;
 mod export;
 mod mark;
+mod plan;
 mod read;
 mod retrain;
 mod serve;
 mod source;
+mod user;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -30,22 +37,25 @@ pub enum Command {
     #[command(subcommand)]
     Source(source::Command),
     /// Import, list and change the products that you run
-    #[command(subcommand)]
     Asset(asset::Command),
     /// Fetch what is new, group it into stories, and send alerts
     Collect(collect::Collect),
-    /// Show the stories that matter now, the most urgent first
-    Brief(read::Brief),
+    /// Show what is new, and the stories that matter now, the most urgent first
+    Brief(brief::Brief),
+    /// Show what to patch, by whom and by when: one line for each asset that needs work
+    Plan(plan::Command),
     /// Show one story with its documents, evidence and indicators
     Story(read::Story),
     /// Search the text of every collected document
     Search(read::Search),
+    /// Follow a supplier, a threat actor or a search, in the brief and with alerts
+    #[command(subcommand)]
+    Watch(watch::Command),
     /// Tell for each asset whether a CVE affects it
-    Affected(read::Affected),
+    Affected(affected::Affected),
     /// Offer rejected and uncertain documents for marking
     Review(read::Review),
-    /// Say what a story, document or link really is
-    #[command(subcommand)]
+    /// Record a decision on a story, a document, a link or the work on an asset
     Mark(mark::Command),
     /// Train the filter or the URL model on your marks, and use it if it is no worse
     Retrain(retrain::Retrain),
@@ -54,13 +64,20 @@ pub enum Command {
     /// List, send and test alerts to the webhooks in the settings
     #[command(subcommand)]
     Alert(alert::Command),
+    /// Add, list and remove the people who sign in to the page
+    #[command(subcommand)]
+    User(user::Command),
+    /// Write the whole desk to one file, also while a server is running
+    Backup(backup::Backup),
+    /// Bring back the desk that a backup holds
+    Restore(backup::Restore),
     /// Serve the analyst's page and the HTTP API, and collect and send alerts on a schedule
     Serve(serve::Serve),
 }
 
 impl Command {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let desk = || Desk::open(global.home.as_deref()).map(|desk| desk.with_filter(global.model.clone()));
+        let desk = || open(global);
         let printer = &mut Printer::new(global.format);
         match self {
             Self::Init { empty } => init(global, empty),
@@ -68,6 +85,8 @@ impl Command {
             Self::Asset(command) => command.run(&desk()?, printer),
             Self::Collect(command) => command.run(&desk()?, printer),
             Self::Brief(command) => command.run(&desk()?, printer),
+            Self::Plan(command) => command.run(&desk()?, printer),
+            Self::User(command) => command.run(&desk()?, printer, global.format.is_some()),
             Self::Story(command) => command.run(&desk()?, printer),
             Self::Search(command) => command.run(&desk()?, printer),
             Self::Affected(command) => command.run(&desk()?, printer),
@@ -76,9 +95,22 @@ impl Command {
             Self::Retrain(command) => command.run(&desk()?, printer),
             Self::Export(command) => command.run(&desk()?, global.format),
             Self::Alert(command) => command.run(&desk()?, printer),
+            Self::Watch(command) => command.run(&desk()?, printer),
+            Self::Backup(command) => command.run(&desk()?),
+            Self::Restore(command) => command.run(global.home.as_deref()),
             Self::Serve(command) => command.run(global),
         }
     }
+}
+
+fn open(global: &Global) -> Result<Desk> {
+    let desk = Desk::open(global.home.as_deref())?.with_filter(global.model.clone());
+    if desk.needs_upgrade()? {
+        output::message(
+            "This version reads documents differently, and will read the stored ones again, once.",
+        );
+    }
+    Ok(desk)
 }
 
 fn init(global: &Global, empty: bool) -> Result<ExitCode> {

@@ -48,7 +48,7 @@ impl Retrain {
         };
         if self.rollback {
             let model = desk
-                .roll_back(method.target())?
+                .roll_back(method.target(), None)?
                 .map_or("The built-in model".into(), |id| format!("Model {id}"));
             output::message(format_args!("{model} is in use again."));
         } else if self.history {
@@ -71,12 +71,12 @@ impl Retrain {
     }
 }
 
-fn for_people(ModelRecord { id, standing, trained, report, .. }: &ModelRecord) -> Value {
+fn for_people(ModelRecord { id, status, trained, report, .. }: &ModelRecord) -> Value {
     let errors = |Comparison { examples, errors_before, errors_after }| {
         (examples > 0).then(|| format!("{errors_before} → {errors_after} of {examples}"))
     };
     json!({
-        "id": id, "model": report.method, "standing": standing, "trained": trained.strftime("%Y-%m-%d").to_string(),
+        "id": id, "model": report.method, "standing": status, "trained": trained.strftime("%Y-%m-%d").to_string(),
         "errors_on_marks": errors(report.marks), "on_labelled": errors(report.labelled),
         "against_built_in": errors(report.built_in),
     })

@@ -6,18 +6,18 @@ use anyhow::Result;
 use desk::{Desk, Label, SourceOptions};
 use serde_json::json;
 
-use super::counted;
+use super::exit_code;
 use crate::output::{self, Printer};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Add feeds, files, folders or services, or every feed of an OPML file
     Add {
-        /// A URL, a path, or one of: nvd, kev, epss, osv:ECOSYSTEM, hackernews, stackexchange:SITE,
+        /// A URL, a path, or one of: nvd, kev, epss, osv:ECOSYSTEM, csaf:DOMAIN, hackernews, stackexchange:SITE,
         /// reddit:SUBREDDIT, mastodon:TAG@https://SERVER
         #[arg(required = true, value_name = "URL|FILE")]
         addresses: Vec<String>,
-        /// The name to show [default: the address, without anything secret]
+        /// The name to show [default: the host, the service or the path]
         #[arg(long)]
         name: Option<String>,
         #[command(flatten)]
@@ -25,10 +25,16 @@ pub enum Command {
     },
     /// Show each source and its health
     List,
-    /// Change how a source is treated
+    /// Change a source's name, its address, or how it is treated
     Set {
         /// Its name or address
-        name: String,
+        source: String,
+        /// A new name
+        #[arg(long)]
+        name: Option<String>,
+        /// A new address; the documents collected so far stay with the source
+        #[arg(long, value_name = "URL|FILE")]
+        address: Option<String>,
         #[command(flatten)]
         options: Options,
     },
@@ -50,6 +56,9 @@ pub struct Options {
     /// Keep its documents out of stories, and so out of briefs, exports and alerts; for your own documents, or a noisy source
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     private: Option<bool>,
+    /// Let its mail and local documents leave the desk in exports and alerts, as feeds and advisories do
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    shared: Option<bool>,
     /// Fetch each item's whole article, from the feed's own site only
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     full_text: Option<bool>,
@@ -78,6 +87,7 @@ impl Options {
             }),
             trusted: self.trusted.unwrap_or(old.trusted),
             private: self.private.unwrap_or(old.private),
+            shared: self.shared.unwrap_or(old.shared),
             full_text: self.full_text.unwrap_or(old.full_text),
             days: self.days.or(old.days),
             paused: self.paused.unwrap_or(old.paused),
@@ -89,16 +99,19 @@ impl Command {
     pub fn run(self, desk: &Desk, printer: &mut Printer) -> Result<ExitCode> {
         match self {
             Self::Add { addresses, name, options } => {
+                let mut has_left_out = false;
                 for address in addresses {
-                    match desk
-                        .add_source(&address, name.as_deref(), options.over(SourceOptions::default()))?
-                        .as_slice()
-                    {
-                        [] => output::message("That is a source already; `source set` changes one."),
-                        [name] => output::message(format_args!("Added {name}.")),
-                        many => output::message(format_args!("Added {}.", counted(many.len(), "source"))),
-                    }
+                    let added =
+                        desk.add_source(&address, name.as_deref(), options.over(SourceOptions::default()))?;
+                    added
+                        .problems
+                        .iter()
+                        .for_each(|problem| output::message(format_args!("error: {problem}")));
+                    let advice = if added.names.is_empty() { " `source set` changes a source." } else { "" };
+                    output::message(format_args!("{}{advice}", added.describe()));
+                    has_left_out |= !added.problems.is_empty();
                 }
+                return Ok(exit_code(has_left_out));
             }
             Self::List => printer.print_with(&desk.sources()?, |source| {
                 json!({
@@ -107,8 +120,17 @@ impl Command {
                     "label": source.options.label, "problem": source.problem,
                 })
             })?,
-            Self::Set { name, options } => desk.change_source(&name, |old| *old = options.over(*old))?,
-            Self::Remove { name } => desk.remove_source(&name)?,
+            Self::Set { source, name, address, options } => {
+                let changed = desk.change_source(&source, |source| {
+                    source.name = name.unwrap_or(source.name.clone());
+                    source.address = address.unwrap_or(source.address.clone());
+                    source.options = options.over(source.options);
+                })?;
+                output::message(changed.describe());
+            }
+            Self::Remove { name } => {
+                output::message(format_args!("Removed {}. Its documents stay.", desk.remove_source(&name)?));
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

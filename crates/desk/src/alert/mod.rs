@@ -1,93 +1,26 @@
 //! Alerts to webhooks. A story enters the outbox in the transaction that changes it, and a destination's place
 //! in the outbox moves only after the destination has answered, so a crash can repeat an alert but not lose one.
 
+mod destination;
 mod message;
 
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+pub(crate) use destination::Destination;
+use destination::Failure;
+pub use destination::WebhookKind;
+use message::{Alert, Detail};
+use serde::Serialize;
 use sources::Client;
 
+use crate::export::shared;
 use crate::home::Job;
+use crate::store::alerts::{self, Delivery};
 use crate::store::{DAY, Db, now};
-use crate::{Desk, Result, Story, Tier, stories};
+use crate::{Desk, Result};
 
-/// Stories in one request to a generic webhook.
-const GENERIC_BATCH: i64 = 100;
-
-/// The form of message that a webhook takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum WebhookKind {
-    /// Stories as JSON.
-    #[default]
-    Generic,
-    /// A Slack incoming webhook.
-    Slack,
-    /// A Teams workflow, which takes an Adaptive Card.
-    Teams,
-}
-
-/// An `[[alert]]` block of the settings. It has no `Debug`, since its address is a secret.
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Destination {
-    pub name: String,
-    #[serde(default)]
-    kind: WebhookKind,
-    url: Option<String>,
-    url_env: Option<String>,
-    from: Option<Tier>,
-    #[serde(default)]
-    name_assets: bool,
-}
-
-impl Destination {
-    pub fn check(&self) -> std::result::Result<(), String> {
-        let problem = match (&self.url, &self.url_env, self.from) {
-            (None, None, _) | (Some(_), Some(_), _) => "needs one of `url` and `url_env`",
-            (.., Some(Tier::Other)) => "can be `from` exploited, ours or possibly_ours",
-            _ => return Ok(()),
-        };
-        Err(format!("the alert {:?} {problem}", self.name))
-    }
-
-    /// The open stories of its tiers that it has not been sent, each with its number in the outbox.
-    fn waiting(&self, db: Db, most: i64) -> Result<Vec<(i64, i64)>> {
-        let sql = "SELECT outbox.id, story FROM outbox CROSS JOIN stories ON stories.id = story
-                   WHERE outbox.id > (SELECT sent FROM deliveries WHERE destination = ?)
-                     AND state = 'open' AND tier >= ? ORDER BY outbox.id LIMIT ?";
-        db.rows(sql, (&self.name, self.from.unwrap_or(Tier::Ours) as i64, most), |row| row.try_into())
-    }
-
-    fn post(&self, client: &Client, message: &serde_json::Value) -> std::result::Result<(), Failure> {
-        let fail = |why: String| Failure { why, wait: 0 };
-        let from_environment =
-            |name: &String| std::env::var(name).map_err(|_| fail(format!("{name} is not set")));
-        let url =
-            self.url_env.as_ref().map(from_environment).transpose()?.or(self.url.clone()).unwrap_or_default();
-        let reply = client.post_json(url.trim(), message).map_err(|error| fail(error.to_string()))?;
-        let wait = reply.retry_after.map_or(0, |wait| wait.as_secs().min(DAY as u64) as i64);
-        // The body is never shown: a server may quote the address in it.
-        let why = match reply.status {
-            200 if self.kind == WebhookKind::Teams
-                && String::from_utf8_lossy(&reply.body).contains("HTTP error") =>
-            {
-                "Teams answered 200, but reported an error such as throttling".into()
-            }
-            200..300 => return Ok(()),
-            status @ (401 | 403 | 404 | 410) => format!("the webhook answered {status}: check its address"),
-            status => format!("the webhook answered {status}"),
-        };
-        Err(Failure { why, wait })
-    }
-}
-
-struct Failure {
-    why: String,
-    /// Seconds that the destination asked to be left alone.
-    wait: i64,
-}
+/// Stories in one request to a generic webhook. A chat gets one digest, however many wait.
+const GENERIC_BATCH: usize = 100;
 
 /// A destination and its part of the outbox.
 #[derive(Clone, Debug, Serialize)]
@@ -106,16 +39,16 @@ impl Desk {
     /// Every destination in the settings.
     pub fn destinations(&self) -> Result<Vec<DestinationStatus>> {
         self.store.read(|db| {
-            let status = |destination: &Destination| {
+            let status = |(destination, delivery): (&Destination, Delivery)| {
+                let waiting = waiting(db, destination, &delivery)?.len();
                 Ok(DestinationStatus {
-                    name: destination.name.clone(),
+                    name: delivery.destination,
                     kind: destination.kind,
-                    waiting: destination.waiting(db, -1)?.len(),
-                    problem: db
-                        .value("SELECT problem FROM deliveries WHERE destination = ?", [&destination.name])?,
+                    waiting,
+                    problem: delivery.problem,
                 })
             };
-            self.settings.destinations.iter().map(status).collect()
+            self.settings.destinations.iter().zip(self.deliveries(db)?).map(status).collect()
         })
     }
 
@@ -125,8 +58,13 @@ impl Desk {
             let _lock = self.home.lock(Job::Alerts, || ())?;
             self.register_destinations()?;
             let client = Client::new(&self.settings.network)?;
-            for destination in &self.settings.destinations {
-                while self.send_next(&client, destination)? {}
+            for (destination, delivery) in
+                self.settings.destinations.iter().zip(self.store.read(|db| self.deliveries(db))?)
+            {
+                // No pause is longer than a day, unless the clock was wrong.
+                if !(1..=DAY).contains(&(delivery.not_before - now())) {
+                    self.send_waiting(&client, destination, &delivery)?;
+                }
             }
         }
         self.destinations()
@@ -137,55 +75,114 @@ impl Desk {
         self.register_destinations()?;
         let client = Client::new(&self.settings.network)?;
         for destination in &self.settings.destinations {
-            self.record(destination, destination.post(&client, &message::compose(destination, &[])), 0)?;
+            let test = message::compose(destination, &[], Detail::Full);
+            self.record(destination, &destination.post(&client, &test), 0)?;
         }
         self.destinations()
     }
 
-    /// A new destination starts at the end of the outbox.
+    /// Fixes each destination's place in the outbox, before more enters it.
     pub(crate) fn register_destinations(&self) -> Result<()> {
-        let sql =
-            "INSERT OR IGNORE INTO deliveries (destination, sent) SELECT ?, coalesce(max(id), 0) FROM outbox";
         self.store.write(|db| {
-            self.settings.destinations.iter().try_for_each(|it| db.run(sql, [&it.name]).map(drop))
+            let (stored, present) = (alerts::deliveries(db)?, self.deliveries(db)?);
+            let is_stored = stored.len() == present.len() && present.iter().all(|it| stored.contains(it));
+            if is_stored { Ok(()) } else { alerts::replace_deliveries(db, &present) }
         })
     }
 
-    /// Returns whether a message was delivered.
-    fn send_next(&self, client: &Client, destination: &Destination) -> Result<bool> {
-        // A chat gets one message for all, however much a first collection found.
-        let most = if destination.kind == WebhookKind::Generic { GENERIC_BATCH } else { -1 };
-        let mut alerts: Vec<(i64, Story)> = Vec::new();
-        self.store.read(|db| {
-            let sql = "SELECT not_before <= ? FROM deliveries WHERE destination = ?";
-            if db.value(sql, (now(), &destination.name))? == Some(true) {
-                for (number, story) in destination.waiting(db, most)? {
-                    alerts.extend(stories::read(db, story)?.map(|story| (number, story)));
+    /// The place of each destination in the settings, then those of removed ones. A destination keeps its place
+    /// if its name or address is the same, or if it takes the place of one that has just gone. A new one starts at
+    /// the end of the outbox.
+    fn deliveries(&self, db: Db) -> Result<Vec<Delivery>> {
+        let by_strength: [fn(&Delivery, &Destination) -> bool; 4] = [
+            |it, wanted| it.destination == wanted.name && it.address == wanted.address_hash(),
+            |it, wanted| it.destination == wanted.name,
+            |it, wanted| it.address == wanted.address_hash(),
+            |it, _| !it.removed,
+        ];
+        let (destinations, mut unclaimed) = (&self.settings.destinations, alerts::deliveries(db)?);
+        let mut claimed: Vec<Option<Delivery>> = vec![None; destinations.len()];
+        for is_same in by_strength {
+            for (delivery, destination) in claimed.iter_mut().zip(destinations).filter(|(it, _)| it.is_none())
+            {
+                *delivery =
+                    unclaimed.iter().position(|it| is_same(it, destination)).map(|at| unclaimed.remove(at));
+            }
+        }
+        let new = Delivery { sent: alerts::last_number(db)?, ..Delivery::default() };
+        let present = claimed.into_iter().zip(destinations).map(|(delivery, destination)| Delivery {
+            destination: destination.name.clone(),
+            address: destination.address_hash(),
+            removed: false,
+            ..delivery.unwrap_or_else(|| new.clone())
+        });
+        Ok(present.chain(unclaimed.into_iter().map(|it| Delivery { removed: true, ..it })).collect())
+    }
+
+    /// A message that is too large is sent again in halves, and a single story without its details.
+    fn send_waiting(&self, client: &Client, destination: &Destination, delivery: &Delivery) -> Result<()> {
+        let waiting = self.store.read(|db| waiting(db, destination, delivery))?;
+        let mut most = if destination.kind == WebhookKind::Generic { GENERIC_BATCH } else { waiting.len() };
+        let (mut rest, mut detail) = (&waiting[..], Detail::Full);
+        while !rest.is_empty() {
+            let (batch, later) = rest.split_at(most.min(rest.len()));
+            let alerts = self.store.read(|db| read_alerts(db, destination, batch))?;
+            let outcome = match alerts.is_empty() {
+                true => Ok(()),
+                false => destination.post(client, &message::compose(destination, &alerts, detail)),
+            };
+            match &outcome {
+                Err(failure) if failure.is_too_large && batch.len() > 1 => most = batch.len() / 2,
+                Err(failure) if failure.is_too_large && detail == Detail::Full => detail = Detail::Least,
+                _ => {
+                    self.record(destination, &outcome, batch[batch.len() - 1].0)?;
+                    (rest, detail) = (if outcome.is_ok() { later } else { &[] }, Detail::Full);
                 }
             }
-            Ok(())
-        })?;
-        let Some(&(last, _)) = alerts.last() else { return Ok(false) };
-        alerts.sort_by_key(|(_, story)| Reverse((story.tier, story.priority.score, story.updated)));
-        self.record(destination, destination.post(client, &message::compose(destination, &alerts)), last)
+        }
+        Ok(())
     }
 
     fn record(
         &self,
         destination: &Destination,
-        outcome: std::result::Result<(), Failure>,
-        last: i64,
-    ) -> Result<bool> {
-        self.store.write(|db| match &outcome {
-            Ok(()) => {
-                let sql = "UPDATE deliveries SET sent = max(sent, ?), problem = NULL WHERE destination = ?";
-                db.run(sql, (last, &destination.name))
+        outcome: &std::result::Result<(), Failure>,
+        sent: i64,
+    ) -> Result<()> {
+        self.store.write(|db| match outcome {
+            Ok(()) => alerts::record_success(db, &destination.name, sent),
+            Err(Failure { why, wait, .. }) => {
+                alerts::record_failure(db, &destination.name, why, now() + wait)
             }
-            Err(Failure { why, wait }) => {
-                let sql = "UPDATE deliveries SET problem = ?, not_before = ? WHERE destination = ?";
-                db.run(sql, (why, now() + wait, &destination.name))
-            }
-        })?;
-        Ok(outcome.is_ok())
+        })
     }
+}
+
+/// The open stories that a destination follows and has not been sent, each after its last number in the outbox.
+fn waiting(db: Db, destination: &Destination, delivery: &Delivery) -> Result<Vec<(i64, i64)>> {
+    let followed =
+        alerts::entries_after(db, delivery.sent)?.into_iter().filter(|entry| destination.follows(entry));
+    let last_numbers: BTreeMap<i64, i64> = followed.map(|entry| (entry.story, entry.number)).collect();
+    let mut waiting: Vec<_> = last_numbers.into_iter().map(|(story, number)| (number, story)).collect();
+    waiting.sort_unstable();
+    Ok(waiting)
+}
+
+/// The most urgent first.
+fn read_alerts(db: Db, destination: &Destination, waiting: &[(i64, i64)]) -> Result<Vec<Alert>> {
+    let mut alerts = Vec::new();
+    for &(number, story) in waiting {
+        let Some(mut story) = shared::for_alert(db, story)? else { continue };
+        let all = story.assets.len();
+        story.assets.retain(|answer| destination.covers(answer.finding.owner.as_deref()));
+        if story.assets.len() < all {
+            let names: Vec<String> = story.assets.iter().map(|answer| answer.asset_name()).collect();
+            story.returned.retain(|fact| fact.asset().is_none_or(|asset| names.contains(asset)));
+        }
+        alerts.push(Alert { number, story });
+    }
+    alerts.sort_by_key(|Alert { story, .. }| {
+        std::cmp::Reverse((story.tier, story.priority.score, story.updated))
+    });
+    Ok(alerts)
 }

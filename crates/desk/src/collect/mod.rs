@@ -7,15 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
-pub(crate) use intake::findings;
 use serde::Serialize;
 use sources::{Client, Page, Source};
 
 use crate::home::Job;
-use crate::store::now;
-use crate::stories::Recent;
 use crate::subscriptions::{self, Subscription};
-use crate::{Desk, Result};
+use crate::{Desk, Result, retention, store};
 
 const FETCHERS: usize = 4;
 
@@ -56,8 +53,10 @@ pub enum Progress<'a> {
     Waiting,
     /// A source passed something over.
     Problem(&'a str),
-    /// A page is stored; these are the source's totals so far.
-    Stored(&'a Collected),
+    /// A page is stored. These are the source's totals so far, and how far it has come if it knows.
+    Stored(&'a Collected, Option<&'a sources::Progress>),
+    /// Every page is stored, and the stories and the plan are being brought up to date.
+    Finishing,
 }
 
 /// One source's part in a collection.
@@ -95,10 +94,11 @@ impl Desk {
     ) -> Result<Vec<Collected>> {
         let _lock = self.home.lock(Job::Collect, || _ = progress(Progress::Waiting))?;
         self.register_destinations()?;
-        self.recheck()?;
+        let retention_time = self.store.write(retention::check_clock)?;
+        self.catch_up()?;
         let tasks = self.tasks(selection)?;
         if tasks.is_empty() {
-            return Ok(Vec::new());
+            return self.update_plan().map(|()| Vec::new());
         }
         let client = Client::new(&self.settings.network)?;
         let next = AtomicUsize::new(0);
@@ -109,9 +109,15 @@ impl Desk {
                 let (tasks, client, next) = (&tasks, &client, &next);
                 scope.spawn(move || Self::fetch(tasks, next, client, &sender));
             }
-            self.store_all(&tasks, receiver, progress)
+            self.store_all(&tasks, receiver, &mut progress)
         })?;
-        self.expire()?;
+        _ = progress(Progress::Finishing);
+        // Retention spares the evidence of open work, so the plan comes both before and after it.
+        self.update_plan()?;
+        if let Some(now) = retention_time {
+            self.expire(now)?;
+            self.update_plan()?;
+        }
         Ok(totals)
     }
 
@@ -124,9 +130,9 @@ impl Desk {
             _ => Vec::new(),
         };
         self.store.write(|db| {
+            self.sync_sources(db)?;
             let mut tasks = Vec::new();
             for (at, subscription) in all.into_iter().enumerate() {
-                subscription.apply_privacy(db)?;
                 let wanted = match selection {
                     Selection::Named(_) => named.contains(&at),
                     _ if subscription.options.paused => false,
@@ -134,11 +140,7 @@ impl Desk {
                     Selection::All => true,
                 };
                 if wanted {
-                    let start = "INSERT INTO sources (name, private, unfinished) VALUES (?, ?, 1)
-                                 ON CONFLICT DO UPDATE SET unfinished = 1";
-                    db.run(start, (&subscription.name, subscription.options.private))?;
-                    let sql = "SELECT id, cursor FROM sources WHERE name = ?";
-                    let stored = db.row(sql, [&subscription.name], |row| row.try_into())?;
+                    let stored = store::sources::begin(db, &subscription.name)?;
                     tasks.extend(stored.map(|(id, cursor)| Task { id, subscription, cursor }));
                 }
             }
@@ -181,7 +183,6 @@ impl Desk {
             |task: &Task| Collected { source: task.subscription.name.clone(), ..Collected::default() };
         let mut totals: Vec<Collected> = tasks.iter().map(named).collect();
         let mut first_problems = vec![None; tasks.len()];
-        let mut recent = self.store.read(Recent::load)?;
         for (at, fetched) in fetched {
             let total = &mut totals[at];
             match fetched {
@@ -191,8 +192,9 @@ impl Desk {
                         first_problems[at].get_or_insert_with(|| problem.clone());
                         _ = progress(Progress::Problem(problem));
                     }
-                    self.take_in(tasks[at].id, page, &mut recent, total)?;
-                    if progress(Progress::Stored(total)).is_break() {
+                    let position = page.progress.clone();
+                    self.take_in(tasks[at].id, page, total)?;
+                    if progress(Progress::Stored(total, position.as_ref())).is_break() {
                         break;
                     }
                 }
@@ -208,13 +210,7 @@ impl Desk {
     fn record_end(&self, source: i64, total: &Collected, first_problem: Option<String>) -> Result<()> {
         let passed_over =
             first_problem.map(|first| format!("passed over {}, first: {first}", total.passed_over));
-        let outcome = match total.error {
-            Some(_) => "failures = failures + 1",
-            None => "failures = 0, succeeded = ?1",
-        };
-        let sql = format!(
-            "UPDATE sources SET unfinished = 0, attempted = ?1, problem = ?2, {outcome} WHERE id = ?3"
-        );
-        self.store.write(|db| db.run(&sql, (now(), total.error.clone().or(passed_over), source)).map(drop))
+        let problem = total.error.clone().or(passed_over);
+        self.store.write(|db| store::sources::end(db, source, total.error.is_some(), problem.as_deref()))
     }
 }

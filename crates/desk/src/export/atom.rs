@@ -1,29 +1,51 @@
 //! An Atom feed (RFC 4287).
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use askama::Template;
 use jiff::Timestamp;
+use uuid::Uuid;
 
 use super::Export;
+use crate::{Result, Story};
 
 #[derive(Template)]
-#[template(path = "feed.xml")]
-struct Feed<'a> {
-    batch: &'a Export,
+#[template(path = "atom-head.xml")]
+struct Head<'a> {
+    id: Uuid,
+    organisation: &'a str,
     updated: Timestamp,
 }
 
-impl Feed<'_> {
-    /// XML has no way to write a control character, U+FFFE or U+FFFF.
-    fn text(text: &str) -> String {
-        let lines: Vec<_> = text.lines().map(tables::printable).collect();
-        lines.join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-    }
+#[derive(Template)]
+#[template(path = "atom-entry.xml")]
+struct Item<'a> {
+    id: Uuid,
+    story: &'a Story,
 }
 
-pub(super) fn write(batch: &Export, mut out: impl Write) -> io::Result<()> {
-    let updated = batch.entries.first().map_or_else(Timestamp::now, |latest| latest.story.updated);
-    writeln!(out, "{}", Feed { batch, updated })?;
-    out.flush()
+/// XML has no way to write a control character, U+FFFE or U+FFFF.
+fn xml_text(text: &str) -> String {
+    let lines: Vec<_> = text.lines().map(tables::printable).collect();
+    lines.join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+pub(super) fn write(export: &Export, mut out: impl Write) -> Result<usize> {
+    let head = |updated| Head { id: export.namespace, organisation: export.organisation(), updated };
+    let mut has_head = false;
+    let stories = export.each_batch(false, |entries| {
+        for entry in entries {
+            if !std::mem::replace(&mut has_head, true) {
+                writeln!(out, "{}", head(entry.story.updated))?;
+            }
+            writeln!(out, "{}", Item { id: export.story_uuid(entry), story: &entry.story })?;
+        }
+        Ok(())
+    })?;
+    if !has_head {
+        writeln!(out, "{}", head(Timestamp::now()))?;
+    }
+    writeln!(out, "</feed>")?;
+    out.flush()?;
+    Ok(stories)
 }

@@ -1,63 +1,96 @@
 //! A MISP feed: a folder with a manifest and one event for each story.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use links::IndicatorKind;
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Entry, Export};
-use crate::{Error, Result};
+use super::Export;
+use super::entry::Entry;
+use crate::{Error, OutputFile, Result};
 
-const MANIFEST_FIELDS: [&str; 6] = ["info", "Orgc", "analysis", "timestamp", "date", "threat_level_id"];
+const MANIFEST: &str = "manifest.json";
+const MANIFEST_FIELDS: [&str; 7] =
+    ["info", "Orgc", "analysis", "timestamp", "date", "threat_level_id", "Tag"];
 
-pub(super) fn write(export: &Export, folder: &Path) -> Result<()> {
+/// A server may be reading the folder, so each file appears whole, and the manifest never names a missing one.
+pub(super) fn write(export: &Export, folder: &Path) -> Result<usize> {
+    let mut left_over = own_events(export, folder)?;
     fs::create_dir_all(folder).map_err(Error::at(folder))?;
-    // A server may be reading the folder, so each file appears whole, and the manifest last.
-    let save = |name: &str, content: &Value| {
-        let (path, partial) = (folder.join(name), folder.join(format!(".{name}.partial")));
-        fs::write(&partial, content.to_string())
-            .and_then(|()| fs::rename(partial, &path))
-            .map_err(Error::at(&path))
-    };
-    let mut manifest = Map::new();
-    for entry in &export.entries {
-        let (uuid, event) = (export.story_uuid(entry), event(export, entry));
-        manifest.insert(
-            uuid.into(),
-            MANIFEST_FIELDS.into_iter().map(|name| (name, event[name].clone())).collect(),
-        );
-        save(&format!("{uuid}.json"), &json!({"Event": event}))?;
-    }
-    // An event that is left over may be withdrawn, or name assets.
-    for uuid in own_events(export, folder).into_iter().filter(|it| !manifest.contains_key(&it.to_string())) {
-        let path = folder.join(format!("{uuid}.json"));
+    let mut manifest = OutputFile::create(&folder.join(MANIFEST))?;
+    let mut separator = "";
+    write!(manifest, "{{")?;
+    let stories = export.each_batch(true, |entries| {
+        for entry in entries {
+            let (uuid, event) = (export.story_uuid(entry), event(export, entry));
+            let heading: Value =
+                MANIFEST_FIELDS.into_iter().map(|name| (name, event[name].clone())).collect();
+            write!(manifest, "{}\"{uuid}\":{heading}", std::mem::replace(&mut separator, ","))?;
+            save(&folder.join(format!("{uuid}.json")), &json!({"Event": event}).to_string())?;
+            left_over.remove(&uuid);
+        }
+        Ok(())
+    })?;
+    write!(manifest, "}}")?;
+    manifest.finish()?;
+    // An event that is left over may name assets.
+    for path in left_over.iter().map(|uuid| folder.join(format!("{uuid}.json"))) {
         match fs::remove_file(&path) {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::at(&path)(error)),
             _ => {}
         }
     }
-    save("manifest.json", &manifest.into())
+    Ok(stories)
 }
 
-/// The events that this desk's last export put in `folder`.
-fn own_events(export: &Export, folder: &Path) -> Vec<Uuid> {
-    let manifest = fs::read(folder.join("manifest.json")).unwrap_or_default();
-    let manifest: Map<String, Value> = serde_json::from_slice(&manifest).unwrap_or_default();
+/// Most events are as they were, and writing a file safely is slow.
+fn save(path: &Path, content: &str) -> Result<()> {
+    if fs::read(path).is_ok_and(|stored| stored == content.as_bytes()) {
+        return Ok(());
+    }
+    let mut file = OutputFile::create(path)?;
+    file.write_all(content.as_bytes())?;
+    file.finish()
+}
+
+#[derive(Deserialize)]
+struct Heading {
+    #[serde(rename = "Orgc")]
+    author: Author,
+}
+
+#[derive(Deserialize)]
+struct Author {
+    uuid: String,
+}
+
+/// The events that this desk's last export put in `folder`. A folder with any other manifest is refused.
+fn own_events(export: &Export, folder: &Path) -> Result<BTreeSet<Uuid>> {
+    let path = folder.join(MANIFEST);
+    let manifest = match fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeSet::new()),
+        read => read.map_err(Error::at(&path))?,
+    };
     let organisation = export.uuid("organisation").to_string();
-    let own = manifest.iter().filter(|(_, event)| event["Orgc"]["uuid"] == organisation);
-    own.filter_map(|(uuid, _)| uuid.parse().ok()).collect()
+    let events = serde_json::from_slice::<BTreeMap<String, Heading>>(&manifest).ok();
+    let own = events.filter(|events| events.values().all(|event| event.author.uuid == organisation));
+    let own =
+        own.ok_or_else(|| Error::at(&path)("it belongs to another feed: export to a folder of its own"))?;
+    Ok(own.keys().filter_map(|uuid| uuid.parse().ok()).collect())
 }
 
 fn event(export: &Export, entry: &Entry) -> Value {
-    let story = export.outward(entry);
+    let story = &entry.story;
     let timestamp = entry.story.modified.as_second().to_string();
-    let attribute = |category: &str, kind: &str, value: &str, to_ids: bool| {
+    let attribute = |category: &str, kind: &str, value: &str, identity: &str| {
         json!({
-            "uuid": export.uuid(&format!("attribute {} {kind} {value}", story.id)).to_string(),
-            "category": category, "type": kind, "value": value, "to_ids": to_ids,
+            "uuid": export.uuid(&format!("attribute {} {kind} {identity}", story.id)).to_string(),
+            "category": category, "type": kind, "value": value, "to_ids": false,
             "distribution": "5", "timestamp": timestamp,
         })
     };
@@ -65,9 +98,9 @@ fn event(export: &Export, entry: &Entry) -> Value {
     let context = (story.cves.iter().map(|cve| ("vulnerability", cve)))
         .chain(entry.articles.iter().map(|url| ("link", url)))
         .chain((!description.is_empty()).then_some(("text", &description)))
-        .map(|(kind, value)| attribute("External analysis", kind, value, false));
-    let indicators = entry.indicators.iter().map(|reported| {
-        let (category, kind) = match reported.kind {
+        .map(|(kind, value)| attribute("External analysis", kind, value, value));
+    let indicators = entry.indicators.iter().map(|indicator| {
+        let (category, kind) = match indicator.kind {
             IndicatorKind::Url => ("Network activity", "url"),
             IndicatorKind::Domain => ("Network activity", "domain"),
             IndicatorKind::Ip => ("Network activity", "ip-dst"),
@@ -75,8 +108,13 @@ fn event(export: &Export, entry: &Entry) -> Value {
             IndicatorKind::Sha1 => ("Payload delivery", "sha1"),
             IndicatorKind::Sha256 => ("Payload delivery", "sha256"),
         };
+        let mut attribute = attribute(category, kind, &indicator.value, &indicator.identity());
         // What may block traffic needs an analyst's word.
-        attribute(category, kind, &reported.value, reported.confirmed)
+        attribute["to_ids"] = indicator.confirmed.into();
+        if indicator.is_retracted {
+            attribute["deleted"] = true.into();
+        }
+        attribute
     });
     let threat_level = match story.severity {
         _ if story.exploited => "1",
@@ -86,13 +124,13 @@ fn event(export: &Export, entry: &Entry) -> Value {
     };
     json!({
         "uuid": export.story_uuid(entry).to_string(),
-        "info": if story.title.is_empty() { "Untitled" } else { story.title },
+        "info": entry.title(),
         "date": story.published.strftime("%Y-%m-%d").to_string(),
         "timestamp": timestamp, "published": true, "publish_timestamp": timestamp,
         "analysis": if entry.story.confirmed { "2" } else { "0" },
         "threat_level_id": threat_level, "distribution": "0",
-        "Orgc": {"name": export.organisation, "uuid": export.uuid("organisation").to_string()},
-        "Tag": [{"name": if export.name_assets { "tlp:amber+strict" } else { "tlp:green" }}],
+        "Orgc": {"name": export.organisation(), "uuid": export.uuid("organisation").to_string()},
+        "Tag": [{"name": if export.shows_inventory() { "tlp:amber+strict" } else { "tlp:green" }}],
         "Attribute": context.chain(indicators).collect::<Vec<_>>(),
     })
 }

@@ -1,20 +1,26 @@
 //! Stories for other tools.
 
 mod atom;
+mod entry;
+mod ledger;
 mod misp;
+pub(crate) mod shared;
 mod stix;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 
-use jiff::Timestamp;
+use entry::Entry;
 use serde::Serialize;
+use shared::SharedStory;
 use uuid::Uuid;
 
-use crate::outward::Outward;
-use crate::store::{Counter, DAY, Db, Time, now};
-use crate::stories::{self, FAMILY};
-use crate::{Desk, Reported, Result, Story, Tier, indicators};
+use crate::store::stories::Scope;
+use crate::store::{Counter, DAY, Db, exports, now};
+use crate::{Desk, Result, Tier};
+
+/// Stories held in memory at a time. No transaction stays open while they are written out.
+const BATCH: usize = 200;
 
 /// Which stories to export, and how much to say of them. Duplicates are always left out.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,112 +35,123 @@ pub struct ExportFilter {
     pub name_assets: bool,
 }
 
-/// Stories ready to be written, the latest first: an order that says nothing of the inventory.
-pub struct Export {
-    organisation: String,
+/// Writes stories as it reads them, the latest first: an order that says nothing of the inventory. Each way to
+/// write them returns their number.
+pub struct Export<'a> {
+    desk: &'a Desk,
+    filter: ExportFilter,
     /// Makes ids that are the same in every export from this desk, and differ from another desk's.
     namespace: Uuid,
-    name_assets: bool,
-    entries: Vec<Entry>,
-}
-
-struct Entry {
-    story: Story,
-    /// When its first document was collected.
-    created: Timestamp,
-    articles: Vec<String>,
-    indicators: Vec<Reported>,
+    /// The time from which news counts.
+    since: i64,
+    /// The time from which retention keeps every text.
+    retained_since: i64,
 }
 
 #[derive(Serialize)]
 struct Row<'a> {
     #[serde(flatten)]
-    story: Outward<'a>,
+    story: SharedStory<'a>,
     articles: &'a [String],
     indicators: Vec<&'a str>,
 }
 
 impl Desk {
-    /// Gathers stories for export.
-    pub fn export(&self, filter: ExportFilter) -> Result<Export> {
-        let since = filter.days.map_or(0, |days| now() - i64::from(days) * DAY);
-        let time = if filter.name_assets { "updated" } else { "news" };
-        let sql = format!(
-            "SELECT id FROM stories WHERE {time} >= ? AND +tier >= ? AND state NOT IN ('empty', 'duplicate')
-             ORDER BY {time} DESC, id DESC LIMIT ?"
-        );
-        let values = (since, filter.from.map_or(0, |tier| tier as i64), filter.limit.map_or(-1, i64::from));
-        self.store.read(|db| {
-            let entries = db
-                .values(&sql, values)?
-                .into_iter()
-                .filter_map(|id| Entry::read(db, id, filter.name_assets).transpose());
-            Ok(Export {
-                organisation: self.settings.organisation.clone(),
-                namespace: Uuid::new_v5(&Uuid::NAMESPACE_OID, &db.counter(Counter::Identity)?.to_be_bytes()),
-                name_assets: filter.name_assets,
-                entries: entries.collect::<Result<_>>()?,
-            })
+    /// Prepares an export.
+    pub fn export(&self, filter: ExportFilter) -> Result<Export<'_>> {
+        self.catch_up_if_idle()?;
+        // `sources.toml` may have been edited by hand, to keep a source in.
+        let identity =
+            self.store.write(|db| self.sync_sources(db).and_then(|_| db.counter(Counter::Identity)))?;
+        let days_ago = |days: u32| now() - i64::from(days) * DAY;
+        Ok(Export {
+            desk: self,
+            filter,
+            namespace: Uuid::new_v5(&Uuid::NAMESPACE_OID, &identity.to_be_bytes()),
+            since: filter.days.map_or(0, days_ago),
+            retained_since: Some(self.settings.retention_days).filter(|&days| days > 0).map_or(0, days_ago),
         })
     }
 }
 
-impl Entry {
-    fn read(db: Db, id: i64, name_assets: bool) -> Result<Option<Self>> {
-        let Some(mut story) = stories::read(db, id)? else { return Ok(None) };
-        let sql = format!(
-            "{FAMILY} SELECT url FROM family CROSS JOIN documents USING (story) WHERE shown AND url IS NOT NULL
-             GROUP BY url ORDER BY min(id) LIMIT 100"
-        );
-        let articles =
-            db.values::<String>(&sql, [id])?.iter().filter_map(|url| stories::web_address(url)).collect();
-        let times =
-            db.row("SELECT created, news, revised FROM stories WHERE id = ?", [id], |row| row.try_into())?;
-        let Some((Time(created), Time(news), Time(revised))) = times else { return Ok(None) };
-        if !name_assets {
-            // The story's own times would tell which stories a change of the inventory has touched.
-            (story.updated, story.modified) = (news, revised);
-        }
-        let created = created.min(story.modified);
-        Ok(Some(Self { story, created, articles, indicators: indicators::of_story(db, id)? }))
-    }
-}
-
-impl Export {
-    /// How many stories there are.
-    pub fn stories(&self) -> usize {
-        self.entries.len()
-    }
-
+impl Export<'_> {
     /// Writes a row for each story. In CSV, no cell is a formula.
-    pub fn rows(&self, format: tables::Format, out: impl Write) -> io::Result<()> {
+    pub fn rows(&self, format: tables::Format, out: impl Write) -> Result<usize> {
         let mut writer = tables::Writer::new(out, format);
-        self.entries.chunks(1000).try_for_each(|entries| {
-            writer.write(entries.iter().map(|entry| Row {
-                story: self.outward(entry),
+        self.each_batch(false, |entries| {
+            Ok(writer.write(entries.iter().map(|entry| Row {
+                story: SharedStory::new(&entry.story, self.filter.name_assets),
                 articles: &entry.articles,
-                indicators: entry.indicators.iter().map(|reported| reported.value.as_str()).collect(),
-            }))
+                indicators: entry.live_indicators().map(|indicator| indicator.value.as_str()).collect(),
+            }))?)
         })
     }
 
     /// Writes an Atom feed.
-    pub fn atom(&self, out: impl Write) -> io::Result<()> {
+    pub fn atom(&self, out: impl Write) -> Result<usize> {
         atom::write(self, out)
     }
 
-    /// Writes a STIX 2.1 bundle.
-    pub fn stix(&self, out: impl Write) -> io::Result<()> {
+    /// Writes a STIX 2.1 bundle, which also revokes the indicators that have been withdrawn.
+    pub fn stix(&self, out: impl Write) -> Result<usize> {
         stix::write(self, out)
     }
 
-    /// Writes a MISP feed into `folder`.
-    pub fn misp(&self, folder: &Path) -> Result<()> {
+    /// Writes a MISP feed into `folder`, which also deletes the indicators that have been withdrawn.
+    pub fn misp(&self, folder: &Path) -> Result<usize> {
         misp::write(self, folder)
     }
 
-    fn outward<'a>(&self, entry: &'a Entry) -> Outward<'a> {
-        Outward::new(&entry.story, self.name_assets)
+    /// Whether the user has chosen to let the export depend on the inventory.
+    fn shows_inventory(&self) -> bool {
+        self.filter.name_assets || self.filter.from.is_some_and(|tier| tier > Tier::Other)
+    }
+
+    /// Texts that outlive retention, or that the filter rejected, are there because of the inventory.
+    fn scope(&self) -> Scope {
+        if self.shows_inventory() {
+            return Scope::SHARED;
+        }
+        Scope { seen_since: self.retained_since, rejected: false, ..Scope::SHARED }
+    }
+
+    /// With `keeps_ledger`, entries carry the times and retractions that STIX and MISP need, and other stories
+    /// follow if they have something to retract.
+    fn each_batch(&self, keeps_ledger: bool, mut write: impl FnMut(&[Entry]) -> Result<()>) -> Result<usize> {
+        let store = &self.desk.store;
+        let tier = self.filter.from.map_or(0, |tier| tier as i64);
+        let ids = store.read(|db| exports::stories(db, self.filter.name_assets, self.since, tier))?;
+        let limit = self.filter.limit.map_or(usize::MAX, |limit| limit as usize);
+        let mut written = foldhash::HashSet::default();
+        for batch in ids.chunks(BATCH) {
+            let room = limit - written.len();
+            let read = |db: Db| -> Result<Vec<Entry>> {
+                let entries = batch.iter().filter_map(|&id| Entry::read(db, id, self).transpose());
+                let entries = entries.filter(|entry| {
+                    !entry.as_ref().is_ok_and(|it| it.story.updated.as_second() < self.since)
+                });
+                let note = |entry| if keeps_ledger { ledger::note(db, entry?, self) } else { entry };
+                entries.take(room).map(note).collect()
+            };
+            let entries = if keeps_ledger { store.write(read) } else { store.read(read) }?;
+            written.extend(entries.iter().map(|entry| entry.story.id));
+            write(&entries)?;
+        }
+        if keeps_ledger {
+            let mut others = store.read(exports::stories_with_indicators)?;
+            others.retain(|story| !written.contains(story));
+            for batch in others.chunks(BATCH) {
+                let retractions = |db: Db| {
+                    batch.iter().filter_map(|&id| ledger::retractions(db, id, self).transpose()).collect()
+                };
+                write(&store.write::<Vec<Entry>>(retractions)?)?;
+            }
+        }
+        Ok(written.len())
+    }
+
+    fn organisation(&self) -> &str {
+        &self.desk.settings.organisation
     }
 
     fn uuid(&self, name: &str) -> Uuid {

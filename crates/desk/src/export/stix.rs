@@ -1,39 +1,42 @@
 //! A STIX 2.1 bundle: a report for each story, with its vulnerabilities and indicators.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use jiff::Timestamp;
 use links::IndicatorKind;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{Entry, Export};
-use crate::Reported;
+use super::Export;
+use super::entry::{Entry, Indicator};
+use crate::Result;
 
 /// On the standard's scale, "almost certain" and "even chance".
 const CONFIRMED: u8 = 90;
 const UNCONFIRMED: u8 = 50;
 
-pub(super) fn write(export: &Export, mut out: impl Write) -> io::Result<()> {
-    let author = format!("identity--{}", export.uuid(&format!("identity {}", export.organisation)));
+pub(super) fn write(export: &Export, mut out: impl Write) -> Result<usize> {
+    let author = format!("identity--{}", export.uuid(&format!("identity {}", export.organisation())));
     let identity = json!({
         "type": "identity", "spec_version": "2.1", "id": author,
         "created": time(Timestamp::UNIX_EPOCH), "modified": time(Timestamp::UNIX_EPOCH),
-        "name": export.organisation, "identity_class": "organization",
+        "name": export.organisation(), "identity_class": "organization",
     });
     // One object a line, so that no more than one story is ever held as JSON.
     let line = |object: &Value| tables::printable(&object.to_string()).into_owned();
     write!(out, r#"{{"type":"bundle","id":"bundle--{}","objects":["#, Uuid::new_v4())?;
     write!(out, "\n{}", line(&identity))?;
-    for object in export.entries.iter().flat_map(|entry| objects(export, entry, &author)) {
-        write!(out, ",\n{}", line(&object))?;
-    }
+    let stories = export.each_batch(true, |entries| {
+        let mut objects = entries.iter().flat_map(|entry| objects(export, entry, &author));
+        Ok(objects.try_for_each(|object| write!(out, ",\n{}", line(&object)))?)
+    })?;
     writeln!(out, "\n]}}")?;
-    out.flush()
+    out.flush()?;
+    Ok(stories)
 }
 
 fn objects(export: &Export, entry: &Entry, author: &str) -> Vec<Value> {
-    let story = export.outward(entry);
+    let story = &entry.story;
     // Ids are the story's own, since an object's `created` may never change.
     let object = |kind: &str, name: &str, fields: Value| {
         let mut object = json!({
@@ -51,16 +54,24 @@ fn objects(export: &Export, entry: &Entry, author: &str) -> Vec<Value> {
         let references = json!([{"source_name": "cve", "external_id": cve}]);
         object("vulnerability", cve, json!({"name": cve, "external_references": references}))
     });
-    let indicators = entry.indicators.iter().map(|reported| {
-        let fields = json!({
-            "name": reported.value, "description": format!("Named in: {}", reported.title),
-            "indicator_types": ["malicious-activity"], "pattern_type": "stix", "pattern": pattern(reported),
+    let indicator = |indicator: &Indicator| {
+        let description = indicator.report.as_ref().map(|(_, title)| format!("Named in: {title}"));
+        let mut fields = json!({
+            "name": indicator.value, "description": description.unwrap_or_default(),
+            "indicator_types": ["malicious-activity"], "pattern_type": "stix", "pattern": pattern(indicator),
             "valid_from": time(story.published),
-            "confidence": if reported.confirmed { CONFIRMED } else { UNCONFIRMED },
+            "confidence": if indicator.confirmed { CONFIRMED } else { UNCONFIRMED },
         });
-        object("indicator", &reported.value, fields)
-    });
-    let mut objects: Vec<Value> = vulnerabilities.chain(indicators).collect();
+        if indicator.is_retracted {
+            fields["revoked"] = true.into();
+        }
+        object("indicator", &indicator.identity(), fields)
+    };
+    let revoked = entry.indicators.iter().filter(|it| it.is_retracted).map(indicator);
+    if entry.is_withdrawn {
+        return revoked.collect();
+    }
+    let mut objects: Vec<Value> = vulnerabilities.chain(entry.live_indicators().map(indicator)).collect();
     // A report must refer to something.
     let references = if objects.is_empty() {
         vec![json!(author)]
@@ -70,17 +81,18 @@ fn objects(export: &Export, entry: &Entry, author: &str) -> Vec<Value> {
     let articles: Vec<_> =
         entry.articles.iter().map(|url| json!({"source_name": "article", "url": url})).collect();
     let fields = json!({
-        "name": if story.title.is_empty() { "Untitled" } else { story.title },
+        "name": entry.title(),
         "description": story.description(), "published": time(story.published),
         "report_types": [if story.cves.is_empty() { "threat-report" } else { "vulnerability" }],
         "object_refs": references, "external_references": articles,
     });
     objects.push(object("report", "", fields));
+    objects.extend(revoked);
     objects
 }
 
-fn pattern(reported: &Reported) -> String {
-    let path = match reported.kind {
+fn pattern(indicator: &Indicator) -> String {
+    let path = match indicator.kind {
         IndicatorKind::Url => "url:value",
         IndicatorKind::Domain => "domain-name:value",
         IndicatorKind::Ip => "ipv4-addr:value",
@@ -88,7 +100,7 @@ fn pattern(reported: &Reported) -> String {
         IndicatorKind::Sha1 => "file:hashes.'SHA-1'",
         IndicatorKind::Sha256 => "file:hashes.'SHA-256'",
     };
-    format!("[{path} = '{}']", reported.value.replace('\\', r"\\").replace('\'', r"\'"))
+    format!("[{path} = '{}']", indicator.value.replace('\\', r"\\").replace('\'', r"\'"))
 }
 
 fn time(time: Timestamp) -> String {

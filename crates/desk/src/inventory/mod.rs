@@ -1,49 +1,21 @@
-//! The inventory, and the re-check of history when it changes.
+//! Changes to the inventory. Claims are stored, so a change is a join, and only a name that no catalogue knows
+//! makes documents be read again.
+
+mod diff;
+mod pairing;
 
 use std::collections::BTreeSet;
 
-use analyzer::Asset;
-use foldhash::HashSet;
+use analyzer::{Asset, Identity, identify};
+pub use diff::{AssetChange, AssetEdit, Preview};
+pub(crate) use diff::{existing, no_asset};
+use foldhash::HashMap;
 use rayon::prelude::*;
-use scan::Scan;
 use serde::Serialize;
-use sources::Document;
 
-use crate::collect;
-use crate::desk::Reader;
-use crate::store::{Counter, Db, Json, Word};
-use crate::stories::Recent;
-use crate::{Desk, Error, Result, documents, stories};
-
-const RECHECK_DOCUMENTS: i64 = 1000;
-const RECHECK_BYTES: i64 = 16 << 20;
-
-/// An asset and its open stories.
-#[derive(Clone, Debug, Serialize)]
-pub struct AssetStatus {
-    /// The number to edit or remove it by.
-    pub id: i64,
-    /// The row of the inventory.
-    #[serde(flatten)]
-    pub asset: Asset,
-    /// Open stories that affect it.
-    pub affected: i64,
-    /// Open stories that may.
-    pub unknown: i64,
-}
-
-/// A change to the inventory.
-#[derive(Clone, Debug)]
-pub enum AssetEdit {
-    /// These become the whole inventory. Rows that are the same as before keep their ids.
-    ReplaceAll(Vec<Asset>),
-    /// These join it.
-    Add(Vec<Asset>),
-    /// This takes the place of the asset with this id.
-    Replace(i64, Box<Asset>),
-    /// The assets with these ids leave it.
-    Remove(Vec<i64>),
-}
+use crate::mark::minute;
+use crate::store::{Db, assets, backlog, claims, work};
+use crate::{Desk, Error, Result, revision};
 
 /// What an edit did.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -52,157 +24,151 @@ pub struct InventoryChange {
     pub assets: i64,
     /// Assets that are new.
     pub added: usize,
+    /// Assets that have kept their id and changed in something else.
+    pub changed: usize,
     /// Assets that left.
     pub removed: usize,
-    /// Stored documents whose findings changed.
+    /// Stored documents with a claim on a product that the edit touched.
     pub documents_changed: usize,
 }
 
-pub(crate) fn all(db: Db) -> Result<Vec<(i64, Asset)>> {
-    db.rows("SELECT id, asset FROM assets ORDER BY id", [], |row| {
-        Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0))
+impl Desk {
+    /// The assets, for [`scan::Config::assets`].
+    pub fn inventory(&self) -> Result<Vec<Asset>> {
+        Ok(self.store.read(assets::all)?.into_iter().map(|row| row.asset).collect())
+    }
+
+    /// The machines that run an asset.
+    pub fn hosts(&self, asset: i64) -> Result<Vec<String>> {
+        Ok(self.store.read(|db| existing(db, asset))?.hosts)
+    }
+
+    /// What an edit would do, without doing it.
+    pub fn preview(&self, edit: AssetEdit) -> Result<Preview> {
+        self.store.read(|db| Preview::of(db, edit))
+    }
+
+    /// Changes the inventory, and brings the stories and the plan up to date with it.
+    pub fn edit_assets(&self, edit: AssetEdit) -> Result<InventoryChange> {
+        self.edit_assets_as(edit, None, None)
+    }
+
+    /// Like [`Desk::edit_assets`], in someone's name. `seen` is the `revision` of the preview that they agreed to,
+    /// or of the one asset that they edit. If that is no longer the present one, the edit is refused.
+    pub fn edit_assets_as(
+        &self,
+        edit: AssetEdit,
+        author: Option<&str>,
+        seen: Option<&str>,
+    ) -> Result<InventoryChange> {
+        self.register_destinations()?;
+        self.catch_up()?;
+        let change = self.store.write(|db| edit_in(db, edit, author, seen))?;
+        self.update_plan()?;
+        Ok(change)
+    }
+}
+
+fn edit_in(db: Db, edit: AssetEdit, author: Option<&str>, seen: Option<&str>) -> Result<InventoryChange> {
+    let only_asset = match &edit {
+        AssetEdit::Replace(id, _) | AssetEdit::Match(id, _) => Some(*id),
+        AssetEdit::Remove(ids) if ids.len() == 1 => Some(ids[0]),
+        _ => None,
+    };
+    let undone = if matches!(edit, AssetEdit::Undo) { assets::latest_edit(db)? } else { None };
+    let preview = Preview::of(db, edit)?;
+    if let Some(seen) = seen.filter(|seen| *seen != preview.revision) {
+        let asset = only_asset.map(|id| existing(db, id)).transpose()?;
+        if asset.is_none_or(|asset| revision::of(&asset) != seen) {
+            return Err(Error::Changed(who_changed(db)?));
+        }
+    }
+    let (before, documents_changed) = apply(db, &preview.changes)?;
+    match undone {
+        Some(undone) => {
+            work::rewind(db, &Vec::from_iter(before.iter().map(|(id, _)| *id)), undone.made.as_second())?;
+            assets::delete_edit(db, undone.id)?;
+        }
+        None if before.is_empty() => {}
+        None => assets::record_edit(db, author, &before)?,
+    }
+    let [added, changed, removed] = ["added", "changed", "removed"].map(|kind| preview.count(kind));
+    Ok(InventoryChange { assets: assets::counts(db)?.0, added, changed, removed, documents_changed })
+}
+
+/// Who last changed the inventory, and when.
+pub(crate) fn who_changed(db: Db) -> Result<String> {
+    Ok(match assets::latest_edit(db)? {
+        Some(edit) => format!(
+            "{} changed the inventory at {}",
+            edit.author.as_deref().unwrap_or("someone"),
+            minute(edit.made)
+        ),
+        None => "a change to the inventory was undone".into(),
     })
 }
 
-impl Desk {
-    /// Every asset with its exposure, in the order in which they were added.
-    pub fn assets(&self) -> Result<Vec<AssetStatus>> {
-        let sql = "SELECT id, assets.asset, coalesce(sum(affected), 0), coalesce(sum(NOT affected), 0)
-                   FROM assets LEFT JOIN exposures ON exposures.asset = id GROUP BY id";
-        self.store.read(|db| {
-            db.rows(sql, [], |row| {
-                let (id, Json(asset), affected, unknown) = row.try_into()?;
-                Ok(AssetStatus { id, asset, affected, unknown })
-            })
-        })
-    }
+/// Each id that an edit touched, with the asset as it was.
+type Before = Vec<(i64, Option<Asset>)>;
 
-    /// Changes the inventory, then checks every stored document against it, the latest first. If that is cut
-    /// short, the next edit, collection or call of [`Desk::affected`] finishes it.
-    pub fn edit_assets(&self, edit: AssetEdit) -> Result<InventoryChange> {
-        self.register_destinations()?;
-        let change = self.store.write(|db| apply(db, edit))?;
-        Ok(InventoryChange { documents_changed: self.recheck()?, ..change })
+/// Also returns the number of documents that it bears on.
+fn apply(db: Db, changes: &[AssetChange]) -> Result<(Before, usize)> {
+    if changes.is_empty() {
+        return Ok(Default::default());
     }
-
-    /// Returns the number of documents whose findings changed.
-    pub(crate) fn recheck(&self) -> Result<usize> {
-        let (mut changed, mut recent) = (0, None);
-        while self.store.read(|db| db.counter(Counter::Unchecked))? > 0 {
-            let reader = self.reader()?;
-            let recent = match &mut recent {
-                Some(recent) => recent,
-                none => none.insert(self.store.read(Recent::load)?),
-            };
-            let (unchecked, stored) = self.store.read(next_batch)?;
-            let next = stored.last().map_or(0, |last| last.id - 1);
-            let rechecked: Vec<_> =
-                stored.into_par_iter().map(|stored| stored.recheck(&reader)).collect::<Result<_>>()?;
-            changed += self.store.write(|db| {
-                // Another process has changed the inventory again, or has done this batch.
-                if (db.counter(Counter::Revision)?, db.counter(Counter::Unchecked)?)
-                    != (reader.revision, unchecked)
-                {
-                    return Ok(0);
-                }
-                let mut touched = BTreeSet::new();
-                for rechecked in rechecked.iter().flatten() {
-                    rechecked.save(db, &reader)?;
-                    touched.extend(stories::place(db, rechecked.id, recent)?);
-                }
-                stories::refresh(db, touched)?;
-                db.set_counter(Counter::Unchecked, next)?;
-                Ok(rechecked.iter().flatten().count())
-            })?;
+    let known_names = assets::spellings(db)?;
+    let identities =
+        save_identities(db, changes.iter().filter_map(|change| change.after.as_ref()).collect())?;
+    let mut touched = BTreeSet::from_iter(identities.iter().copied());
+    let (mut identities, mut before) = (identities.into_iter(), Vec::new());
+    for change in changes {
+        if let Some(id) = change.id {
+            touched.extend(assets::one(db, id)?.and_then(|row| row.identity));
         }
-        Ok(changed)
+        match (change.after.as_ref().and_then(|asset| Some((asset, identities.next()?))), change.id) {
+            (Some((asset, identity)), id) => {
+                before.push((assets::save(db, id, asset, identity)?, change.before.clone()))
+            }
+            (None, Some(id)) => {
+                assets::delete(db, id)?;
+                work::close(db, id)?;
+                before.push((id, change.before.clone()));
+            }
+            (None, None) => {}
+        }
     }
+    let mut tokens = BTreeSet::new();
+    for identity in touched {
+        tokens.extend(assets::tokens_of(db, identity)?);
+        assets::delete_identity_if_unused(db, identity)?;
+    }
+    let documents = Vec::from_iter(claims::by_product(db, &tokens)?);
+    backlog::match_again(db, &claims::bearing_on_stories(db, &documents)?)?;
+    for name in assets::spellings(db)?.difference(&known_names) {
+        backlog::read_again_for(db, name)?;
+    }
+    db.advance_revision()?;
+    Ok((before, documents.len()))
 }
 
-fn apply(db: Db, edit: AssetEdit) -> Result<InventoryChange> {
-    let (leaving, joining) = match edit {
-        AssetEdit::Add(assets) => (Vec::new(), assets),
-        AssetEdit::Remove(ids) => (ids, Vec::new()),
-        AssetEdit::Replace(id, asset) => (vec![id], vec![*asset]),
-        AssetEdit::ReplaceAll(assets) => {
-            let staying: HashSet<&Asset> = assets.iter().collect();
-            let leaving = all(db)?.into_iter().filter(|(_, asset)| !staying.contains(asset));
-            (leaving.map(|(id, _)| id).collect(), assets)
+/// The row id of each asset's identity.
+fn save_identities(db: Db, assets: Vec<&Asset>) -> Result<Vec<i64>> {
+    let identities: Vec<Identity> = assets.into_par_iter().map(identify).collect();
+    let mut ids: HashMap<&Identity, i64> = HashMap::default();
+    for identity in &identities {
+        if !ids.contains_key(identity) {
+            ids.insert(identity, assets::save_identity(db, identity)?);
         }
-    };
-    let mut change = InventoryChange::default();
-    for id in BTreeSet::from_iter(leaving) {
-        if db.run("DELETE FROM assets WHERE id = ?", [id])? == 0 {
-            return Err(Error::NotFound(format!(
-                "there is no asset {id}; `threatsift asset list` shows the ids"
-            )));
-        }
-        change.removed += 1;
     }
-    for asset in joining {
-        if asset.product.trim().is_empty() {
-            return Err(Error::Refused("an asset needs a product name".into()));
-        }
-        let sql =
-            "INSERT INTO assets (asset) SELECT ?1 WHERE NOT EXISTS (SELECT 1 FROM assets WHERE asset = ?1)";
-        change.added += db.run(sql, [Json(asset)])?;
-    }
-    if change.added + change.removed > 0 {
-        db.advance_revision()?;
-        db.set_counter(Counter::Unchecked, db.value("SELECT max(id) FROM documents", [])?.unwrap_or(0))?;
-    }
-    Ok(InventoryChange { assets: db.value("SELECT count(*) FROM assets", [])?.unwrap_or(0), ..change })
+    Ok(identities.iter().map(|identity| ids[identity]).collect())
 }
 
-struct Stored {
-    id: i64,
-    digest: Vec<u8>,
-    document: Document,
-    advisory: Option<Vec<u8>>,
-    scan: Scan,
-    findings: Option<String>,
-}
-
-/// The id from which documents are unchecked, and the next of them.
-fn next_batch(db: Db) -> Result<(i64, Vec<Stored>)> {
-    let unchecked = db.counter(Counter::Unchecked)?;
-    let sql = "SELECT document, octet_length(text) + octet_length(scan) FROM bodies WHERE document <= ?
-               ORDER BY document DESC LIMIT ?";
-    let sizes: Vec<(i64, i64)> = db.rows(sql, (unchecked, RECHECK_DOCUMENTS), |row| row.try_into())?;
-    let mut bytes = 0;
-    let fitting = sizes.into_iter().take_while(|(_, size)| {
-        let had_room = bytes < RECHECK_BYTES;
-        bytes += size;
-        had_room
-    });
-    let first = fitting.last().map_or(i64::MAX, |(id, _)| id);
-    let sql = "SELECT id, digest, kind, retracted, text, advisory, scan, findings
-               FROM documents JOIN bodies ON document = id WHERE id BETWEEN ? AND ? ORDER BY id DESC";
-    let stored = db.rows(sql, (first, unchecked), |row| {
-        let (id, digest, Word(kind), retracted, text, advisory, Json(scan), findings) = row.try_into()?;
-        let document = Document { kind, retracted, text, ..Document::default() };
-        Ok(Stored { id, digest, document, advisory, scan, findings })
-    })?;
-    Ok((unchecked, stored))
-}
-
-impl Stored {
-    /// `None` if the findings are as before.
-    fn recheck(mut self, reader: &Reader) -> Result<Option<Self>> {
-        self.document.advisory = self.advisory.as_deref().map(documents::unpack).transpose()?;
-        self.scan = reader.scanner.recheck(&self.document, self.scan);
-        let findings =
-            collect::findings(&self.scan, &reader.asset_ids).map(|json| serde_json::to_string(&json.0));
-        Ok((findings.transpose().map_err(std::io::Error::from)? != self.findings).then_some(self))
-    }
-
-    fn save(&self, db: Db, reader: &Reader) -> Result<()> {
-        let findings = collect::findings(&self.scan, &reader.asset_ids);
-        // With another digest, a collection has just replaced the document, and checked it as it did.
-        let sql = "UPDATE documents SET kept = ?, findings = ? WHERE id = ? AND digest = ?";
-        if db.run(sql, (self.scan.relevance.relevant, findings, self.id, &self.digest))? > 0 {
-            db.run("UPDATE bodies SET scan = ? WHERE document = ?", (Json(&self.scan), self.id))?;
-        }
-        Ok(())
-    }
+/// For a new Analyzer, which may know more products.
+pub(crate) fn identify_all(db: Db) -> Result<()> {
+    assets::forget_identities(db)?;
+    let rows = assets::all(db)?;
+    let identities = save_identities(db, rows.iter().map(|row| &row.asset).collect())?;
+    rows.iter()
+        .zip(identities)
+        .try_for_each(|(row, identity)| assets::save(db, Some(row.id), &row.asset, identity).map(drop))
 }

@@ -1,91 +1,151 @@
-//! Which story a document belongs to.
+//! Puts documents into their stories, which keep their ids as far as they can.
 
-use sources::Kind;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::similar::{Recent, Sketch};
-use crate::store::{Db, Word};
-use crate::{Result, stories};
+use foldhash::{HashMap, HashSet};
 
-/// A text that names more CVEs than this, and none in its title, is a round-up and not about any one.
-const MOST_CVES_OF_ONE_EVENT: usize = 3;
+use super::cluster::{self, CHAIN_PERCENT, Event};
+use super::facts::Facts;
+use crate::Result;
+use crate::store::grouping::{self, Candidate};
+use crate::store::stories::{self, Announced};
+use crate::store::{Db, alerts};
 
-/// The flaws that a document speaks of.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Subject {
-    /// The one that it is about. A document has at most one, so that a round-up never chains stories together.
-    pub flaw: Option<String>,
-    pub cves: Vec<String>,
-}
-
-impl Subject {
-    /// `cves` are those that the record is about, and not those that its description refers to.
-    pub fn of_advisory(cves: Vec<String>, aliases: &[String]) -> Self {
-        let flaw = match cves.as_slice() {
-            [only] => Some(only),
-            // Databases that have no CVE for a flaw mostly share its GitHub id.
-            [] => aliases.iter().find(|alias| alias.starts_with("GHSA-")).or(aliases.first()),
-            _ => None,
-        };
-        Self { flaw: flaw.cloned(), cves }
+/// Groups `documents` and those of `stories` anew, with all that this can affect. Returns the stories whose documents
+/// or flaws have changed, and those of `documents`.
+pub(super) fn regroup(db: Db, documents: &[i64], stories: &[i64]) -> Result<BTreeSet<i64>> {
+    let reach = Reach::from(db, documents, stories)?;
+    let shown: Vec<&Candidate> = reach.documents.values().filter(|document| document.is_shown).collect();
+    let mut similar = Vec::new();
+    for text in shown.iter().filter(|document| !document.is_record) {
+        let earlier = grouping::earlier_similar(db, text.id)?;
+        similar.extend(earlier.into_iter().map(|(other, percent)| (text.id, other, percent)));
     }
+    let events = cluster::events(shown, &similar);
+    let ids = reach.ids(&events);
 
-    pub fn of_prose(title: &str, cves: &[String]) -> Self {
-        let in_text = cves.first().filter(|_| cves.len() <= MOST_CVES_OF_ONE_EVENT).cloned();
-        Self { flaw: analyzer::cve_ids(title).into_iter().next().or(in_text), cves: cves.to_vec() }
+    let mut stale = BTreeSet::new();
+    let mut story_of: HashMap<i64, i64> = HashMap::default();
+    for (event, &id) in events.iter().zip(&ids) {
+        let former: BTreeSet<i64> =
+            event.documents.iter().filter_map(|it| reach.documents[it].story).collect();
+        if former != BTreeSet::from([id]) {
+            inherit(db, id, &former)?;
+        }
+        if stories::own_flaws(db, id)? != event.flaws {
+            grouping::set_flaws(db, id, &event.flaws)?;
+            stale.insert(id);
+        }
+        story_of.extend(event.documents.iter().map(|&document| (document, id)));
     }
-}
-
-/// Gives a stored document a story if it is shown and has none, or has come to be about another flaw. One from a
-/// private source has none. Returns the stories that are now out of date.
-pub(crate) fn place(db: Db, id: i64, recent: &mut Recent) -> Result<Vec<i64>> {
-    let sql = "SELECT story, shown, private, flaw, kind FROM documents JOIN sources ON sources.id = source
-               WHERE documents.id = ?";
-    type Stored = (Option<i64>, bool, bool, Option<String>, Word<Kind>);
-    let row: Option<Stored> = db.row(sql, [id], |row| row.try_into())?;
-    let Some((before, shown, private, flaw, Word(kind))) = row else { return Ok(Vec::new()) };
-    if private && before.is_some() {
-        db.run("UPDATE documents SET story = NULL WHERE id = ?", [id])?;
-    }
-    if private || !shown {
-        return Ok(Vec::from_iter(before));
-    }
-    let flaw = flaw.as_deref();
-    let same_flaw = flaw.map(|flaw| stories::of_flaw(db, flaw)).transpose()?.flatten();
-    // Advisories are written to a template, so their likeness means nothing.
-    let sketch = if before.is_none() && kind != Kind::Advisory { Sketch::read(db, id)? } else { None };
-    let story = match (same_flaw, before, &sketch) {
-        (Some(story), ..) | (None, Some(story), _) => story,
-        (None, None, Some(sketch)) => same_event(db, id, flaw, sketch, recent)?.unwrap_or(id),
-        (None, None, None) => id,
-    };
-    db.run("INSERT OR IGNORE INTO stories (id) VALUES (?)", [story])?;
-    if flaw.is_some() && same_flaw.is_none() {
-        // A story takes the name of its first CVE, and follows a correction by its only document.
-        let rename = "UPDATE stories SET flaw = ?1 WHERE id = ?2 AND (flaw IS NULL OR flaw NOT LIKE 'CVE-%'
-                      OR NOT EXISTS (SELECT 1 FROM documents WHERE story = ?2 AND id != ?3))";
-        db.run(rename, (flaw, story, id))?;
-    }
-    db.run("UPDATE documents SET story = ? WHERE id = ?", (story, id))?;
-    if let Some(sketch) = sketch {
-        recent.add(story, sketch);
-    }
-    Ok(before.into_iter().chain([story]).collect())
-}
-
-/// The story of a document at the same address, or else of a similar one, unless it is about another flaw.
-fn same_event(db: Db, id: i64, flaw: Option<&str>, sketch: &Sketch, recent: &Recent) -> Result<Option<i64>> {
-    // Within one source an address says nothing: some feeds give every item their home page.
-    let same_address = "SELECT other.story FROM documents this JOIN documents other ON other.url = this.url
-                        WHERE this.id = ? AND other.kind != 'advisory' AND other.source != this.source
-                          AND other.story IS NOT NULL
-                          AND (SELECT count(*) FROM (SELECT 1 FROM documents WHERE url = this.url
-                               AND kind != 'advisory' AND source IN (this.source, other.source) LIMIT 3)) = 2
-                        LIMIT 1";
-    for story in db.value(same_address, [id])?.into_iter().chain(recent.most_similar(sketch)) {
-        let fits = "SELECT flaw IS NULL OR ?2 IS NULL FROM stories WHERE id = ?1";
-        if db.value(fits, (story, flaw))? == Some(true) {
-            return Ok(Some(story));
+    let living: HashSet<i64> = ids.into_iter().collect();
+    for document in reach.documents.values() {
+        let story = story_of.get(&document.id).copied();
+        if story != document.story {
+            grouping::set_story(db, document.id, story)?;
+            stale.extend(story.into_iter().chain(document.story));
+        }
+        if let (Some(former), Some(story)) = (document.story, story)
+            && !living.contains(&former)
+        {
+            alerts::hand_over(db, former, story)?;
         }
     }
-    Ok(None)
+    for &ended in reach.stories.iter().filter(|story| !living.contains(story)) {
+        stale.extend(stories::duplicate_of(db, ended)?);
+        stories::delete(db, ended)?;
+    }
+    stale.extend(documents.iter().filter_map(|document| story_of.get(document)));
+    Ok(stale)
+}
+
+/// What was no news in the stories that a story takes its documents from is no news in it.
+fn inherit(db: Db, story: i64, former: &BTreeSet<i64>) -> Result<()> {
+    let mut all = Announced::<Facts>::default();
+    for &former in former {
+        let Some(Announced { facts, change, changed }) = stories::announced::<Facts>(db, former)? else {
+            continue;
+        };
+        all.facts.extend(facts);
+        (all.change, all.changed) = (all.change, all.changed).max((change, changed));
+    }
+    stories::set_announced(db, story, &all)
+}
+
+/// Documents and stories such that nothing outside them bears on how they are grouped.
+#[derive(Default)]
+struct Reach {
+    documents: BTreeMap<i64, Candidate>,
+    /// Those that exist.
+    stories: BTreeSet<i64>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Node {
+    Document(i64),
+    Story(i64),
+    Flaw(String),
+}
+
+impl Reach {
+    fn from(db: Db, documents: &[i64], stories: &[i64]) -> Result<Self> {
+        let (mut reach, mut seen) = (Self::default(), HashSet::default());
+        let mut next: Vec<Node> = documents.iter().copied().map(Node::Document).collect();
+        next.extend(stories.iter().copied().map(Node::Story));
+        while let Some(node) = next.pop() {
+            if seen.insert(node.clone()) {
+                reach.visit(db, node, &mut next)?;
+            }
+        }
+        Ok(reach)
+    }
+
+    fn visit(&mut self, db: Db, node: Node, next: &mut Vec<Node>) -> Result<()> {
+        match node {
+            Node::Document(id) => {
+                let Some(document) = grouping::candidate(db, id)? else { return Ok(()) };
+                // A story can bear the id of a document that was hidden from it.
+                next.extend(document.story.into_iter().chain([id]).map(Node::Story));
+                if document.is_shown {
+                    next.extend(document.main_flaw.clone().map(Node::Flaw));
+                    if !document.is_record || document.is_notable {
+                        next.extend(document.flaws.iter().cloned().map(Node::Flaw));
+                    }
+                }
+                next.extend(grouping::similar(db, id, CHAIN_PERCENT)?.into_iter().map(Node::Document));
+                self.documents.insert(id, document);
+            }
+            Node::Story(id) if stories::holding(db, id)? == Some(id) => {
+                next.extend(grouping::of_story(db, id)?.into_iter().map(Node::Document));
+                next.extend(stories::own_flaws(db, id)?.into_iter().map(Node::Flaw));
+                self.stories.insert(id);
+            }
+            Node::Story(_) => {}
+            Node::Flaw(flaw) => {
+                next.extend(grouping::about_flaw(db, &flaw)?.into_iter().map(Node::Document));
+                next.extend(stories::of_flaw(db, &flaw)?.map(Node::Story));
+            }
+        }
+        Ok(())
+    }
+
+    /// The id of each event. A story's id follows the document that it is named after, or else its first one. Where
+    /// stories merge, the lowest id stays, and a new story is named after its first document.
+    fn ids(&self, events: &[Event]) -> Vec<i64> {
+        let each =
+            events.iter().enumerate().flat_map(|(at, event)| event.documents.iter().map(move |&it| (it, at)));
+        let event_of: BTreeMap<i64, usize> = each.collect();
+        let mut heirs: BTreeMap<i64, usize> =
+            self.stories.iter().filter_map(|story| Some((*story, *event_of.get(story)?))).collect();
+        for (document, &event) in &event_of {
+            if let Some(story) = self.documents[document].story {
+                heirs.entry(story).or_insert(event);
+            }
+        }
+        let mut ids = vec![None; events.len()];
+        for (id, event) in heirs.into_iter().chain(event_of) {
+            ids[event].get_or_insert(id);
+        }
+        ids.into_iter().flatten().collect()
+    }
 }

@@ -1,30 +1,39 @@
 //! Reading stories.
 
-use rusqlite::named_params;
-use serde::Serialize;
+use std::cmp::Reverse;
 
-use super::{FAMILY, State, Story, Tier};
-use crate::store::{Db, Json, Word};
-use crate::{
-    Desk, Error, MarkRecord, Reported, Result, StoredDocument, decisions, documents, indicators, search,
-};
+use jiff::Timestamp;
+use serde::Serialize;
+use sources::Kind;
+
+use super::describe::from_members;
+use super::refresh::assess;
+use super::{State, Story, Tier};
+use crate::search::Query;
+use crate::store::stories::{self, Conditions, Member, Scope};
+use crate::store::{self, Db};
+use crate::{Desk, Error, MarkRecord, Reported, Result, StoredDocument, documents, indicators};
 
 /// A story's detail holds this many of its documents at most.
-const DETAIL_DOCUMENTS: i64 = 50;
+const DETAIL_DOCUMENTS: usize = 50;
 
-/// Which stories to list. The default is the first twenty open ones.
-#[derive(Clone, Debug)]
+/// Which stories to list. The default is the first twenty open ones. Every filter applies before the limit.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoryFilter {
-    /// Their state.
-    pub state: State,
+    /// Their state. `None` is every state, with the open stories first.
+    pub state: Option<State>,
     /// Only this tier.
     pub tier: Option<Tier>,
-    /// Only open stories that expose the asset with this id.
+    /// Only those that expose the asset with this id.
     pub asset: Option<i64>,
-    /// Only those among this source's latest 5,000 documents.
+    /// Only those with a document from this source.
     pub source: Option<String>,
-    /// Only those among the latest 1,000 documents that [`Desk::search`] finds.
+    /// Only those that this search finds, in one of their documents or among their flaws and assets.
     pub words: Option<String>,
+    /// Only those that the watch with this name matches.
+    pub watch: Option<String>,
+    /// Only those that are new, or have really changed, since then.
+    pub since: Option<Since>,
     /// Stories to skip.
     pub offset: u32,
     /// Stories to return at most.
@@ -33,7 +42,63 @@ pub struct StoryFilter {
 
 impl Default for StoryFilter {
     fn default() -> Self {
-        Self { state: State::Open, tier: None, asset: None, source: None, words: None, offset: 0, limit: 20 }
+        let state = Some(State::Open);
+        Self {
+            state,
+            tier: None,
+            asset: None,
+            source: None,
+            words: None,
+            watch: None,
+            since: None,
+            offset: 0,
+            limit: 20,
+        }
+    }
+}
+
+/// A moment in the desk's past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+pub struct Since {
+    /// Its time.
+    pub time: Timestamp,
+    /// The number of the last change to any story then. Where it is known it decides, since a clock can be wrong.
+    pub change: Option<i64>,
+}
+
+impl From<Timestamp> for Since {
+    fn from(time: Timestamp) -> Self {
+        Self { time, change: None }
+    }
+}
+
+impl StoryFilter {
+    /// Calls `work` with the filter in the store's terms.
+    pub(crate) fn with_conditions<T>(&self, work: impl FnOnce(Conditions<State>) -> Result<T>) -> Result<T> {
+        let words = self.words.as_deref().filter(|words| !words.trim().is_empty());
+        let query = words.map(Query::parse).transpose()?.map(|query| query.for_index());
+        work(Conditions {
+            state: self.state,
+            tier: self.tier.map(|tier| tier as i64),
+            asset: self.asset,
+            source: self.source.as_deref(),
+            words: query.as_deref(),
+            watch: self.watch.as_deref(),
+            changed_after: self.since.and_then(|since| since.change),
+            changed_since: self
+                .since
+                .filter(|since| since.change.is_none())
+                .map(|since| since.time.as_second()),
+            unchanged_after: None,
+        })
+    }
+
+    pub(crate) fn list(&self, db: Db) -> Result<Vec<Story>> {
+        read_all(db, self.with_conditions(|conditions| conditions.list(db, self.offset, self.limit))?)
+    }
+
+    pub(crate) fn count(&self, db: Db) -> Result<i64> {
+        self.with_conditions(|conditions| conditions.count(db))
     }
 }
 
@@ -47,11 +112,13 @@ pub struct StoryDetail {
     pub reports: Vec<StoredDocument>,
     /// The indicators that they name.
     pub indicators: Vec<Reported>,
+    /// For a round-up, the stories of the flaws that it names.
+    pub related: Vec<Story>,
     /// Its marks, the latest first.
     pub marks: Vec<MarkRecord>,
 }
 
-/// Open stories in each tier.
+/// Stories in each tier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
     /// Exploited and ours.
@@ -69,79 +136,99 @@ impl Counts {
     pub fn of(&self, tier: Tier) -> i64 {
         [self.other, self.possibly_ours, self.ours, self.exploited][tier as usize]
     }
+
+    /// From a count for each tier, the lowest first.
+    fn from_tiers(counts: Vec<i64>) -> Self {
+        let [other, possibly_ours, ours, exploited] = counts.try_into().unwrap_or_default();
+        Self { exploited, ours, possibly_ours, other }
+    }
+
+    pub(crate) fn open(db: Db) -> Result<Self> {
+        stories::tallies(db).map(Self::from_tiers)
+    }
+
+    /// Of the stories that pass a filter, whatever its offset and limit.
+    pub(crate) fn passing(db: Db, filter: &StoryFilter) -> Result<Self> {
+        filter.with_conditions(|conditions| conditions.count_by_tier(db)).map(Self::from_tiers)
+    }
 }
 
 impl Desk {
     /// Stories in the order in which to read them.
     pub fn stories(&self, filter: &StoryFilter) -> Result<Vec<Story>> {
-        self.store.read(|db| {
-            let among = candidates(db, filter)?;
-            let from = match among {
-                Some(_) => "(SELECT DISTINCT value FROM json_each(:among)) CROSS JOIN stories ON id = value WHERE",
-                None => "stories WHERE :among IS NULL AND",
-            };
-            let sql = format!(
-                "SELECT id FROM {from} state = :state AND tier BETWEEN coalesce(:tier, 0) AND coalesce(:tier, 3)
-                 ORDER BY tier DESC, rank DESC, id DESC LIMIT :limit OFFSET :offset"
-            );
-            let values = named_params! {
-                ":among": among.map(Json), ":state": Word(filter.state), ":tier": filter.tier.map(|tier| tier as i64),
-                ":limit": filter.limit, ":offset": filter.offset,
-            };
-            db.values(&sql, values)?.into_iter().filter_map(|id| read(db, id).transpose()).collect()
-        })
+        self.store.read(|db| filter.list(db))
     }
 
-    /// The story with this id, or the story of the document with this id. A duplicate gives its original.
+    /// How many stories pass a filter, whatever its offset and limit.
+    pub fn count_stories(&self, filter: &StoryFilter) -> Result<i64> {
+        self.store.read(|db| filter.count(db))
+    }
+
+    /// The story with this id, or the story of the document with this id. A duplicate gives its original, and a
+    /// routine record what is known of its flaw.
     pub fn story(&self, id: i64) -> Result<StoryDetail> {
-        let found = self.store.read(|db| super::resolve(db, id)?.map_or(Ok(None), |id| detail(db, id)))?;
+        self.catch_up_if_idle()?;
+        let found = self.store.read(|db| match resolve(db, id)? {
+            Some(id) => {
+                read(db, id)?.map(|it| detail(db, it, stories::members(db, id, Scope::INSIDE)?)).transpose()
+            }
+            None => routine_detail(db, id),
+        })?;
         found.ok_or_else(|| Error::NotFound(format!("there is no story {id}")))
     }
 
     /// How many stories are open in each tier.
     pub fn counts(&self) -> Result<Counts> {
-        let tallies: Vec<i64> =
-            self.store.read(|db| db.values("SELECT stories FROM tallies ORDER BY tier", []))?;
-        let [other, possibly_ours, ours, exploited] = tallies.try_into().unwrap_or_default();
-        Ok(Counts { exploited, ours, possibly_ours, other })
+        self.store.read(Counts::open)
     }
 }
 
-/// The ids that pass the filters for which the order has no index; `None` if there is no such filter.
-fn candidates(db: Db, filter: &StoryFilter) -> Result<Option<Vec<i64>>> {
-    let mut sets: Vec<Vec<i64>> = Vec::new();
-    if let Some(asset) = filter.asset {
-        sets.push(db.values("SELECT story FROM exposures WHERE asset = ?", [asset])?);
-    }
-    if let Some(source) = &filter.source {
-        let sql = "SELECT story FROM documents WHERE story IS NOT NULL AND id IN (
-                       SELECT id FROM documents WHERE source = (SELECT id FROM sources WHERE name = ?)
-                       ORDER BY id DESC LIMIT 5000)";
-        sets.push(db.values(sql, [source])?);
-    }
-    if let Some(words) = filter.words.as_ref().filter(|words| !words.trim().is_empty()) {
-        sets.push(search::matches(db, words, 0)?.into_iter().filter_map(|found| found.story).collect());
-    }
-    Ok(sets.into_iter().reduce(|mut all, mut set| {
-        set.sort_unstable();
-        all.retain(|id| set.binary_search(id).is_ok());
-        all
-    }))
+/// The story that an id stands for: its own or its document's, or the one that this duplicates.
+pub(crate) fn resolve(db: Db, id: i64) -> Result<Option<i64>> {
+    stories::holding(db, id)?.map_or(Ok(None), |story| Ok(stories::originals(db, story)?.pop()))
+}
+
+/// The documents of a story and of its duplicates.
+pub(crate) fn documents(db: Db, story: i64) -> Result<Vec<i64>> {
+    Ok(stories::members(db, story, Scope::INSIDE)?.iter().map(|member| member.document).collect())
 }
 
 pub(crate) fn read(db: Db, id: i64) -> Result<Option<Story>> {
-    let sql = "SELECT card, probability FROM stories LEFT JOIN epss ON cve = flaw WHERE id = ? AND card IS NOT NULL";
-    db.row(sql, [id], |row| Ok(Story { epss: row.get(1)?, ..row.get::<_, Json<Story>>(0)?.0 }))
+    let Some(story) = stories::card::<Story>(db, id)? else { return Ok(None) };
+    // Scores change daily, and a story is derived again only where that changes its rank.
+    let epss = if story.roundup { None } else { stories::epss(db, &story.cves)? };
+    Ok(Some(Story { epss, ..story }))
 }
 
-fn detail(db: Db, id: i64) -> Result<Option<StoryDetail>> {
-    let Some(story) = read(db, id)? else { return Ok(None) };
-    let deciding: Vec<i64> = story.assets.iter().map(|answer| answer.document).collect();
-    let sql = format!(
-        "{FAMILY} SELECT id FROM family CROSS JOIN documents USING (story) WHERE shown
-         ORDER BY id NOT IN (SELECT value FROM json_each(?2)), kind != 'advisory', published DESC LIMIT ?3"
-    );
-    let reports = documents::read(db, &db.values(&sql, (id, Json(deciding), DETAIL_DOCUMENTS))?)?;
-    let indicators = indicators::of_story(db, id)?;
-    Ok(Some(StoryDetail { story, reports, indicators, marks: decisions::on_story(db, id)? }))
+pub(crate) fn read_all(db: Db, ids: impl IntoIterator<Item = i64>) -> Result<Vec<Story>> {
+    ids.into_iter().filter_map(|id| read(db, id).transpose()).collect()
+}
+
+fn routine_detail(db: Db, record: i64) -> Result<Option<StoryDetail>> {
+    let (records, flaws) = (stories::records_beside(db, record)?, stories::subjects(db, record)?);
+    let Some(mut description) = from_members(db, record, records, &flaws, Scope::INSIDE)? else {
+        return Ok(None);
+    };
+    assess(db, &mut description)?;
+    let story = Story { state: State::Routine, modified: description.story.updated, ..description.story };
+    detail(db, story, description.members).map(Some)
+}
+
+fn detail(db: Db, story: Story, mut members: Vec<Member>) -> Result<StoryDetail> {
+    let decides = |member: &Member| story.assets.iter().any(|answer| answer.document == member.document);
+    members.sort_by_cached_key(|member| {
+        Reverse((decides(member), member.kind == Kind::Advisory, member.published))
+    });
+    let shown: Vec<i64> = members.iter().take(DETAIL_DOCUMENTS).map(|member| member.document).collect();
+    let mut related = std::collections::BTreeSet::new();
+    for cve in story.cves.iter().filter(|_| story.roundup) {
+        related.extend(stories::of_flaw(db, cve)?);
+    }
+    Ok(StoryDetail {
+        reports: documents::read(db, &shown)?,
+        indicators: indicators::of_story(db, story.id, Scope::INSIDE)?.live,
+        related: read_all(db, related)?,
+        marks: store::marks::on_story(db, story.id)?,
+        story,
+    })
 }

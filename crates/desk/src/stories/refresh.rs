@@ -1,239 +1,170 @@
-//! Derives a story from its documents and marks. Nothing else writes a story's state, so an undone mark, an
-//! edited document and a changed inventory all take the same path.
+//! Derives a story from its documents, the assets and the marks. Nothing else writes a story's state, so an undone
+//! mark, an edited document and a changed inventory all take the same path.
 
 use std::collections::BTreeSet;
 
-use analyzer::{Priority, Status};
+use analyzer::{Event, Priority, Status};
 use jiff::Timestamp;
-use rusqlite::named_params;
 use sources::Kind;
-use uuid::Uuid;
 
-use super::facts::{facts, news};
-use super::{FAMILY, Fact, LIKELY_EXPLOITED, State, Story, Tier};
-use crate::Result;
-use crate::affected::{self, Testimony};
-use crate::decisions::{self, Closure};
-use crate::documents::excerpt;
-use crate::store::{DAY, Db, Json, Time, Word};
+use super::announce::announce;
+use super::describe::{Description, describe, reports_exploitation};
+use super::facts::{exposed, facts, is_ours};
+use super::standing::{Closure, standing};
+use super::{State, Story, Tier};
+use crate::store::stories::{self, Derived, Scope};
+use crate::store::{DAY, Db, watches};
+use crate::{AssetAnswer, Result, exposures, revision};
 
-const SUMMARY_CHARS: usize = 280;
+/// The EPSS probability from which a flaw ranks higher.
+pub(crate) const LIKELY_EXPLOITED: f32 = 0.1;
+/// A record is news for this long, counted back from the desk's latest document.
+const RECENT_DAYS: i64 = 30;
 
-struct Member {
-    testimony: Testimony,
-    kind: Kind,
-    published: Timestamp,
-    exploited: bool,
-    severity: Option<f32>,
-    confirmed: bool,
-    has_whole_headline: bool,
-    digest: Vec<u8>,
+/// The date from which a record is news.
+pub(super) fn recent_since(db: Db) -> Result<i64> {
+    Ok(stories::latest_date(db)? - RECENT_DAYS * DAY)
 }
 
-/// Brings `stories` up to date, and then those that depend on them.
-pub(crate) fn refresh(db: Db, stories: impl IntoIterator<Item = i64>) -> Result<()> {
-    let mut round: BTreeSet<i64> = stories.into_iter().collect();
-    while !round.is_empty() {
-        let mut dependents = BTreeSet::new();
-        for story in round {
-            refresh_one(db, story, &mut dependents)?;
+/// Brings `stale` stories up to date, and then those that they are merged into.
+pub(crate) fn refresh(db: Db, stale: impl IntoIterator<Item = i64>) -> Result<()> {
+    let mut stale: BTreeSet<i64> = stale.into_iter().collect();
+    if stale.is_empty() {
+        return Ok(());
+    }
+    // The original of a duplicate may have ended, or have merged with another story.
+    for marked in stories::marked_as_duplicates(db)? {
+        if let Some(story) = stories::holding(db, marked)?
+            && original(db, story, &stories::closures(db, story)?)? != stories::duplicate_of(db, story)?
+        {
+            stale.insert(story);
         }
-        round = dependents;
+    }
+    let recent = recent_since(db)?;
+    while !stale.is_empty() {
+        let mut originals = BTreeSet::new();
+        for story in stale {
+            originals.extend(stories::duplicate_of(db, story)?);
+            refresh_one(db, story, recent)?;
+            originals.extend(stories::duplicate_of(db, story)?);
+        }
+        stale = originals;
     }
     Ok(())
 }
 
-fn refresh_one(db: Db, id: i64, dependents: &mut BTreeSet<i64>) -> Result<()> {
-    let sql = "SELECT flaw, duplicate_of, card, alerted FROM stories WHERE id = ?";
-    type Stored = (Option<String>, Option<i64>, Option<Json<Story>>, Json<BTreeSet<Fact>>);
-    let stored: Option<Stored> = db.row(sql, [id], |row| row.try_into())?;
-    let Some((flaw, was_duplicate_of, before, Json(alerted))) = stored else { return Ok(()) };
-    let before = before.map(|card| card.0);
-    let closure = decisions::closure(db, id)?;
-    let duplicate_of = closure.as_ref().and_then(|closure| closure.original);
-    dependents.extend(was_duplicate_of.into_iter().chain(duplicate_of));
-    db.run("DELETE FROM exposures WHERE story = ?", [id])?;
+/// The story that the latest mark merges this one into, unless that would close a circle.
+fn original(db: Db, story: i64, closures: &[Closure]) -> Result<Option<i64>> {
+    let Some(named) = closures.first().and_then(|latest| latest.original) else { return Ok(None) };
+    let Some(original) = stories::holding(db, named)? else { return Ok(None) };
+    Ok((!stories::originals(db, original)?.contains(&story)).then_some(original))
+}
 
-    let members = members(db, id)?;
-    let story = describe(db, id, flaw.clone(), &members, closure, before.as_ref())?;
-    let exploited = |story: &Option<Story>| story.as_ref().is_some_and(|story| story.exploited);
-    if let Some(flaw) = flaw.filter(|_| exploited(&story) != exploited(&before)) {
-        let round_ups = "SELECT DISTINCT story FROM cves JOIN documents ON documents.id = document
-                         JOIN stories ON stories.id = story WHERE cve = ? AND stories.flaw IS NULL";
-        dependents.extend(db.values::<i64>(round_ups, [flaw])?);
-    }
-    let Some(story) = story else {
-        db.run(
-            "UPDATE stories SET state = 'empty', exploited = 0, card = NULL, duplicate_of = ? WHERE id = ?",
-            (duplicate_of, id),
-        )?;
-        let unused =
-            "DELETE FROM stories WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM documents WHERE story = ?1)
-                      AND NOT EXISTS (SELECT 1 FROM marks WHERE story = ?1)
-                      AND NOT EXISTS (SELECT 1 FROM stories WHERE duplicate_of = ?1)";
-        return db.run(unused, [id]).map(drop);
+fn refresh_one(db: Db, id: i64, recent: i64) -> Result<()> {
+    let Some(mut description) = describe(db, id, Scope::INSIDE)? else { return Ok(()) };
+    assess(db, &mut description)?;
+    let mut closures: Vec<Closure> = stories::closures(db, id)?;
+    let duplicate_of = original(db, id, &closures)?;
+    closures.retain(|closure| closure.original.is_none());
+
+    let before: Option<Story> = stories::card(db, id)?;
+    let news = description.story.updated.as_second();
+    let fades = closures.is_empty() && is_news_only_while_recent(&description);
+    let (state, returned) = match duplicate_of {
+        Some(_) => (State::Duplicate, Vec::new()),
+        None if fades && news < recent => (State::Routine, Vec::new()),
+        None => standing(&description.story, &closures),
     };
-
-    // MISP takes an update only if its time has grown.
-    let save =
-        "UPDATE stories SET state = :state, tier = :tier, rank = :rank, updated = :updated, news = :news,
-                    exploited = :exploited, duplicate_of = :original, card = :card, edition = :edition,
-                    revised = iif(edition IS :edition, revised, max(unixepoch(), revised + 1))
-                WHERE id = :id";
-    let values = named_params! {
-        ":state": Word(story.state), ":tier": story.tier as i64, ":rank": rank(&story, &members),
-        ":updated": story.updated.as_second(), ":news": members.iter().map(|it| it.published.as_second()).max(),
-        ":exploited": story.exploited, ":original": duplicate_of, ":card": Json(&story),
-        ":edition": edition(&story, &members), ":id": id,
-    };
-    db.run(save, values)?;
-    if story.state == State::Open && story.tier > Tier::Other {
-        for answer in story.assets.iter().filter(|answer| answer.finding.status != Status::NotAffected) {
-            let affected = answer.finding.status == Status::Affected;
-            db.run("INSERT INTO exposures VALUES (?, ?, ?)", (answer.asset_id, id, affected))?;
-        }
-        let facts = facts(&story.assets, story.exploited);
-        if !facts.is_subset(&alerted) {
-            db.run("UPDATE stories SET alerted = ? WHERE id = ?", (Json(&facts | &alerted), id))?;
-            db.run("INSERT OR REPLACE INTO outbox (story) VALUES (?)", [id])?;
-        }
+    let story = &mut description.story;
+    (story.state, story.returned, story.modified) = (state, returned, Timestamp::now());
+    if !story.returned.is_empty() {
+        let earlier_return = before.as_ref().filter(|before| before.returned == story.returned);
+        story.updated = story.updated.max(earlier_return.map_or(story.modified, |before| before.updated));
     }
-    Ok(())
-}
+    story.watches = watches::of_story(db, id)?;
+    description.story.revision = revision(&description);
 
-/// Changes with the documents and their confirmation, and never with the inventory or a closing mark.
-fn edition(story: &Story, members: &[Member]) -> [u8; 16] {
-    let parts =
-        members.iter().flat_map(|member| member.digest.iter().copied().chain([member.confirmed.into()]));
-    Uuid::new_v5(&Uuid::nil(), &parts.chain([story.exploited.into()]).collect::<Vec<u8>>()).into_bytes()
-}
-
-fn members(db: Db, story: i64) -> Result<Vec<Member>> {
-    let sql = format!(
-        "{FAMILY} SELECT documents.id, name, findings, kind, published, exploited, severity, label IS 1,
-                title NOT LIKE '%…', digest
-         FROM family CROSS JOIN documents USING (story) JOIN sources ON sources.id = source
-         WHERE shown ORDER BY kind != 'advisory', documents.id"
-    );
-    db.rows(&sql, [story], |row| {
-        Ok(Member {
-            testimony: Testimony::from_row(row)?,
-            kind: row.get::<_, Word<Kind>>(3)?.0,
-            published: row.get::<_, Time>(4)?.0,
-            exploited: row.get(5)?,
-            severity: row.get(6)?,
-            confirmed: row.get(7)?,
-            has_whole_headline: row.get(8)?,
-            digest: row.get(9)?,
-        })
-    })
-}
-
-/// `None` for a story with no document left to show.
-fn describe(
-    db: Db,
-    id: i64,
-    flaw: Option<String>,
-    members: &[Member],
-    closure: Option<Closure>,
-    before: Option<&Story>,
-) -> Result<Option<Story>> {
-    // An article has a better headline than a record, and a record is more to be trusted than a post.
-    let lead = members.iter().min_by_key(|member| match member.kind {
-        Kind::Post => 3,
-        Kind::Advisory if member.has_whole_headline => 1,
-        Kind::Advisory => 2,
-        _ => 0,
-    });
-    let Some(lead) = lead else { return Ok(None) };
-    let sql =
-        "SELECT title, url, substr(text, 1, 1000) FROM documents JOIN bodies ON document = id WHERE id = ?";
-    let (title, url, text): (String, Option<String>, String) =
-        db.row(sql, [lead.testimony.document], |row| row.try_into())?.unwrap_or_default();
-
-    let (cves, listed) = cves(db, id, flaw.as_deref())?;
-    let exploited = listed || members.iter().any(|member| member.exploited);
-    let severity = members.iter().filter_map(|member| member.severity).reduce(f32::max);
-    let assets = affected::answers(members.iter().map(|member| &member.testimony));
-    let (state, returned) = standing(closure, &facts(&assets, exploited));
-
-    let now = Timestamp::now();
-    let dates = || members.iter().map(|member| member.published);
-    let returned_at = before
-        .filter(|_| !returned.is_empty())
-        .map(|before| if before.returned == returned { before.updated } else { now });
-    Ok(Some(Story {
+    let story = &description.story;
+    let asset_names = story.assets.iter().map(|answer| answer.asset_name());
+    let flaws = description.flaws.iter().map(|flaw| flaw.id.clone());
+    let derived = Derived {
         id,
-        tier: Tier::of(&assets, exploited),
         state,
-        summary: summary(&title, &text),
-        title,
-        url: url.as_deref().and_then(web_address),
-        epss: db.value("SELECT probability FROM epss WHERE cve = ?", [&flaw])?,
-        flaw,
-        cves,
-        exploited,
-        severity,
-        priority: Priority::new(assets.iter().map(|answer| answer.finding.status), exploited, severity),
-        assets,
-        returned,
-        confirmed: members.iter().any(|member| member.confirmed),
-        sources: Vec::from_iter(
-            members.iter().map(|member| member.testimony.source.clone()).collect::<BTreeSet<_>>(),
-        ),
-        documents: members.len(),
-        published: dates().min().unwrap_or(now),
-        updated: dates().chain(returned_at).max().unwrap_or(now),
-        modified: now,
-    }))
+        tier: story.tier as i64,
+        rank: rank(&description),
+        updated: story.updated.as_second(),
+        news,
+        fades: fades && state == State::Open,
+        duplicate_of,
+        card: story,
+        assets: exposed(story).map(|answer| (answer.asset_id, is_ours(answer))).collect(),
+        names: flaws.chain(asset_names).collect::<Vec<_>>().join("\n"),
+    };
+    stories::save(db, derived)?;
+    if state == State::Open { announce(db, story, before.map(|before| before.tier)) } else { Ok(()) }
 }
 
-/// The story's CVEs, and whether the story of one of them knows it to be exploited.
-fn cves(db: Db, story: i64, flaw: Option<&str>) -> Result<(Vec<String>, bool)> {
-    if let Some(flaw) = flaw {
-        return Ok((analyzer::cve_ids(flaw), false));
+/// Gives a story its assets, tier and priority.
+pub(super) fn assess(db: Db, description: &mut Description) -> Result<()> {
+    let documents: Vec<i64> = description.members.iter().map(|member| member.document).collect();
+    let flaws: Vec<String> = description.flaws.iter().map(|flaw| flaw.id.clone()).collect();
+    description.story.assets = exposures::answers(db, &documents, &flaws)?;
+
+    let story = &description.story;
+    let tier = match exposed(story).map(is_ours).max() {
+        None => Tier::Other,
+        Some(true) if is_exploited_and_ours(db, description)? => Tier::Exploited,
+        Some(true) => Tier::Ours,
+        Some(false) => Tier::PossiblyOurs,
+    };
+    let status = |answer| if is_ours(answer) { Status::Affected } else { answer.finding.status };
+    let is_urgent = story.exploited && tier != Tier::Ours;
+    let priority = Priority::new(story.assets.iter().map(status), is_urgent, story.severity);
+    (description.story.tier, description.story.priority) = (tier, priority);
+    Ok(())
+}
+
+/// Whether the very flaw that affects an asset is exploited.
+fn is_exploited_and_ours(db: Db, description: &Description) -> Result<bool> {
+    let Description { story, flaws, .. } = description;
+    let is_hit = |answers: &[AssetAnswer]| {
+        answers.iter().any(|it| it.finding.status == Status::Affected && it.event == Event::Vulnerability)
+    };
+    if !story.exploited || flaws.len() <= 1 {
+        return Ok(story.exploited && is_hit(&story.assets));
     }
-    let sql = "SELECT DISTINCT cve, coalesce(stories.exploited, 0) FROM documents JOIN cves ON document = documents.id
-               LEFT JOIN stories ON stories.flaw = cve WHERE story = ? AND shown ORDER BY 2 DESC, 1 LIMIT 100";
-    let found: Vec<(String, bool)> = db.rows(sql, [story], |row| row.try_into())?;
-    let listed = found.iter().any(|(_, exploited)| *exploited);
-    Ok((found.into_iter().map(|(cve, _)| cve).collect(), listed))
+    let exploited: Vec<String> =
+        flaws.iter().filter(|flaw| flaw.exploited).map(|flaw| flaw.id.clone()).collect();
+    let reporting = description.members.iter().filter(|member| reports_exploitation(member));
+    let reporting: Vec<i64> = reporting.map(|member| member.document).collect();
+    Ok(is_hit(&exposures::answers(db, &reporting, &exploited)?))
 }
 
-/// The state that the latest closing mark leaves, and the changes that overrule it.
-fn standing(closure: Option<Closure>, facts: &BTreeSet<Fact>) -> (State, Vec<Fact>) {
-    let Some(Closure { state, known, original }) = closure else { return (State::Open, Vec::new()) };
-    let mut changes = news(facts, &known);
-    // What changes in a duplicate shows in its original; and exploitation does not make a flaw ours.
-    changes.retain(|fact| original.is_none() && (state != State::NotOurs || fact.is_exposure()));
-    (if changes.is_empty() { state } else { State::Open }, changes)
+/// Records alone make news for a while. After that they are routine, unless an analyst has confirmed them, or
+/// they tell of an attack on what we run.
+fn is_news_only_while_recent(description: &Description) -> bool {
+    let story = &description.story;
+    let is_malicious = exposed(story).any(|answer| answer.event == Event::MaliciousRelease);
+    description.has_only(Kind::Advisory) && !story.confirmed && story.tier < Tier::Exploited && !is_malicious
+}
+
+fn revision(Description { story, members, .. }: &Description) -> String {
+    let merged: BTreeSet<i64> = members.iter().map(|member| member.story).collect();
+    revision::of(&(story.id, story.state, story.confirmed, facts(story), merged))
 }
 
 /// The order within a tier: the time of the latest news, moved by some days for each thing that matters.
 /// Since every story ages alike, this never has to be worked out again as time passes.
-fn rank(story: &Story, members: &[Member]) -> i64 {
-    let bare_record = members.iter().all(|member| member.kind == Kind::Advisory);
-    let bare_posts = members.iter().all(|member| member.kind == Kind::Post);
+fn rank(description: &Description) -> i64 {
+    let story = &description.story;
+    let is_minor = story.roundup || description.has_only(Kind::Advisory) || description.has_only(Kind::Post);
     let days = f32::from(story.exploited) * 4.0
         + f32::from(story.epss.is_some_and(|epss| epss >= LIKELY_EXPLOITED))
         + (story.severity.unwrap_or(5.0) - 5.0) * 0.2
         + (story.sources.len() - 1).min(4) as f32 * 0.5
-        // Each day brings over a hundred records and posts, which would bury the news.
-        - if story.tier == Tier::Other && (bare_record || bare_posts) { 2.5 } else { 0.0 };
+        // These are many, and would bury the news.
+        - if story.tier == Tier::Other && is_minor { 2.5 } else { 0.0 };
     // A flaw of ours is not cured by growing old, so there a day of merit outweighs a month of age.
     let weight = if story.tier == Tier::Other { 1.0 } else { 30.0 };
     story.updated.as_second() + (days * weight * DAY as f32) as i64
-}
-
-fn summary(title: &str, text: &str) -> String {
-    let text = excerpt(text, usize::MAX);
-    let rest = text.strip_prefix(title).filter(|rest| rest.is_empty() || rest.starts_with(' '));
-    excerpt(rest.unwrap_or(&text), SUMMARY_CHARS)
-}
-
-/// The address if it is safe to link to. A feed can give any string, such as `javascript:…`.
-pub fn web_address(address: &str) -> Option<String> {
-    let mut url = url::Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-    url.set_username("").and(url.set_password(None)).ok()?;
-    Some(url.into())
 }

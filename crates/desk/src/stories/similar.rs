@@ -1,140 +1,223 @@
-//! Finds a recent document about the same event, by the cosine of their TF-IDF vectors.
+//! How likely a text is to report the same event as each earlier one.
+//!
+//! Texts pass through a window in the order of their dates, and each is judged by the window alone. The result is
+//! thus the same in whatever order they were collected.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
-use crate::Result;
-use crate::store::{DAY, Db};
+use super::terms::{Usage, is_common, terms};
+use crate::store::DAY;
+use crate::store::grouping::Lead;
 
-/// Documents remembered, at least; and twice as many at most.
-const WINDOW: usize = 4000;
-const MOST_DAYS_APART: i64 = 4;
-/// The cosine from which two outlets are taken to report one event.
-const SAME_EVENT: f32 = 0.4;
-/// One outlet's items share its templates, and it seldom reports an event twice.
-const SAME_EVENT_IN_ONE_SOURCE: f32 = 0.85;
-/// Fewer shared words than this can be chance, however rare they are.
-const LEAST_SHARED_WORDS: usize = 3;
-/// Only the latest documents with a word are looked up, which bounds the time for one document.
-const MOST_POSTINGS: usize = 400;
+/// How many earlier texts tell which terms are rare, and which are names.
+pub(super) const WINDOW: usize = 5000;
+const MOST_DAYS_APART: i64 = 21;
+/// Only the texts that share the most rare names are compared in full.
+const COMPARED: usize = 20;
+/// Only the latest texts with a term are looked up, which bounds the time for one text.
+const MOST_POSTINGS: usize = 300;
+/// Less likely pairs are not stored.
+const LEAST_PERCENT: u32 = 5;
+/// Stands in for texts not seen yet, so that a new desk does not take every shared term for a common one.
+const PRIOR_TEXTS: f32 = 200.0;
 const TITLE_WEIGHT: f32 = 2.0;
-/// Stands in for documents not seen yet, so that a new desk does not take every shared word for a common one.
-const PRIOR_DOCUMENTS: f32 = 200.0;
+const MOST_RARITY_OF_COMMON_WORDS: f32 = 0.3;
+/// Two items of one source whose texts share this much are filled-in copies of a form.
+const TEMPLATE_SHARE: f32 = 0.6;
 
-const SKETCH: &str = "SELECT source, published, title, substr(text, 1, 600), story,
-                             (SELECT group_concat(cve, ' ') FROM cves WHERE cves.document = id)
-                      FROM documents JOIN bodies ON bodies.document = id";
+/// A logistic regression, fitted to pairs of articles from six outlets.
+const BIAS: f32 = -5.21;
+const PER_TERM_COSINE: f32 = 6.18;
+const PER_NAME_COSINE: f32 = 13.04;
+const PER_LOG_DAY_APART: f32 = -1.8;
+const IN_ONE_SOURCE: f32 = -1.33;
 
-/// A document's title and first lines, as weighted words.
-pub(super) struct Sketch {
+struct Text {
+    document: i64,
     source: i64,
     published: i64,
-    words: BTreeMap<String, f32>,
-    cves: Vec<String>,
+    /// Its address, unless that is a home page.
+    address: Option<String>,
+    /// Sorted by term.
+    terms: Vec<(String, Usage)>,
 }
 
-impl Sketch {
-    pub fn read(db: Db, id: i64) -> Result<Option<Self>> {
-        db.row(&format!("{SKETCH} WHERE id = ?"), [id], Self::from_row)
-    }
-
-    fn from_row(row: &rusqlite::Row) -> rusqlite::Result<Self> {
-        let (title, lead): (String, String) = (row.get(2)?, row.get(3)?);
-        let mut words: BTreeMap<_, _> = stems(&lead).map(|word| (word, 1.0)).collect();
-        words.extend(stems(&title).map(|word| (word, TITLE_WEIGHT)));
-        let cves = row.get::<_, Option<String>>(5)?.unwrap_or_default();
-        let cves = cves.split_whitespace().map(Into::into).collect();
-        Ok(Self { source: row.get(0)?, published: row.get(1)?, words, cves })
-    }
-
-    /// Whether its title has a word that is nowhere in the other's title.
-    fn titles_more_than(&self, other: &Self) -> bool {
-        self.words
-            .iter()
-            .any(|(word, weight)| *weight == TITLE_WEIGHT && other.words.get(word) != Some(weight))
-    }
-
-    fn could_share_event(&self, other: &Self) -> bool {
-        let other_flaws = !self.cves.is_empty()
-            && !other.cves.is_empty()
-            && !self.cves.iter().take(100).any(|cve| other.cves.contains(cve));
-        // One outlet's advisories for two products can differ in a single word of the title.
-        let other_subjects =
-            self.source == other.source && self.titles_more_than(other) && other.titles_more_than(self);
-        !other_flaws && !other_subjects && (self.published - other.published).abs() <= MOST_DAYS_APART * DAY
-    }
-}
-
-/// Doc2Vec's words, without their commonest English endings.
-fn stems(text: &str) -> std::vec::IntoIter<String> {
-    let stem = |word: &str| {
-        let shorter = ["ing", "ed", "es", "e", "s"].into_iter().find_map(|ending| word.strip_suffix(ending));
-        shorter.filter(|stem| stem.len() >= 3).unwrap_or(word).to_owned()
-    };
-    doc2vec::tokenize(text).split_whitespace().map(stem).collect::<Vec<_>>().into_iter()
-}
-
-/// The latest documents that have a story, indexed by word.
 #[derive(Default)]
-pub(crate) struct Recent {
-    documents: Vec<(i64, Sketch)>,
-    postings: HashMap<String, Vec<usize>>,
+struct TermCounts {
+    /// The positions of the texts that have the term, the earliest first.
+    texts: VecDeque<usize>,
+    as_name: u32,
+    in_lower_case: u32,
 }
 
-impl Recent {
-    pub fn load(db: Db) -> Result<Self> {
-        let sql = format!(
-            "{SKETCH} WHERE kind != 'advisory' AND story IS NOT NULL ORDER BY first_seen DESC LIMIT ?"
-        );
-        let latest = db.rows(&sql, [WINDOW as i64], |row| Ok((row.get(4)?, Sketch::from_row(row)?)))?;
-        let mut recent = Self::default();
-        latest.into_iter().rev().for_each(|(story, sketch)| recent.add(story, sketch));
-        Ok(recent)
-    }
+/// A term's weights in the two vectors of a text.
+struct Weights {
+    term: f32,
+    name: f32,
+}
 
-    pub(super) fn add(&mut self, story: i64, sketch: Sketch) {
-        if self.documents.len() == 2 * WINDOW {
-            let old = std::mem::take(self).documents;
-            old.into_iter().skip(WINDOW).for_each(|(story, sketch)| self.add(story, sketch));
-        }
-        for word in sketch.words.keys() {
-            self.postings.entry(word.clone()).or_default().push(self.documents.len());
-        }
-        self.documents.push((story, sketch));
-    }
+/// The latest texts, indexed by term and by address.
+#[derive(Default)]
+pub(super) struct Window {
+    texts: VecDeque<Text>,
+    /// The position of the first of `texts` among all that were added.
+    start: usize,
+    terms: HashMap<String, TermCounts>,
+    addresses: HashMap<String, VecDeque<usize>>,
+}
 
-    /// The story of the most similar document, if that is similar enough.
-    pub(super) fn most_similar(&self, sketch: &Sketch) -> Option<i64> {
-        let mut shared: HashMap<usize, usize> = HashMap::default();
-        let postings = sketch.words.keys().filter_map(|word| self.postings.get(word));
-        for &at in postings.flat_map(|all| all.iter().rev().take(MOST_POSTINGS)) {
-            *shared.entry(at).or_default() += 1;
+impl Window {
+    pub fn add(&mut self, lead: Lead) {
+        if self.texts.len() > WINDOW {
+            self.drop_earliest();
         }
-        let mut candidates: Vec<_> = shared
-            .into_iter()
-            .filter(|&(at, words)| {
-                words >= LEAST_SHARED_WORDS && sketch.could_share_event(&self.documents[at].1)
-            })
-            .collect();
-        candidates.sort_unstable_by_key(|&(at, words)| std::cmp::Reverse((words, at)));
-        let scored = candidates.into_iter().take(16).filter_map(|(at, _)| {
-            let (story, other) = &self.documents[at];
-            let needed = if other.source == sketch.source { SAME_EVENT_IN_ONE_SOURCE } else { SAME_EVENT };
-            let cosine = self.dot(sketch, other) / (self.dot(sketch, sketch) * self.dot(other, other)).sqrt();
-            (cosine >= needed).then_some((cosine, *story))
-        });
-        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, story)| story)
-    }
-
-    fn dot(&self, a: &Sketch, b: &Sketch) -> f32 {
-        let rarity = |word| {
-            let having = self.postings.get(word).map_or(0, Vec::len);
-            ((self.documents.len() as f32 + PRIOR_DOCUMENTS) / (having as f32 + 2.0)).ln()
+        let position = self.start + self.texts.len();
+        let terms = Vec::from_iter(terms(&lead.title, &lead.text));
+        for (term, usage) in &terms {
+            let counts = self.terms.entry(term.clone()).or_default();
+            counts.texts.push_back(position);
+            counts.as_name += u32::from(usage.as_name);
+            counts.in_lower_case += u32::from(usage.in_lower_case);
+        }
+        let is_page = |url: &String| {
+            url::Url::parse(url).is_ok_and(|url| url.path().len() > 1 || url.query().is_some())
         };
-        a.words
-            .iter()
-            .filter_map(|(word, weight)| Some(b.words.get(word)? * weight * rarity(word).powi(2)))
-            .sum()
+        let address = lead.url.filter(is_page);
+        if let Some(address) = &address {
+            self.addresses.entry(address.clone()).or_default().push_back(position);
+        }
+        let Lead { document, source, published, .. } = lead;
+        self.texts.push_back(Text { document, source, published, address, terms });
     }
+
+    fn drop_earliest(&mut self) {
+        let Some(text) = self.texts.pop_front() else { return };
+        self.start += 1;
+        for (term, usage) in &text.terms {
+            let Some(counts) = self.terms.get_mut(term) else { continue };
+            counts.texts.pop_front();
+            counts.as_name -= u32::from(usage.as_name);
+            counts.in_lower_case -= u32::from(usage.in_lower_case);
+            if counts.texts.is_empty() {
+                self.terms.remove(term);
+            }
+        }
+        if let Some(address) = text.address
+            && let Some(positions) = self.addresses.get_mut(&address)
+        {
+            positions.pop_front();
+            if positions.is_empty() {
+                self.addresses.remove(&address);
+            }
+        }
+    }
+
+    /// The earlier texts that the latest one may share its event with, each with the likelihood in percent, by id.
+    pub fn similar_to_latest(&self) -> Vec<(i64, u32)> {
+        let Some(text) = self.texts.back() else { return Vec::new() };
+        let weights = self.weights(text);
+        let mut similar: Vec<(i64, u32)> =
+            self.same_address(text).map(|other| (other.document, 100)).collect();
+        for other in self.candidates(text, &weights) {
+            let percent = (100.0 * self.likelihood(text, &weights, other)).round() as u32;
+            if percent >= LEAST_PERCENT {
+                similar.push((other.document, percent));
+            }
+        }
+        similar.sort_by_key(|&(document, _)| document);
+        similar.dedup_by_key(|&mut (document, _)| document);
+        similar
+    }
+
+    fn at(&self, position: usize) -> &Text {
+        &self.texts[position - self.start]
+    }
+
+    /// Within one source an address says nothing: some feeds give every item the same one.
+    fn same_address(&self, text: &Text) -> impl Iterator<Item = &Text> {
+        let positions = text.address.as_ref().and_then(|address| self.addresses.get(address));
+        let latest = positions.into_iter().flatten().rev().take(COMPARED);
+        let mut sharing: Vec<&Text> = latest.map(|&position| self.at(position)).collect();
+        let is_repeated = |one: &&Text| sharing.iter().filter(|other| other.source == one.source).count() > 1;
+        if sharing.iter().any(is_repeated) {
+            sharing.clear();
+        }
+        sharing.into_iter().skip(1)
+    }
+
+    fn candidates(&self, text: &Text, weights: &[Weights]) -> Vec<&Text> {
+        let mut shared: HashMap<usize, f32> = HashMap::default();
+        for ((term, _), weights) in text.terms.iter().zip(weights).filter(|((term, _), _)| !is_common(term)) {
+            // The latest is the text itself.
+            let earlier = self.terms[term].texts.iter().rev().skip(1).take(MOST_POSTINGS);
+            let is_recent = |at: &&usize| text.published - self.at(**at).published <= MOST_DAYS_APART * DAY;
+            for &position in earlier.take_while(is_recent) {
+                *shared.entry(position).or_default() += weights.term * weights.name;
+            }
+        }
+        let mut ranked = Vec::from_iter(shared);
+        ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+        ranked.into_iter().take(COMPARED).map(|(position, _)| self.at(position)).collect()
+    }
+
+    /// A term weighs by its rarity, and in the second vector also by how often it is written as a name.
+    fn weights(&self, text: &Text) -> Vec<Weights> {
+        let all = self.texts.len() as f32 + PRIOR_TEXTS;
+        let weigh = |(term, usage): &(String, Usage)| {
+            let counts = &self.terms[term];
+            let mut rarity = (all / (counts.texts.len() as f32 + 1.0)).ln() / (all / 2.0).ln();
+            if is_common(term) {
+                rarity = rarity.min(MOST_RARITY_OF_COMMON_WORDS);
+            }
+            let name_share =
+                (counts.as_name as f32 + 0.5) / ((counts.as_name + counts.in_lower_case) as f32 + 1.0);
+            let term = rarity * if usage.in_title { TITLE_WEIGHT } else { 1.0 };
+            Weights { term, name: term * name_share }
+        };
+        text.terms.iter().map(weigh).collect()
+    }
+
+    fn likelihood(&self, text: &Text, weights: &[Weights], other: &Text) -> f32 {
+        let in_one_source = text.source == other.source;
+        if in_one_source && fill_one_template(text, other) {
+            return 0.0;
+        }
+        let other_weights = self.weights(other);
+        let cosine = |weight: fn(&Weights) -> f32| {
+            let length = |all: &[Weights]| all.iter().map(|it| weight(it).powi(2)).sum::<f32>().sqrt();
+            let products = shared_terms(text, other)
+                .map(|(at, there)| weight(&weights[at]) * weight(&other_weights[there]));
+            products.sum::<f32>() / (length(weights) * length(&other_weights))
+        };
+        let days_apart = (text.published - other.published) as f32 / DAY as f32;
+        let logit = BIAS
+            + PER_TERM_COSINE * cosine(|weights| weights.term)
+            + PER_NAME_COSINE * cosine(|weights| weights.name)
+            + PER_LOG_DAY_APART * days_apart.ln_1p()
+            + IN_ONE_SOURCE * f32::from(in_one_source);
+        1.0 / (1.0 + (-logit).exp())
+    }
+}
+
+/// The place of each shared term in one text, and in the other.
+fn shared_terms<'a>(one: &'a Text, other: &'a Text) -> impl Iterator<Item = (usize, usize)> + 'a {
+    let find = |term: &String| other.terms.binary_search_by(|(known, _)| known.cmp(term)).ok();
+    one.terms.iter().enumerate().filter_map(move |(at, (term, _))| Some((at, find(term)?)))
+}
+
+/// One outlet's notices for two products can differ in a single word of the title.
+fn fill_one_template(one: &Text, other: &Text) -> bool {
+    let count =
+        |text: &Text, is_in: fn(&Usage) -> bool| text.terms.iter().filter(|(_, usage)| is_in(usage)).count();
+    let shared = |is_in: fn(&Usage) -> bool| {
+        shared_terms(one, other)
+            .filter(|&(at, there)| is_in(&one.terms[at].1) && is_in(&other.terms[there].1))
+            .count()
+    };
+    let fewest = |is_in| count(one, is_in).min(count(other, is_in));
+    let titles_differ = shared(|usage| usage.in_title) < fewest(|usage| usage.in_title);
+    titles_differ
+        && shared(|usage| usage.in_body) as f32 >= TEMPLATE_SHARE * fewest(|usage| usage.in_body) as f32
 }

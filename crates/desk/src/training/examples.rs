@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::Method;
-use crate::store::{Db, Json};
+use crate::documents::LinkMarks;
+use crate::store::Db;
+use crate::store::training::{self, Ground, Teachers};
 use crate::subscriptions::Subscription;
-use crate::{Desk, Label, Result, decisions};
+use crate::{Desk, Label, Result};
 
 /// One example in this many is held out.
 const HELD_OUT: u128 = 4;
-const TEXT_CHARS: i64 = 2000;
 /// Where the built-in model is less sure than this, another answer is no sign of forgetting.
 const SURE: f32 = 0.9;
 
@@ -91,40 +92,22 @@ impl Desk {
 
 fn texts(db: Db, sources: &[Subscription], with_reddit: bool, most: i64) -> Result<Vec<Example>> {
     let named = |wanted: &dyn Fn(&Subscription) -> bool| {
-        Json(sources.iter().filter(|source| wanted(source)).map(|source| &source.name).collect::<Vec<_>>())
+        sources.iter().filter(|source| wanted(source)).map(|source| source.name.clone()).collect()
     };
-    // Sources take turns, so that 80,000 CVE records do not drown a small feed.
-    let sql = "
-        WITH labelled AS (
-            SELECT documents.id, coalesce(story, documents.id) AS event, source, digest, kept, label,
-                CASE WHEN label IS NOT NULL THEN 0
-                     WHEN findings IS NOT NULL AND name IN (SELECT value FROM json_each(?1))
-                          AND story NOT IN (SELECT id FROM stories WHERE state = 'not_ours') THEN 1
-                     WHEN name IN (SELECT value FROM json_each(?2)) THEN 2
-                     WHEN name IN (SELECT value FROM json_each(?3)) AND findings IS NULL AND flaw IS NULL THEN 3
-                     ELSE 4 END AS origin
-            FROM documents JOIN sources ON sources.id = source
-            WHERE NOT retracted AND (?4 OR NOT (coalesce(url, '') LIKE 'https://www.reddit.com/%'
-                                                OR coalesce(url, '') LIKE 'https://old.reddit.com/%'))),
-        turns AS (SELECT *, row_number() OVER (PARTITION BY origin, source, origin = 4 AND kept ORDER BY digest) AS turn
-                  FROM labelled),
-        places AS (SELECT *, row_number() OVER (PARTITION BY origin ORDER BY turn, digest) AS place
-                   FROM turns WHERE turn <= 2 * ?5)
-        SELECT substr(text, 1, ?6), origin, label, event FROM places JOIN bodies ON document = id
-        WHERE place <= iif(origin IN (0, 4), 2, 1) * ?5 ORDER BY id";
-    let trusted = named(&|source| source.options.trusted);
     let [security, other] =
         [Label::Security, Label::Other].map(|label| named(&|it| it.options.label == Some(label)));
-    db.rows(sql, (trusted, security, other, with_reddit, most, TEXT_CHARS), |row| {
-        let (text, origin, label, event): (_, u8, Option<bool>, i64) = row.try_into()?;
-        let (origin, is_positive) = match origin {
-            0 => (Origin::Mark, label == Some(true)),
-            1 => (Origin::Analyzer, true),
-            2 | 3 => (Origin::Source, origin == 2),
-            _ => (Origin::BuiltIn, false),
+    let teachers =
+        Teachers { trusted: named(&|source| source.options.trusted), security, other, with_reddit };
+    let example = |(text, ground, event): (String, Ground, i64)| {
+        let (origin, is_positive) = match ground {
+            Ground::Mark(label) => (Origin::Mark, label),
+            Ground::NamesAnAsset => (Origin::Analyzer, true),
+            Ground::Source(label) => (Origin::Source, label),
+            Ground::None => (Origin::BuiltIn, false),
         };
-        Ok(Example::new(text, is_positive, origin, &event.to_string()))
-    })
+        Example::new(text, is_positive, origin, &event.to_string())
+    };
+    Ok(training::texts(db, &teachers, most)?.into_iter().map(example).collect())
 }
 
 /// Marked links, then indicators and the links of the latest documents.
@@ -136,16 +119,12 @@ fn links(db: Db, most: i64) -> Result<Vec<Example>> {
             Example::new(address.canonical(), is_phishing, origin, address.site()),
         ))
     };
-    let mut marked: Vec<_> = decisions::on_links(db)?.0.into_iter().collect();
+    let mut marked: Vec<_> = LinkMarks::read(db)?.0.into_iter().collect();
     marked.sort_unstable();
     let marked =
         marked.iter().filter_map(|(url, verdict)| example(url, *verdict == Verdict::Phishing, Origin::Mark));
     let (marked_sites, mut examples): (HashSet<String>, Vec<Example>) = marked.unzip();
-    let sql = "SELECT * FROM (SELECT value FROM indicators WHERE host IS NOT NULL ORDER BY document DESC LIMIT ?1)
-               UNION SELECT * FROM (SELECT link.value ->> 'url'
-                   FROM (SELECT scan FROM bodies ORDER BY document DESC LIMIT 10 * ?1), json_each(scan, '$.links') link
-                   WHERE link.key < 5 AND link.value ->> 'url' IS NOT NULL LIMIT 2 * ?1)";
-    let stored = db.values::<String>(sql, [most])?;
+    let stored = training::links(db, most)?;
     let others = stored.iter().filter_map(|url| example(url, false, Origin::BuiltIn));
     // On a marked site, the built-in model's opinion is the one being corrected.
     examples.extend(others.filter(|(site, _)| !marked_sites.contains(site)).map(|(_, example)| example));

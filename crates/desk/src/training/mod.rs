@@ -14,15 +14,15 @@ use std::path::Path;
 pub use examples::{Example, Origin};
 use learn::{Model, Precision};
 use links::{Link, Verdict};
-pub use models::{ModelRecord, Standing, Target};
+pub use models::ModelRecord;
 use serde::{Deserialize, Serialize};
 
 use self::gate::Trial;
 use crate::home::Job;
-use crate::{Desk, Error, Result};
+use crate::{Desk, Error, ModelStatus, Result, Target};
 
-const LEAST_TESTS: usize = 3;
-const LEAST_LESSONS: usize = 8;
+const LEAST_TO_TEST_WITH: usize = 3;
+const LEAST_TO_TRAIN_ON: usize = 8;
 
 /// Which model to train.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,28 +99,29 @@ impl Desk {
         let _lock = self.home.lock(Job::Retrain, || ())?;
         let built_in = method.built_in()?;
         let examples = self.examples(method, &built_in)?;
-        let (tests, lessons): (Vec<&Example>, Vec<&Example>) =
+        let (tests, training): (Vec<&Example>, Vec<&Example>) =
             examples.iter().partition(|example| example.held_out);
-        check_enough(method, &lessons, &tests)?;
+        check_enough(method, &training, &tests)?;
 
         let (id, folder) = self.next_model()?;
         // A run that died may have left it.
         discard(&folder)?;
-        let refused = self.models()?.into_iter().filter(|model| model.standing == Standing::Refused);
+        let refused = self.models()?.into_iter().filter(|model| model.status == ModelStatus::Refused);
         refused.filter_map(|model| model.folder).try_for_each(|folder| discard(&folder))?;
         match method {
-            Method::Doc2Vec => fit::doc2vec(&lessons, &folder, &mut progress)?,
-            Method::Bert | Method::Url => fit::bert(method, &built_in, &lessons, &folder, &mut progress)?,
+            Method::Doc2Vec => fit::doc2vec(&training, &folder, &mut progress)?,
+            Method::Bert | Method::Url => fit::bert(method, &built_in, &training, &folder, &mut progress)?,
         }
         let target = method.target();
-        let before = self.answers(target, self.model_folder(target)?.as_deref(), &tests)?;
-        let report = report(method, &lessons, &tests, &before, &self.answers(target, Some(&folder), &tests)?);
+        let before = self.predictions(target, self.model_folder(target)?.as_deref(), &tests)?;
+        let report =
+            report(method, &training, &tests, &before, &self.predictions(target, Some(&folder), &tests)?);
         self.record_model(id, target, &report)?;
         Ok(self.models()?.swap_remove(0))
     }
 
     /// Which of `tests` a model takes for positive, as the desk would use it.
-    fn answers(&self, target: Target, folder: Option<&Path>, tests: &[&Example]) -> Result<Vec<bool>> {
+    fn predictions(&self, target: Target, folder: Option<&Path>, tests: &[&Example]) -> Result<Vec<bool>> {
         let inputs: Vec<&str> = tests.iter().map(|example| example.input.as_str()).collect();
         let folder = folder.map(Path::to_owned);
         let config = scan::Config { link_marks: Vec::new(), ..self.scan_config()? };
@@ -142,11 +143,11 @@ fn discard(folder: &Path) -> Result<()> {
     if folder.exists() { fs::remove_dir_all(folder).map_err(Error::at(folder)) } else { Ok(()) }
 }
 
-fn check_enough(method: Method, lessons: &[&Example], tests: &[&Example]) -> Result<()> {
+fn check_enough(method: Method, training: &[&Example], tests: &[&Example]) -> Result<()> {
     let own =
         |examples: &[&Example]| examples.iter().filter(|example| example.origin != Origin::BuiltIn).count();
-    let (lessons, tests) = (own(lessons), own(tests));
-    if lessons >= LEAST_LESSONS && tests >= LEAST_TESTS {
+    let (training, tests) = (own(training), own(tests));
+    if training >= LEAST_TO_TRAIN_ON && tests >= LEAST_TO_TEST_WITH {
         return Ok(());
     }
     let remedy = match method {
@@ -154,14 +155,14 @@ fn check_enough(method: Method, lessons: &[&Example], tests: &[&Example]) -> Res
         _ => "mark more documents as confirmed or not-security, or label a source",
     };
     Err(Error::Refused(format!(
-        "too little to learn from: the examples number {lessons} to train on and {tests} to test with, \
-         where {LEAST_LESSONS} and {LEAST_TESTS} are the least; {remedy}"
+        "too little to learn from: the examples number {training} to train on and {tests} to test with, \
+         where {LEAST_TO_TRAIN_ON} and {LEAST_TO_TEST_WITH} are the least; {remedy}"
     )))
 }
 
 fn report(
     method: Method,
-    lessons: &[&Example],
+    training: &[&Example],
     tests: &[&Example],
     before: &[bool],
     after: &[bool],
@@ -180,7 +181,7 @@ fn report(
     let [marks, labelled, built_in] =
         [Trial::is_mark, Trial::is_labelled, Trial::is_built_in].map(|among| gate::compare(&trials, among));
     let mut trained_on = BTreeMap::new();
-    lessons.iter().for_each(|example| *trained_on.entry(example.origin).or_default() += 1);
+    training.iter().for_each(|example| *trained_on.entry(example.origin).or_default() += 1);
     let objection = gate::objection(&trials);
     let reason = objection.unwrap_or("it is no worse than the model in use").to_owned();
     TrainingReport { method, promoted: objection.is_none(), reason, trained_on, marks, labelled, built_in }

@@ -1,36 +1,12 @@
-//! The user's own models: which is in use, and the way back.
+//! The user's own models: what became of each, and the way back.
 
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::store::{Db, Json, Time, Word, now};
+use crate::store::models::{self, ModelStatus, Row, Target};
 use crate::{Desk, Error, Result, TrainingReport};
-
-/// What a model does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Target {
-    /// It filters text.
-    Filter,
-    /// It judges links.
-    Url,
-}
-
-/// What became of a retrained model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    /// It is in use.
-    Active,
-    /// A later one has taken its place; a rollback returns to it.
-    Superseded,
-    /// It was not shown to be as good as the one in use.
-    Refused,
-    /// It was in use, and was taken back.
-    RolledBack,
-}
 
 /// One run of `retrain`.
 #[derive(Clone, Debug, Serialize)]
@@ -40,7 +16,8 @@ pub struct ModelRecord {
     /// What it does.
     pub target: Target,
     /// What became of it.
-    pub standing: Standing,
+    #[serde(rename = "standing")]
+    pub status: ModelStatus,
     /// When it was trained.
     pub trained: Timestamp,
     /// Its folder, which `--model` takes. That of a refused model is kept only until the next run.
@@ -53,66 +30,50 @@ pub struct ModelRecord {
 impl Desk {
     /// Every retrained model, the latest first. Where none is active, the built-in one is in use.
     pub fn models(&self) -> Result<Vec<ModelRecord>> {
-        let sql = "SELECT id, target, standing, trained, report FROM models ORDER BY id DESC";
-        self.store.read(|db| {
-            db.rows(sql, [], |row| {
-                let (id, Word(target), Word(standing), Time(trained), Json(report)) = row.try_into()?;
-                let folder = Some(self.folder_of(id))
-                    .filter(|folder| standing != Standing::Refused || folder.exists());
-                Ok(ModelRecord { id, target, standing, trained, folder, report })
-            })
-        })
+        let record = |Row { id, target, status, trained, report }| {
+            let folder = Some(self.folder_of_model(id))
+                .filter(|folder| status != ModelStatus::Refused || folder.exists());
+            ModelRecord { id, target, status, trained, folder, report }
+        };
+        Ok(self.store.read(models::all)?.into_iter().map(record).collect())
     }
 
-    /// The folder of the retrained model in use; `None` for the built-in one.
-    pub fn model_folder(&self, target: Target) -> Result<Option<PathBuf>> {
-        Ok(self.store.read(|db| latest(db, target, Standing::Active))?.map(|id| self.folder_of(id)))
-    }
-
-    /// Goes back to the model before the active one. Returns its number, or `None` for the built-in model.
-    pub fn roll_back(&self, target: Target) -> Result<Option<i64>> {
+    /// Goes back to the model before the active one. Returns its number, or `None` for the built-in model. If `seen`
+    /// is given, that must be the number of the active one.
+    pub fn roll_back(&self, target: Target, seen: Option<i64>) -> Result<Option<i64>> {
         self.store.write(|db| {
-            let active = latest(db, target, Standing::Active)?;
+            let active = models::latest(db, target, ModelStatus::Active)?;
+            if seen.is_some() && seen != active {
+                let in_use = active.map_or_else(|| "the built-in model".into(), |id| format!("model {id}"));
+                return Err(Error::Changed(format!("{in_use} is now in use")));
+            }
             let active =
                 active.ok_or_else(|| Error::Refused("the built-in model is already in use".into()))?;
-            set_standing(db, active, Standing::RolledBack)?;
-            let earlier = latest(db, target, Standing::Superseded)?;
-            earlier.map(|id| set_standing(db, id, Standing::Active)).transpose()?;
+            models::set_status(db, active, ModelStatus::RolledBack)?;
+            let earlier = models::latest(db, target, ModelStatus::Superseded)?;
+            earlier.map(|id| models::set_status(db, id, ModelStatus::Active)).transpose()?;
             db.advance_revision()?;
             Ok(earlier)
         })
     }
 
-    fn folder_of(&self, id: i64) -> PathBuf {
-        self.home.path("models").join(id.to_string())
-    }
-
     /// The number and folder of the next model. Only the holder of the retraining lock may ask.
-    pub(crate) fn next_model(&self) -> Result<(i64, PathBuf)> {
-        let id = self.store.read(|db| db.value("SELECT max(id) FROM models", []))?.unwrap_or(0) + 1;
-        Ok((id, self.folder_of(id)))
+    pub(super) fn next_model(&self) -> Result<(i64, PathBuf)> {
+        let id = self.store.read(models::next_id)?;
+        Ok((id, self.folder_of_model(id)))
     }
 
     /// Until this is stored, nothing refers to the model's folder, so a crash leaves the old model in use.
-    pub(crate) fn record_model(&self, id: i64, target: Target, report: &TrainingReport) -> Result<()> {
+    pub(super) fn record_model(&self, id: i64, target: Target, report: &TrainingReport) -> Result<()> {
         self.store.write(|db| {
-            let standing = if report.promoted { Standing::Active } else { Standing::Refused };
-            if report.promoted {
-                latest(db, target, Standing::Active)?
-                    .map(|id| set_standing(db, id, Standing::Superseded))
-                    .transpose()?;
-                db.advance_revision()?;
+            if !report.promoted {
+                return models::insert(db, id, target, ModelStatus::Refused, report);
             }
-            let values = (id, Word(target), Word(standing), now(), Json(report));
-            db.run("INSERT INTO models VALUES (?, ?, ?, ?, ?)", values).map(drop)
+            if let Some(active) = models::latest(db, target, ModelStatus::Active)? {
+                models::set_status(db, active, ModelStatus::Superseded)?;
+            }
+            db.advance_revision()?;
+            models::insert(db, id, target, ModelStatus::Active, report)
         })
     }
-}
-
-fn latest(db: Db, target: Target, standing: Standing) -> Result<Option<i64>> {
-    db.value("SELECT max(id) FROM models WHERE target = ? AND standing = ?", (Word(target), Word(standing)))
-}
-
-fn set_standing(db: Db, id: i64, standing: Standing) -> Result<usize> {
-    db.run("UPDATE models SET standing = ? WHERE id = ?", (Word(standing), id))
 }

@@ -46,7 +46,8 @@ pub(super) struct Stories {
 
 pub(super) async fn stories(app: Shared, Query(query): Query<Stories>) -> Reply<Vec<Story>> {
     let Stories { state, tier, asset, source, q: words, offset, limit } = query;
-    let filter = StoryFilter { state, tier, asset, source, words, offset, limit: within_limit(limit)? };
+    let (state, limit) = (Some(state), within_limit(limit)?);
+    let filter = StoryFilter { state, tier, asset, source, words, offset, limit, ..StoryFilter::default() };
     reply(app, move |app| Ok(app.desk.stories(&filter)?)).await
 }
 
@@ -62,7 +63,7 @@ pub(super) struct Search {
 }
 
 pub(super) async fn search(app: Shared, Query(search): Query<Search>) -> Reply<Vec<StoredDocument>> {
-    reply(app, move |app| Ok(app.desk.search(&search.q, within_limit(search.limit)?)?)).await
+    reply(app, move |app| Ok(app.desk.search(&search.q, 0, within_limit(search.limit)?)?)).await
 }
 
 pub(super) async fn affected(app: Shared, Path(cve): Path<String>) -> Reply<Affected> {
@@ -152,7 +153,8 @@ impl TryFrom<Map<String, Value>> for GivenAsset {
     fn try_from(fields: Map<String, Value>) -> serde_json::Result<Self> {
         let fields = Value::from(fields);
         let asset = Asset::deserialize(&fields)?;
-        refuse_unknown(&fields, &asset, &["version_was_number", "id", "affected", "unknown"])?;
+        let added = ["id", "matched", "affected", "unknown", "end_of_life", "missing_source", "revision"];
+        refuse_unknown(&fields, &asset, &[&added[..], &["version_was_number"]].concat())?;
         Ok(Self(asset))
     }
 }

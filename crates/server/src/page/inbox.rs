@@ -30,7 +30,8 @@ impl Filters {
     fn for_desk(&self) -> StoryFilter {
         let given = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
         StoryFilter {
-            state: show::from_word(&self.state).unwrap_or_default(),
+            // A search looks in every state.
+            state: show::from_word(&self.state).or(self.q.trim().is_empty().then_some(State::Open)),
             tier: show::from_word(&self.tier),
             asset: self.asset.parse().ok(),
             source: given(&self.source),
@@ -38,6 +39,7 @@ impl Filters {
             offset: u32::from(self.page) * PAGE_STORIES,
             // One more tells whether there is another page.
             limit: PAGE_STORIES + 1,
+            ..StoryFilter::default()
         }
     }
 
@@ -128,7 +130,7 @@ pub(super) async fn documents(app: Shared, visit: Visit, Query(filters): Query<F
         let words = filters.q.trim().to_owned();
         let documents = match words.is_empty() {
             true => app.desk.review(PAGE_DOCUMENTS)?,
-            false => app.desk.search(&words, PAGE_DOCUMENTS)?,
+            false => app.desk.search(&words, 0, PAGE_DOCUMENTS)?,
         };
         render(&Documents { visit, words, documents })
     })

@@ -27,7 +27,7 @@ fn address(mark: &Mark) -> Option<String> {
         Mark::NotOurs { id } | Mark::Handled { id } | Mark::Duplicate { id, .. } => {
             Some(format!("/stories/{id}"))
         }
-        Mark::Link { .. } => None,
+        mark => mark.asset().map(|asset| format!("/assets/{asset}")),
     }
 }
 

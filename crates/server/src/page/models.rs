@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::Form;
 use axum::response::Redirect;
-use desk::{Method, ModelRecord, Standing, Target};
+use desk::{Method, ModelRecord, ModelStatus, Target};
 use learn::{Kind, Model};
 use serde::Deserialize;
 
@@ -52,7 +52,7 @@ pub(super) async fn list(app: Shared, visit: Visit) -> Page {
         let (activity, records) = (chores.activity(), desk.models()?);
         let card = |target, kind| -> Answer<Card> {
             let active =
-                records.iter().find(|it| it.target == target && it.standing == Standing::Active).cloned();
+                records.iter().find(|it| it.target == target && it.status == ModelStatus::Active).cloned();
             Ok(Card { target, active, built_in_scores: scores(models.built_in(kind)?) })
         };
         let cards = [card(Target::Filter, Kind::Text)?, card(Target::Url, Kind::Url)?];
@@ -78,7 +78,7 @@ pub(super) struct RollBack {
 pub(super) async fn roll_back(app: Shared, Form(RollBack { target }): Form<RollBack>) -> Answer<Redirect> {
     app.blocking(move |app| {
         let model =
-            app.desk.roll_back(target)?.map_or("The built-in model".into(), |id| format!("Model {id}"));
+            app.desk.roll_back(target, None)?.map_or("The built-in model".into(), |id| format!("Model {id}"));
         app.refresh_models();
         Ok(app.notices.show_at(PAGE, Notice::new(format!("{model} is in use again."))))
     })

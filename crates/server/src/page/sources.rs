@@ -1,14 +1,13 @@
 //! Sources: their health, and changes to them.
 
 use std::io::Write;
-use std::path::Path;
 
 use askama::Template;
 use axum::Form;
 use axum::response::Redirect;
-use desk::{DestinationStatus, Health, SourceOptions, SourceStatus};
+use desk::{AddedSources, DestinationStatus, Health, SourceOptions, SourceStatus, first_few};
 use serde::Deserialize;
-use sources::Source;
+use sources::{Listing, Source};
 
 use super::upload::Upload;
 use super::{Notice, Page, Visit, render, show};
@@ -58,7 +57,7 @@ pub(super) struct NewSource {
 pub(super) async fn add(app: Shared, Form(new): Form<NewSource>) -> Answer<Redirect> {
     let NewSource { address, name, label, trusted, private, full_text } = new;
     // The token must not open the server's own files.
-    if is_local(&address.parse().map_err(Failure::refused)?) {
+    if address.parse::<Source>().map_err(Failure::refused)?.is_local() {
         return Err(Failure::refused(
             "a feed's address starts with https://, and a service is named like nvd or osv:PyPI; \
              a file or folder is added on the server, with `threatsift source add`",
@@ -87,7 +86,7 @@ pub(super) async fn import(app: Shared, mut upload: Upload) -> Answer<Redirect> 
         let path = file.path().to_string_lossy();
         let by_its_name =
             |error: sources::Error| Failure::refused(error.to_string().replace(&*path, &upload.name));
-        if Source::expand(&path).map_err(by_its_name)?.iter().any(is_local) {
+        if Listing::read(&path).map_err(by_its_name)?.sources.iter().any(Source::is_local) {
             return Err(Failure::refused(format!("{} is not an OPML list of feeds", upload.name)));
         }
         Ok(added(app, &app.desk.add_source(&path, None, SourceOptions::default())?))
@@ -99,18 +98,11 @@ pub(super) async fn add_starters(app: Shared) -> Answer<Redirect> {
     app.blocking(|app| Ok(added(app, &app.desk.add_starter_sources()?))).await
 }
 
-fn is_local(source: &Source) -> bool {
-    Path::new(source.address()).is_absolute()
-}
-
-fn added(app: &App, names: &[String]) -> Redirect {
+fn added(app: &App, added: &AddedSources) -> Redirect {
     app.chores.collect_now(false);
-    let text = match names {
-        [] => "That is already being collected.".into(),
-        [name] => format!("Added {name}."),
-        names => format!("Added {} sources.", names.len()),
-    };
-    app.notices.show_at(PAGE, Notice::new(text))
+    let text: Vec<String> =
+        [added.describe()].into_iter().chain(first_few(&added.problems, 3, "left out")).collect();
+    app.notices.show_at(PAGE, Notice::new(text.join(" ")))
 }
 
 #[derive(Deserialize)]
@@ -130,9 +122,13 @@ enum Action {
 pub(super) async fn change(app: Shared, Form(Change { name, action }): Form<Change>) -> Answer<Redirect> {
     app.blocking(move |App { desk, notices, .. }| {
         let done = match action {
-            Action::Pause => desk.change_source(&name, |options| options.paused = true).map(|()| "Paused"),
-            Action::Resume => desk.change_source(&name, |options| options.paused = false).map(|()| "Resumed"),
-            Action::Remove => desk.remove_source(&name).map(|()| "Removed"),
+            Action::Pause => {
+                desk.change_source(&name, |source| source.options.paused = true).map(|_| "Paused")
+            }
+            Action::Resume => {
+                desk.change_source(&name, |source| source.options.paused = false).map(|_| "Resumed")
+            }
+            Action::Remove => desk.remove_source(&name).map(|_| "Removed"),
         }?;
         Ok(notices.show_at(PAGE, Notice::new(format!("{done} {name}."))))
     })

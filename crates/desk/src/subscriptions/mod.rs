@@ -1,0 +1,226 @@
+//! `sources.toml`: what the desk collects. An address may hold a secret, so it is kept here alone.
+
+mod file;
+mod sync;
+
+use std::collections::BTreeSet;
+
+pub use file::{Label, SourceOptions, Subscription};
+use sources::{Listing, Source};
+
+use crate::store::{self, Db};
+use crate::{Desk, Error, Result};
+
+/// What adding sources did.
+#[derive(Clone, Debug, Default)]
+pub struct AddedSources {
+    /// The names of those that are new.
+    pub names: Vec<String>,
+    /// Those that were sources already, with their options. They become private if that was asked for, and are
+    /// otherwise left as they were.
+    pub known: Vec<(String, SourceOptions)>,
+    /// The entries of an OPML file that were left out, and why.
+    pub problems: Vec<String>,
+}
+
+impl AddedSources {
+    /// In a sentence or two.
+    pub fn describe(&self) -> String {
+        match (&self.names[..], &self.known[..]) {
+            ([name], _) => format!("Added {name}."),
+            ([], [(name, options)]) => {
+                let states = [(options.paused, " It is paused."), (options.private, " It is private.")];
+                let states: String = states.iter().filter(|state| state.0).map(|state| state.1).collect();
+                format!("That is a source already, named {name}.{states}")
+            }
+            ([], _) => "Those are sources already.".into(),
+            (names, _) => format!("Added {} sources.", names.len()),
+        }
+    }
+
+    fn add(&mut self, all: &mut Vec<Subscription>, source: &Source, name: &str, options: SourceOptions) {
+        if let Some(known) = all.iter_mut().find(|known| known.address == source.address()) {
+            known.options.private |= options.private;
+            return self.known.push((known.name.clone(), known.options));
+        }
+        let name = free_name(name, |name| all.iter().any(|known| known.name == name));
+        self.names.push(name.clone());
+        all.push(Subscription { name, address: source.address().into(), options });
+    }
+}
+
+/// `wanted`, with a number after it if it is taken.
+fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|copy| format!("{wanted} ({copy})"));
+    [wanted.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+impl Desk {
+    /// Adds a URL, file, folder or service, or each feed of an OPML file.
+    pub fn add_source(
+        &self,
+        address: &str,
+        name: Option<&str>,
+        options: SourceOptions,
+    ) -> Result<AddedSources> {
+        let Listing { sources, problems } = Listing::read(address)?;
+        let name = name.map(str::trim);
+        if name.is_some() && sources.len() > 1 {
+            return Err(Error::Refused(format!("one name cannot serve {} feeds", sources.len())));
+        }
+        self.edit_subscriptions(|all, _| {
+            let mut added = AddedSources { problems, ..AddedSources::default() };
+            for source in &sources {
+                if let Some(name) = name.filter(|_| all.iter().all(|known| known.address != source.address()))
+                {
+                    check_name(all, name)?;
+                }
+                added.add(all, source, name.unwrap_or(&source.name()), options);
+            }
+            Ok(added)
+        })
+    }
+
+    /// Adds the starter list of feeds and services.
+    pub fn add_starter_sources(&self) -> Result<AddedSources> {
+        self.edit_subscriptions(|all, _| {
+            let mut added = AddedSources::default();
+            for starter in sources::STARTER {
+                let options = SourceOptions {
+                    label: starter.security.then_some(Label::Security),
+                    trusted: starter.security,
+                    full_text: starter.full_text,
+                    ..SourceOptions::default()
+                };
+                added.add(all, &starter.address.parse()?, starter.name, options);
+            }
+            Ok(added)
+        })
+    }
+
+    /// Changes a source's name, address or options. It keeps its documents.
+    pub fn change_source(&self, name: &str, change: impl FnOnce(&mut Subscription)) -> Result<ChangedSource> {
+        self.edit_subscriptions(|all, db| {
+            let at = position(all, name)?;
+            let old = all.remove(at);
+            let mut new = old.clone();
+            change(&mut new);
+            new.name = new.name.trim().to_owned();
+            check_name(all, &new.name)?;
+            if new.address != old.address {
+                new.address = single_address(all, &new.address)?;
+                // Nothing else would tell that it is the same source, if its name changes too.
+                sync::readdress(db, &old.name, &new.address)?;
+            }
+            let changed = ChangedSource { name: new.name.clone(), changes: old.changes_to(&new) };
+            all.insert(at, new);
+            Ok(changed)
+        })
+    }
+
+    /// Stops collecting a source, and returns its name. Its documents stay until retention takes them.
+    pub fn remove_source(&self, name: &str) -> Result<String> {
+        self.edit_subscriptions(|all, _| Ok(all.remove(position(all, name)?).name))
+    }
+
+    pub(crate) fn subscriptions(&self) -> Result<Vec<Subscription>> {
+        file::read(&self.home)
+    }
+
+    /// Makes the database agree with the file, which can be edited by hand, and returns what the file holds.
+    pub(crate) fn sync_sources(&self, db: Db) -> Result<Vec<Subscription>> {
+        let all = self.subscriptions()?;
+        sync::sync(db, &all)?;
+        Ok(all)
+    }
+
+    /// The file is written inside the transaction, so that nobody syncs the database with an older one.
+    fn edit_subscriptions<T>(&self, edit: impl FnOnce(&mut Vec<Subscription>, Db) -> Result<T>) -> Result<T> {
+        let result = self.store.write(|db| {
+            let mut all = self.sync_sources(db)?;
+            let result = edit(&mut all, db)?;
+            sync::sync(db, &all)?;
+            file::write(&self.home, all)?;
+            Ok(result)
+        })?;
+        self.catch_up_if_idle()?;
+        Ok(result)
+    }
+
+    /// The first release built a source's name from its whole address, where a token may stand. This shortens such
+    /// names once, and wipes them from the database.
+    pub(crate) fn shorten_old_source_names(&self) -> Result<()> {
+        if self.store.read(|db| db.counter(store::Counter::OldSourceNames))? == 0 {
+            return Ok(());
+        }
+        self.store.write(|db| {
+            let mut all = self.sync_sources(db)?;
+            let stored = store::sources::all(db)?;
+            let mut taken: BTreeSet<String> = stored.iter().map(|source| source.name.clone()).collect();
+            let mut is_edited = false;
+            for mut source in stored {
+                let Some(short) = sources::name_without_path(&source.name) else { continue };
+                let short = free_name(&short, |name| taken.contains(name));
+                taken.insert(short.clone());
+                store::sources::rename_in_stories(db, &source.name, &short)?;
+                if let Some(subscription) = all.iter_mut().find(|it| it.name == source.name) {
+                    (subscription.name, is_edited) = (short.clone(), true);
+                }
+                source.name = short;
+                store::sources::save(db, &[&source])?;
+            }
+            store::sources::clear_problems(db, "its last collection failed; `threatsift collect` says why")?;
+            if is_edited { file::write(&self.home, all) } else { Ok(()) }
+        })?;
+        self.store.scrub()?;
+        self.store.write(|db| db.set_counter(store::Counter::OldSourceNames, 0))
+    }
+}
+
+/// What changing a source did.
+#[derive(Clone, Debug)]
+pub struct ChangedSource {
+    /// Its name now.
+    pub name: String,
+    /// Each change, in words that follow the name.
+    pub changes: Vec<String>,
+}
+
+impl ChangedSource {
+    /// In a sentence.
+    pub fn describe(&self) -> String {
+        match &self.changes[..] {
+            [] => format!("Nothing changed in {}.", self.name),
+            changes => format!("{} {}.", self.name, changes.join(", and ")),
+        }
+    }
+}
+
+fn check_name(others: &[Subscription], name: &str) -> Result<()> {
+    if name.is_empty() || others.iter().any(|other| other.name == name) {
+        return Err(Error::Refused(format!("the name {name:?} is empty or taken")));
+    }
+    Ok(())
+}
+
+/// The address in its stored form, if it is that of one source which is not among `others`.
+fn single_address(others: &[Subscription], address: &str) -> Result<String> {
+    let Ok([source]) = <[Source; 1]>::try_from(Listing::read(address)?.sources) else {
+        return Err(Error::Refused("that is a list of feeds: add it with `threatsift source add`".into()));
+    };
+    match others.iter().find(|other| other.address == source.address()) {
+        Some(other) => Err(Error::Refused(format!("the source {} has that address", other.name))),
+        None => Ok(source.address().into()),
+    }
+}
+
+/// Finds a source by its name, or by the address that it was added with.
+pub(crate) fn position(all: &[Subscription], name: &str) -> Result<usize> {
+    let by_address = || {
+        let source: Source = name.parse().ok()?;
+        all.iter().position(|known| known.address == source.address())
+    };
+    let found = all.iter().position(|known| known.name == name).or_else(by_address);
+    found
+        .ok_or_else(|| Error::NotFound("no source has that name; `threatsift source list` shows them".into()))
+}

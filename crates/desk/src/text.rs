@@ -1,0 +1,45 @@
+//! Strangers' text, made short and safe to show.
+
+use links::IndicatorKind;
+
+/// The start of a text on one line, cut between words where it can be.
+pub(crate) fn excerpt(text: &str, most_chars: usize) -> String {
+    let (mut excerpt, mut room) = (String::new(), most_chars);
+    for word in text.split_whitespace() {
+        let chars = word.chars().count();
+        if chars > room {
+            if room > most_chars / 2 {
+                excerpt.extend(word.chars().take(room));
+            }
+            return format!("{}…", excerpt.trim_end());
+        }
+        excerpt.extend([word, " "]);
+        room = room.saturating_sub(chars + 1);
+    }
+    excerpt.trim_end().to_owned()
+}
+
+/// The first `most` items, then a count of the others.
+pub fn first_few(items: &[impl ToString], most: usize, plural: &str) -> Vec<String> {
+    let shown = if items.len() <= most.saturating_add(1) { items.len() } else { most };
+    let more = (shown < items.len()).then(|| format!("and {} more {plural}", items.len() - shown));
+    items[..shown].iter().map(ToString::to_string).chain(more).collect()
+}
+
+/// A stranger's line, with its URLs defanged and nothing in it that steers a terminal.
+pub fn defuse(text: &str) -> String {
+    let (mut defused, mut at) = (String::new(), 0);
+    for found in links::find_indicators(text) {
+        if found.kind == IndicatorKind::Url && !found.defanged && found.range.start >= at {
+            defused.extend([&text[at..found.range.start], &links::defang(&text[found.range.clone()])]);
+            at = found.range.end;
+        }
+    }
+    tables::printable(&(defused + &text[at..])).into_owned()
+}
+
+/// The text with nothing in it that Markdown reads as markup.
+pub(crate) fn markdown(text: &str) -> String {
+    let escape = |c| r"\`*_[]<>|&~!#$@".contains(c).then_some('\\');
+    text.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
+}
