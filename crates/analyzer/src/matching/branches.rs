@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use crate::version::{Scheme, Version};
 use crate::{Bound, Role, Statement, Versions};
 
+const LIST_ENDS: [&str; 4] = ["below.", "earlier.", "prior.", "lower."];
 const TOO_COARSE: &str = "the version on file or the range is not exact enough to tell";
 const TENTATIVE: &str = "the text does not plainly say that this version is safe";
 
@@ -115,7 +116,10 @@ impl<'a> Read<'a> {
     /// Whether the two stand in one sentence or are lines of a list, and so speak of different branches.
     fn is_listed_with(&self, other: &Self) -> bool {
         let is_line = |read: &Self| {
-            read.statement.evidence.as_ref().is_none_or(|line| !line.ends_with('.') || line.len() < 48)
+            read.statement.evidence.as_ref().is_none_or(|line| {
+                !line.ends_with('.')
+                    || line.split(' ').count() < 8 && LIST_ENDS.iter().any(|end| line.ends_with(end))
+            })
         };
         self.statement.evidence == other.statement.evidence || is_line(self) && is_line(other)
     }
@@ -135,10 +139,16 @@ pub(crate) fn judge(version: &Version, scheme: Scheme, statements: &[Statement])
     for (index, statement) in statements.iter().enumerate() {
         match Read::new(index, statement, scheme, version) {
             Some(read) => reads.push(read),
-            None if statement.role == Role::Affected && !matches!(statement.versions, Versions::One(_)) => {
-                unreadable = Some(index)
+            None => {
+                // One version matters only if it may be of this version's branch, as 7.0 U3 is for 7.0.2.
+                let is_kin = |end| Version::parse(end, scheme).is_some_and(|end| end.shared(version) > 0);
+                let matters = match statement.role {
+                    Role::Affected if !statement.versions.is_single() => true,
+                    Role::Affected | Role::Fixed => statement.versions.ends().any(is_kin),
+                    Role::Unaffected | Role::Unclear => false,
+                };
+                unreadable = unreadable.or(matters.then_some(index));
             }
-            None => {}
         }
     }
     let case = Case { version, reads };
@@ -202,12 +212,18 @@ impl Case<'_> {
             }
             (None, Some(denial)) if denial.statement.tentative => denial.doubt(TENTATIVE),
             (None, Some(denial)) => Ruling::Clear { statement: denial.index },
-            (Some(holder), None) => match passed
-                .filter(|(fix, limit)| fix.is(Role::Fixed) && holder.single() == Some(&limit.version))
-            {
-                Some(_) => holder.doubt("the text gives this version both as affected and as fixed"),
-                None => self.exposed(holder),
-            },
+            (Some(holder), None) => {
+                let is_fix = |(fix, limit): (&Read<'_>, &End)| {
+                    fix.is(Role::Fixed) && !fix.statement.tentative && limit.version == *version
+                };
+                let is_last = holder.high.as_ref().is_some_and(|high| high.version == *version);
+                let is_outdone = self.decisive(false).is_some_and(|(_, limit)| limit.version > *version);
+                if is_last && !is_outdone && self.limits().any(is_fix) {
+                    holder.doubt("the text gives this version both as affected and as fixed")
+                } else {
+                    self.exposed(holder)
+                }
+            }
             (None, None) => match (passed, sure) {
                 (Some(passed), Some(sure)) if closeness(version, sure.1) == closeness(version, passed.1) => {
                     self.clearance(sure)
@@ -272,7 +288,7 @@ impl Case<'_> {
             {
                 let is_vague =
                     low.version.extends(version) || limit.version.extends(&low.version) && !limit.included;
-                let is_named = self.reads.iter().any(|read| read.single().is_some() && read.covers(version));
+                let is_named = self.reads.iter().any(|read| read.is(Role::Unclear) && read.covers(version));
                 if is_vague || is_named {
                     range.doubt(TOO_COARSE)
                 } else {
@@ -291,27 +307,25 @@ impl Case<'_> {
             return read.doubt(TOO_COARSE);
         }
         let is_on_branch = version.is_on_branch_of(&limit.version);
-        let beyond = self.reads.iter().find(|other| {
+        let is_beyond = |other: &&Read<'_>| {
             let Some(single) =
-                other.single().filter(|single| limit.is_passed_by(single) && **single != limit.version)
+                other.single().filter(|&single| limit.is_passed_by(single) && *single != limit.version)
             else {
-                return other.is(Role::Unclear)
-                    && !other.statement.tentative
-                    && other.contains(version)
-                    && other.high.is_none()
-                    && !read.is(Role::Fixed);
+                return false;
             };
-            let is_near = other.covers(version) || version.is_on_branch_of(single);
+            let is_near = other.covers(version) || single.depth() > 2 && version.is_on_branch_of(single);
+            let has_own_limit =
+                self.limits().any(|(_, limit)| limit.version.extends(single) && !version.extends(single));
             match other.statement.role {
-                Role::Affected => is_near || single <= version || !is_on_branch,
+                Role::Affected => !has_own_limit && (is_near || single <= version || !is_on_branch),
                 _ => {
                     other.is(Role::Unclear)
                         && other.covers(version)
                         && (!is_on_branch || !other.statement.tentative)
                 }
             }
-        });
-        if let Some(other) = beyond {
+        };
+        if let Some(other) = self.reads.iter().find(is_beyond) {
             return other.doubt("the text also names a version beyond the fix");
         }
         // A list of fixes for several branches says nothing of another branch, unless its last fix opens one.
@@ -322,7 +336,11 @@ impl Case<'_> {
         let names_branch =
             read.low.as_ref().is_some_and(|low| limit.version.extends(&low.version) && !limit.included)
                 && !is_list;
-        let is_clear = is_on_branch || !names_branch && (has_ranges || !is_list || is_open);
+        // A fix that is written quite unlike the version may be another product's, or a section's number.
+        let is_alike = has_ranges
+            || version.shared(&limit.version) > 0
+            || version.depth().abs_diff(limit.version.depth()) < 2;
+        let is_clear = is_on_branch || is_alike && !names_branch && (has_ranges || !is_list || is_open);
         if is_clear { Ruling::Clear { statement: read.index } } else { Ruling::Silent }
     }
 }

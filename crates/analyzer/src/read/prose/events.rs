@@ -1,73 +1,135 @@
 //! Events that have no CVE: breaches, malicious releases and campaigns. The title and the opening tell them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::model::Events;
 use super::owners::Group;
-use super::text::Text;
+use super::roles::Cues;
+use super::statements::Said;
 use super::text::class::*;
-use crate::Event;
+use super::text::{Class, Text};
+use crate::{Event, Role, Statement};
+
+/// Above this, the model's word for a victim or a round-up is taken.
+const LIKELY: f32 = 0.8;
 
 /// The title and the sentences after it that say what a text is about.
-pub(super) fn lead(text: &Text<'_>) -> Range<usize> {
+fn lead(text: &Text<'_>) -> Range<usize> {
     0..text.sentences.iter().take(3).next_back().map_or(0, |last| last.end)
 }
 
-pub(super) fn is_roundup(text: &Text<'_>) -> bool {
-    text.sentences.first().is_some_and(|first| text.has(&text.block(first.start).tokens, ROUND_UP))
+pub(super) fn is_roundup(text: &Text<'_>, judged: &Events) -> bool {
+    let Some(title) = text.sentences.first().map(|first| &text.block(first.start).tokens) else {
+        return false;
+    };
+    // "…, and 15 More Stories".
+    let is_counted = title.len() > 8 && matches!(text.back(title.end, 1), "more" | "stories");
+    judged.roundup > LIKELY || title.len() < 40 && (text.has(title, ROUND_UP) || is_counted)
+}
+
+pub(super) fn may_have_victims(text: &Text<'_>, judged: &Events) -> bool {
+    !judged.victims.is_empty() || text.has(&lead(text), MALICIOUS | BREACH | ATTACK)
 }
 
 /// Whether the text is about malicious code in something that its users install.
 pub(super) fn is_supply_chain(text: &Text<'_>) -> bool {
-    let is_shipped = |at: usize| {
-        text.is(at, ADD_ON | LABEL)
-            || matches!(text.word(at), "npm" | "pypi" | "installer" | "installers" | "update")
+    let is_poisoned = |at: usize| {
+        let near = text.before(at, 4).start..text.sentence(at).end.min(at + 7);
+        text.is(at, MALICIOUS) && (text.word(at).starts_with("supply") || text.has(&near, SHIPPED))
     };
-    lead(text).any(|at| {
-        let sentence = text.sentence(at);
-        let near = sentence.start.max(at.saturating_sub(5))..sentence.end.min(at + 6);
-        text.is(at, MALICIOUS)
-            && (text.word(at).starts_with("supply")
-                || near.into_iter().any(is_shipped) && !text.has(&sentence, SECURITY & !FLAW))
-    })
+    // A flaw that "a malicious package" can exploit is no such event.
+    let is_flaw =
+        |at: usize| text.is(at, FLAW) && !text.is(at, MALWARE) || text.word(at).starts_with("allow");
+    lead(text).any(is_poisoned) && !text.sentences[0].clone().any(is_flaw)
+}
+
+/// The products that an event befell, each with the token that names it.
+pub(super) fn victims(cues: &Cues<'_>, groups: &[Group], judged: &Events) -> BTreeMap<usize, (Event, usize)> {
+    let (text, lead) = (cues.text, lead(cues.text));
+    let is_supply_chain = is_supply_chain(text);
+    let mut victims = BTreeMap::new();
+    for group in groups.iter().take_while(|group| group.tokens.start < lead.end) {
+        let (start, bytes) = (group.tokens.start, text.bytes(&group.tokens));
+        let mut marked = judged.victims.iter().filter(|(.., score)| *score > LIKELY);
+        let marked = marked.find(|(_, victim, _)| victim.start < bytes.end && bytes.start < victim.end);
+        let Some(event) = event(text, group, is_supply_chain).or(marked.map(|&(event, ..)| event)) else {
+            continue;
+        };
+        // Malware "for Windows" and a worm "on npm" name where the attack takes place.
+        let is_place =
+            event != Event::Breach && text.is(start, SYSTEM | HOST) && !text.has_capital(start + 1);
+        for &product in group.products.iter().filter(|_| !is_place) {
+            if event == Event::Breach || !cues.names.products[product].is_vendor {
+                victims.entry(product).or_insert((event, start));
+            }
+        }
+    }
+    victims
 }
 
 /// What happened to some names in the lead, by the words beside them.
-pub(super) fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event> {
+fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event> {
     let Range { start, end } = group.tokens;
     let sentence = text.sentence(start);
-    let next = text.skip(end, |at| {
-        text.is(at, AUX | LABEL)
-            || text.word(at).starts_with(char::is_numeric)
-            || matches!(text.word(at), "data" | "users" | "accounts" | "customers" | "’" | "'" | "s")
-    });
-    let is_next = |class| sentence.contains(&next) && text.is(next, class);
+    // Between a victim and its verb stand only the words that describe it: "Foo careers platform was hacked".
+    let is_told = BREACH | MALICIOUS | TARGET | ATTACK | DISCLOSE;
+    let describes = |at: usize| {
+        text.is(at, AUX | BELONGING)
+            || at < end + 3 && !text.is(at, FUNCTION | is_told) && text.word(at) != ","
+    };
+    let next = text.skip(end, describes);
+    let is_next = |class: Class| sentence.contains(&next) && text.is(next, class);
+    let is_passive = is_next(TARGET)
+        && !text.word(next).ends_with('s')
+        && (text.is(next + 1, FUNCTION) || next + 1 == sentence.end);
     let lead_in = text.skip_back(start, |at| {
-        matches!(text.word(at), "the" | "popular" | "official" | "at" | "of" | "on" | "in")
-            || text.is(at, LABEL | ADD_ON)
+        text.is(at, LABEL | ADD_ON | HOST)
+            || matches!(text.word(at), "the" | "popular" | "official" | "at" | "of" | "on" | "in")
     });
-    let is_after = |class| text.follows(lead_in, class);
-    let discloses = matches!(
-        text.word(next),
-        "confirms"
-            | "confirmed"
-            | "discloses"
-            | "disclosed"
-            | "suffers"
-            | "suffered"
-            | "investigating"
-            | "investigates"
-            | "notifies"
-            | "admits"
-    );
-    if is_supply_chain && (is_next(MALICIOUS | BREACH) || is_after(MALICIOUS | BREACH | TARGET)) {
-        Some(Event::MaliciousRelease)
-    } else if is_next(BREACH) || is_after(BREACH) || discloses && text.has(&(next..sentence.end), BREACH) {
-        Some(Event::Breach)
+    let is_after = |class: Class| text.follows(lead_in, class);
+    let has_users = matches!(text.word(end), "users" | "developers" | "customers" | "accounts");
+    let is_attack = text.has(&lead(text), ATTACK | MALWARE);
+
+    let is_hit = is_after(TARGET) && text.has(&(sentence.start..start), MALICIOUS | BREACH) && !has_users;
+    let is_suffered =
+        (is_next(DISCLOSE) || is_passive) && text.has(&(next..sentence.end.min(next + 7)), BREACH);
+    let is_robbed = text.back(start, 1) == "from" && text.has(&text.before(start, 8), BREACH);
+    if is_next(BREACH | MALICIOUS) && !text.is(next, SHIPPED)
+        || is_after(BREACH | MALICIOUS)
+        || is_hit
+        || is_suffered
+        || is_robbed
+    {
+        let is_release = is_supply_chain && !is_suffered && !is_robbed;
+        let is_fake = text.back(lead_in, 1) == "malicious" || text.word(next) == "malicious";
+        if is_release { Some(Event::MaliciousRelease) } else { (!is_fake).then_some(Event::Breach) }
     } else {
+        // "Foo phishing campaign", "attacks on Foo", and "phishing via Foo".
+        let is_vector = match text.back(start, 1) {
+            "via" => text.has(&text.before(start, 6), ATTACK | TARGET),
+            word => word == "on" && text.follows(start - 1, ATTACK),
+        };
         let is_aimed_at = is_after(TARGET)
-            || is_next(TARGET)
-                && text.word(next).ends_with("ed")
-                && !text.is_word(next + 1) | text.is(next + 1, FUNCTION);
-        (is_aimed_at && text.has(&lead(text), ATTACK)).then_some(Event::Campaign)
+            || is_passive
+            || is_vector
+            || next <= end + 1 && is_next(ATTACK) && text.word(next).contains("ish");
+        let is_attacked = is_next(DISCLOSE) && text.has(&(next..next + 4), ATTACK);
+        (is_aimed_at && is_attack || is_attacked).then_some(Event::Campaign)
     }
+}
+
+/// The versions of a malicious release. Those that were published are the malicious ones, and a clean one says
+/// nothing of the releases before it.
+pub(super) fn malicious_versions(said: Vec<Said>) -> Vec<Statement> {
+    let mut statements: Vec<Statement> = said.into_iter().map(|said| said.statement).collect();
+    for statement in &mut statements {
+        statement.role = match statement.role {
+            Role::Fixed if !statement.tentative => Role::Unaffected,
+            Role::Fixed => Role::Unclear,
+            Role::Unclear if statement.tentative && statement.versions.is_single() => Role::Affected,
+            role => role,
+        };
+    }
+    statements
 }

@@ -139,7 +139,13 @@ impl<'a> Flaws<'a> {
 
 /// Whether a token says that a flaw is exploited, and its clause neither denies nor supposes that.
 fn reports_exploitation(text: &Text<'_>, at: usize) -> bool {
-    if !text.is(at, EXPLOITED) {
+    // "The group exploited a flaw", and the headline's "Group Exploits Foo Flaw".
+    let has_object =
+        text.has(&(at + 1..text.sentence(at).end.min(at + 7)), FLAW) && !text.follows(at, AUX | FUNCTION);
+    let is_done = text.word(at) == "exploited"
+        && !text.is(at + 1, FUNCTION) | matches!(text.word(at + 1), "a" | "an" | "the")
+        || text.raw(at) == "Exploits" && (1..text.sentences[0].end).contains(&at);
+    if !text.is(at, EXPLOITED) && !(is_done && has_object) {
         return false;
     }
     let sentence = text.sentence(at);
@@ -155,8 +161,8 @@ fn reports_exploitation(text: &Text<'_>, at: usize) -> bool {
     });
     let is_of_flaw = text.word(at).contains("exploit")
         || sentence.clone().any(|at| text.is(at, FLAW) || text.word(at).contains("exploit"));
-    let is_answered =
-        matches!(text.word(at + 1), ":" | "?") && (text.is(at + 2, NOT) || text.word(at + 1) == "?");
+    let is_answered = text.is(at + 1, SUPPOSED) && text.word(at + 1) == "risk"
+        || matches!(text.word(at + 1), ":" | "?") && (text.is(at + 2, NOT) || text.word(at + 1) == "?");
     is_of_flaw
         && !is_supposed
         && !is_answered

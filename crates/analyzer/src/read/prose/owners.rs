@@ -35,7 +35,9 @@ pub(super) fn groups(cues: &Cues<'_>) -> Vec<Group> {
                     "," | "and" | "or" | "nor" | "/" | "&" | "the" | "’" | "'" | "s" | "(" | ")"
                 ),
             });
-            gap == tokens.start && text.sentence(gap).start < gap
+            gap == tokens.start
+                && text.back(last.tokens.start, 1) != "unlike"
+                && text.sentence(gap).start < gap
         };
         match groups.last_mut().filter(|last| joins(last)) {
             Some(last) => {
@@ -92,7 +94,7 @@ fn is_accused(cues: &Cues<'_>, group: &Group) -> bool {
                             || at + 3 > link
                             || text.has(&(at..link), LABEL | KIND | ADD_ON))
                 }),
-            "for" | "to" => text.is(link - usize::from(link > 0), FIX | FLAW),
+            "for" | "to" => text.follows(link, FIX | FLAW) && !text.follows(link, MALWARE),
             _ => {
                 text.is(link, HURT) && !cues.is_negated(link)
                     || text.is(link, FIX | FIXED | EXPLOITED | SECURITY)
@@ -108,7 +110,8 @@ fn is_accused(cues: &Cues<'_>, group: &Group) -> bool {
     });
     let is_compound = text.is(noun, FLAW)
         && text.sentence(noun).start <= start
-        && !matches!(text.word(noun), "backdoor" | "exploits" | "issues");
+        && (!text.is(noun, MALWARE) || text.word(noun) == "exploit")
+        && text.word(noun) != "issues";
     let is_subject = match cues.after(&group.tokens) {
         Some((cue, verb)) => cue == Cue::Affected || cue == Cue::Named && text.is(verb - 1, HARM),
         None => {
@@ -116,12 +119,17 @@ fn is_accused(cues: &Cues<'_>, group: &Group) -> bool {
                 && text.has(&(end..text.sentence(start).end.min(end + 8)), FLAW)
         }
     };
-    let is_label = |label: Range<usize>| label.len() < 4 && text.has(&label, NAMING);
     let is_listed = cues.is_bare(&text.sentence(start))
-        && (text.back(start, 1) == ":" && is_label(text.before(start, 4))
-            || text.context(start).next().is_some_and(is_label)
-            || cues.above(start) == Some(Cue::Affected));
-    is_placed || is_compound || is_subject || is_listed
+        && (is_labelled(text, start) || cues.above(start) == Some(Cue::Affected));
+    let is_asked =
+        text.word(text.sentence(start).end - 1) == "?" && text.block(start).shape != Shape::Heading(0);
+    (is_placed || is_compound || is_subject || is_listed) && !is_asked
+}
+
+/// Whether a name is the value of a field such as "Package:", or stands in such a column.
+fn is_labelled(text: &Text<'_>, at: usize) -> bool {
+    let is_label = |label: Range<usize>| label.len() < 4 && text.has(&label, NAMING);
+    text.back(at, 1) == ":" && is_label(text.before(at, 4)) || text.context(at).next().is_some_and(is_label)
 }
 
 /// Finds the owners of phrases.
@@ -153,9 +161,15 @@ impl Pairing<'_> {
         for group in self.groups {
             let is_opening = group.tokens.start < self.text.sentences[0].end;
             for &product in group.products.iter().filter(|&&product| {
-                group.is_accused || is_opening && (products[product].is_known || group.tokens.start == 0)
+                group.is_accused
+                    || is_opening
+                        && !products[product].is_vendor
+                        && (products[product].is_known || group.tokens.start < 2)
             }) {
-                weights[product] += 2 * usize::from(group.is_accused) + usize::from(is_opening);
+                let is_field = self.text.back(group.tokens.start, 1) == ":"
+                    && is_labelled(self.text, group.tokens.start);
+                weights[product] +=
+                    4 * usize::from(group.is_accused) + usize::from(is_opening) + 100 * usize::from(is_field);
             }
         }
         let weight = |product: usize| {
@@ -173,7 +187,10 @@ impl Pairing<'_> {
         let subjects: Vec<&Group> = self
             .groups
             .iter()
-            .filter(|group| group.products.iter().any(|&product| is_subject(product)))
+            .filter(|group| {
+                group.products.iter().any(|&product| is_subject(product))
+                    && self.text.back(group.tokens.start, 1) != "by"
+            })
             .collect();
 
         let mut owners: Vec<Owners> = Vec::new();
@@ -181,7 +198,14 @@ impl Pairing<'_> {
             let at = phrase.tokens.start;
             let unit = self.text.unit(at);
             let earlier = &subjects[..subjects.partition_point(|group| group.tokens.start < at)];
-            let last = earlier.last().filter(|group| group.tokens.start >= unit.start);
+            // In "Foo is vulnerable through its Bar block in versions before 2" the versions are Foo's.
+            let mut in_unit = earlier.iter().rev().take_while(|group| group.tokens.start >= unit.start);
+            let is_main = |product: &usize| Some(*product) == topic || !majors[*product].is_empty();
+            let last = in_unit
+                .clone()
+                .find(|group| group.products.iter().any(is_main))
+                .filter(|_| self.text.has(&unit, HARM | FLAW) && !self.text.has(&unit, FIX | FIXED))
+                .or(in_unit.next());
             let previous = index.checked_sub(1).filter(|&previous| {
                 let start = phrases[previous].tokens.start;
                 start >= unit.start
@@ -192,8 +216,11 @@ impl Pairing<'_> {
                 self.text.row(at).iter().map(|cell| cell.tokens.clone()).filter(|cell| cell.start < at);
             let label =
                 labels.chain(self.text.context(at).filter(|above| above.start > 0)).find_map(|above| {
-                    let is_title = self.text.row(above.start).len() > 2
-                        || self.text.block(above.start).shape != Shape::Paragraph
+                    let row = self.text.row(above.start);
+                    let is_title = row.len() > 2
+                        && (row[0].tokens == above || is_labelled(self.text, above.start))
+                        || row.len() <= 2
+                            && self.text.block(above.start).shape != Shape::Paragraph
                             && self.text.block(at).shape != Shape::Paragraph;
                     self.within(&above).iter().rev().find(|group| {
                         group.products.iter().any(|&product| {
@@ -211,7 +238,15 @@ impl Pairing<'_> {
                 (None, Some(previous), _) => owners[previous].clone(),
                 (None, None, Some(group)) => (group.products.clone(), is_certain),
                 (None, None, None) => {
-                    let recent = || earlier.iter().rev().take(40);
+                    // A new section goes back to the topic.
+                    let section = self
+                        .text
+                        .context(at)
+                        .find(|above| matches!(self.text.block(above.start).shape, Shape::Heading(_)));
+                    let is_current = |group: &&&Group| {
+                        section.as_ref().is_none_or(|heading| heading.start <= group.tokens.start)
+                    };
+                    let recent = || earlier.iter().rev().take(40).filter(is_current);
                     let alike = recent().find(|group| group.products.iter().any(shares_numbers));
                     let accused = recent().find(|group| {
                         group.is_accused || group.products.iter().any(|&product| Some(product) == topic)
@@ -220,9 +255,33 @@ impl Pairing<'_> {
                     match alike.filter(|_| !accused.is_some_and(|group| is_near(group))).or(accused) {
                         Some(group) => {
                             let is_topic = group.products.iter().any(|&product| Some(product) == topic);
-                            (group.products.clone(), is_topic || is_near(group) || alike.is_some())
+                            // "A flaw in Foo, a part of Bar" gives its versions later, and they may be either's.
+                            let mut owners = group.products.clone();
+                            let fellows = self
+                                .within(&self.text.sentence(group.tokens.start))
+                                .iter()
+                                .filter(|other| other.is_accused);
+                            owners.extend(topic.filter(|topic| {
+                                !is_topic && fellows.clone().any(|other| other.products.contains(topic))
+                            }));
+                            let is_sure = owners.len() > group.products.len()
+                                || is_topic
+                                || is_near(group)
+                                || alike.is_some();
+                            (owners, is_sure)
                         }
-                        None => (Vec::from_iter(topic), true),
+                        None => {
+                            let alike = earlier
+                                .iter()
+                                .take(200)
+                                .find(|group| group.products.iter().any(shares_numbers));
+                            let is_topics = topic.is_some_and(|topic| {
+                                shares_numbers(&topic) || majors[topic].is_empty() && products[topic].is_known
+                            });
+                            alike
+                                .filter(|_| !is_topics)
+                                .map_or((Vec::from_iter(topic), true), |group| (group.products.clone(), true))
+                        }
                     }
                 }
             });
@@ -241,10 +300,14 @@ impl Pairing<'_> {
         let is_lead = |at: usize| {
             !self.names.named[at]
                 && (text.is(at, LABEL | KIND | ADD_ON | CHANNEL | ALL)
-                    || !text.is_word(at) && text.word(at) != ";"
-                    || matches!(text.word(at), "in" | "with"))
+                    || !text.is_word(at) && text.word(at) != ";")
         };
-        let lead = text.skip_back(start, is_lead);
+        let mut lead = text.skip_back(start, is_lead);
+        // "Update Foo to 1.2".
+        let updated = self.within(&text.before(lead, 2)).first().filter(|group| {
+            text.back(lead, 1) == "to" && text.has(&text.before(group.tokens.start, 3), MOVE)
+        });
+        lead = updated.map_or(lead, |group| group.tokens.end);
         let before = self
             .within(&(text.before(lead, 1).start..lead))
             .first()
@@ -255,8 +318,10 @@ impl Pairing<'_> {
             .within(&(named..named + 1))
             .first()
             .filter(|_| text.word(of) == "of" && text.sentence(start).contains(&named));
-        let inside =
-            self.within(&phrase.tokens).first().filter(|_| !(start..end).any(|at| text.word(at) == "("));
+        let inside = self
+            .within(&phrase.tokens)
+            .first()
+            .filter(|group| !(start..group.tokens.start).any(|at| text.word(at) == "("));
         let is_touching = lead == start || phrase.is_plain;
         after.or(inside).or(before.filter(|_| is_touching))
     }

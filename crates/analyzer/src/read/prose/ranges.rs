@@ -7,6 +7,10 @@ use super::text::{Class, Shape, Text, starts_numeric};
 use crate::version::{Scheme, Version};
 use crate::{Bound, Versions};
 
+const FILE_ENDS: [&str; 8] = [".gz", ".bz2", ".xz", ".zip", ".exe", ".dll", ".js", ".jar"];
+const STAGES: [&str; 14] =
+    ["sp", "u", "p", "h", "hf", "r", "rc", "cu", "mr", "fp", "q", "beta", "patch", "build"];
+
 /// A run of versions and ranges.
 #[derive(Debug)]
 pub(super) struct Phrase {
@@ -33,11 +37,21 @@ pub(super) fn phrases(text: &Text<'_>, named: &[bool]) -> Vec<Phrase> {
 /// Whether a token looks like a version by itself: `1.2`, `v3`, `8u401`, `R81.10`.
 pub(super) fn is_version(text: &Text<'_>, at: usize) -> bool {
     let word = text.word(at);
+    if !word.contains(|c: char| c.is_ascii_digit()) || FILE_ENDS.iter().any(|end| word.ends_with(end)) {
+        return false;
+    }
     let prefix = text.raw(at).bytes().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'r')).count();
     let is_dotted = word.contains('.') && prefix <= 2 && starts_numeric(&word[prefix..]);
     let is_update =
         word.split_once('u').is_some_and(|(a, b)| a.parse::<u8>().is_ok() && b.parse::<u16>().is_ok());
     is_dotted || is_update || word.strip_prefix('v').is_some_and(|number| number.parse::<u16>().is_ok())
+}
+
+/// Whether a token can be the rest of a version by itself: "SP2", "U3o", "beta".
+pub(super) fn is_stage(text: &Text<'_>, at: usize) -> bool {
+    let word = text.word(at);
+    let stem = word.split_once(|c: char| c.is_ascii_digit()).map(|(stem, _)| stem.trim_end_matches('-'));
+    stem.is_some_and(|stem| STAGES.contains(&stem)) || matches!(word, "alpha" | "beta" | "rc")
 }
 
 /// Reads within one sentence. Each method gives what it read and the index after it.
@@ -66,8 +80,11 @@ impl Parser<'_> {
         let is_dotted = |span: &Versions| span.ends().any(|version| version.contains(['.', 'u', 'v']));
         loop {
             let remark = self.past_remark(end);
-            let separated =
-                self.skip(remark, 0, &[",", ";", "and", "or", "nor", "&", "/", "as", "well", "also", "in"]);
+            let separated = self.skip(
+                remark,
+                0,
+                &[",", ";", "and", "or", "nor", "&", "/", "|", "as", "well", "also", "in"],
+            );
             let next = self.skip(separated, LABEL | CHANNEL, &["the"]);
             // "2021.0.6 (13.0.6)" gives one release in two numberings.
             let opens = self.word(next) == "(";
@@ -169,7 +186,7 @@ impl Parser<'_> {
     /// The ceiling that goes with a floor which ends at `at`.
     fn far_end(&self, at: usize, floor: &Bound, is_open: bool, is_between: bool) -> Option<(Bound, usize)> {
         let at = self.past_remark(at);
-        let next = self.skip(at, LABEL | ALL, &[",", "(", ":", "but", "and", "are", "is", "that"]);
+        let next = self.skip(at, LABEL | ALL, &[",", "|", "(", ":", "but", "and", "are", "is", "that"]);
         // "1.2, before 2.0" is two spans, but "from 1.2, before 2.0" and "1.2, before 1.2.5" are one.
         let is_parted = (at..next).any(|at| matches!(self.word(at), "," | "and"));
         let is_one = |high: &Bound| {
@@ -251,8 +268,9 @@ impl Parser<'_> {
         while let Some(after) = self.stage(end).filter(|_| end < at + 8) {
             end = after;
         }
-        // In "2024 Q3 (2024.3.924)" the bracket gives the real number.
-        if is_number && self.word(end) == "(" && self.word(end + 2) == ")" && is_version(text, end + 1) {
+        // In "2024 Q3 (2024.3.924)" the bracket gives the real number, and so it does before "and earlier".
+        let has_bracket = self.word(end) == "(" && self.word(end + 2) == ")" && is_version(text, end + 1);
+        if has_bracket && (is_number || self.is(end + 4, EARLIER)) {
             return Some((self.spelling(end + 1..end + 2), end + 3));
         }
         Some((self.spelling(at..end), self.skip(end, CHANNEL, &["\"", "'", "*"])))
@@ -260,16 +278,11 @@ impl Parser<'_> {
 
     /// The index after "SP2", "update 34" or "beta".
     fn stage(&self, at: usize) -> Option<usize> {
-        let word = self.word(at);
-        let stem = word.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-        if self.is(at, STAGE) && self.word(at + 1).starts_with(|c: char| c.is_ascii_digit()) {
-            return Some(at + 2);
+        let is_numbered = self.word(at + 1).starts_with(|c: char| c.is_ascii_digit());
+        match self.is(at, STAGE) && is_numbered {
+            true => Some(at + 2),
+            false => (at < self.end && is_stage(self.text, at)).then_some(at + 1),
         }
-        let is_short =
-            ["sp", "u", "p", "h", "hf", "r", "rc", "cu", "mr", "fp", "q", "beta", "patch", "build"]
-                .contains(&stem);
-        (is_short && word.contains(|c: char| c.is_ascii_digit()) || matches!(word, "alpha" | "beta" | "rc"))
-            .then_some(at + 1)
     }
 
     fn spelling(&self, tokens: Range<usize>) -> String {

@@ -49,11 +49,17 @@ impl Cues<'_> {
             used = end.filter(|_| own == later).unwrap_or(phrase.tokens.end);
             let listed =
                 (index.saturating_sub(3)..index).rev().find(|&at| self.is_list(&phrases[at], phrase));
+            let is_joined = |at: usize| {
+                let gap = phrases[at].tokens.end..phrases[at + 1].tokens.start;
+                let words = || gap.clone().map(|at| text.word(at));
+                words().any(|word| matches!(word, "," | "and" | "or" | "nor" | "/"))
+                    && !words().any(|word| word == "(")
+            };
             cues.push(own.or_else(|| cues[listed?]));
             if own.is_some() && own == later {
-                let open = (0..index)
-                    .rev()
-                    .take_while(|&at| cues[at].is_none() && self.is_list(&phrases[at], &phrases[at + 1]));
+                let open = (0..index).rev().take_while(|&at| {
+                    cues[at].is_none() && is_joined(at) && self.is_list(&phrases[at], &phrases[at + 1])
+                });
                 let first = index - open.count();
                 cues[first..index].fill(own);
             }
@@ -133,6 +139,11 @@ impl Cues<'_> {
     /// The cue of the verb whose subject some tokens are, and the index after that verb.
     pub fn after(&self, subject: &Range<usize>) -> Option<(Cue, usize)> {
         let text = self.text;
+        // The verb after "all but 2.0" or "not yet updated to 2.0" is about the other versions.
+        let is_left_out = |at: usize| text.is(at, EXCEPT) || text.is(at, MOVE) && self.is_negated(at);
+        if text.before(subject.start, 5).any(is_left_out) && text.word(subject.end) != "," {
+            return None;
+        }
         let start = text.skip(subject.end, |at| {
             self.is_filler(at) && !text.is(at, RELEASE)
                 || matches!(text.word(at), "of" | "for" | "on" | "users" | "customers")
@@ -150,8 +161,8 @@ impl Cues<'_> {
             return (text.is(verb - 1, NOT) && verb > start).then_some((Cue::Unclear, verb));
         }
         let between = start..verb;
-        let is_denied =
-            text.has(&between, NOT) || text.before(subject.start, 12).any(|at| text.word(at) == "neither");
+        let is_denied = text.has(&between, NOT) && text.back(verb, 1) != "only"
+            || text.before(subject.start, 12).any(|at| text.word(at) == "neither");
         let is_passive =
             between.clone().any(|at| matches!(text.word(at), "is" | "are" | "was" | "were" | "been" | "be"));
         // In "1.2 (fixed in 1.3)" the cue belongs to the next phrase.
@@ -161,7 +172,9 @@ impl Cues<'_> {
                 || matches!(text.word(at), "in" | "with" | ":" | "to" | "by")
         });
         let leads_on = is_version(text, next) && text.sentence(next).start <= verb;
-        let is_active = text.word(verb).ends_with('s') || !between.is_empty() || subject.len() > 2;
+        let is_active = text.word(verb).ends_with('s') && text.word(verb) != "address"
+            || !between.is_empty()
+            || subject.len() > 2;
         let cue = match () {
             _ if text.is(verb, HURT | SAFE) && leads_on && !is_passive => return None,
             _ if text.is(verb, HURT | SAFE) && text.is(verb, SAFE) != is_denied => Cue::Unaffected,
@@ -176,7 +189,12 @@ impl Cues<'_> {
             _ if text.is(verb, FIXED)
                 || text.is(verb, FIX) && (is_active || text.word(verb).contains(' ')) =>
             {
-                Cue::Fixed
+                // What it fixes may be a mere bug, or "two of the flaws".
+                let object = verb + 1..text.sentence(verb).end;
+                let is_flaw = object.len() < 5
+                    || text.has(&(verb..object.end), FLAW | SECURITY)
+                    || text.word(verb + 1).starts_with("th") && text.word(verb + 1) != "the";
+                if is_flaw && text.word(verb + 2) != "of" { Cue::Fixed } else { Cue::Unclear }
             }
             _ if text.is(verb, RELEASE)
                 && !is_denied
@@ -184,7 +202,7 @@ impl Cues<'_> {
             {
                 Cue::Released
             }
-            _ if is_denied => Cue::Unclear,
+            _ if is_denied => return None,
             _ if text.is(verb, FLAW | HARM | MALICIOUS) && !between.is_empty() => Cue::Affected,
             _ if text.is(verb, FLAW | HARM | MOVE) => Cue::Named,
             _ => return None,
@@ -223,7 +241,7 @@ impl Cues<'_> {
                 _ if text.is(at, MOVE) && link == "to" && !is_negated() => Cue::Fixed,
                 _ if text.is(at, MOVE) && link == "to" => {
                     if text.word(at).ends_with("ed") {
-                        Cue::MaybeFixed
+                        Cue::Fixed
                     } else {
                         Cue::Unclear
                     }
@@ -262,14 +280,17 @@ impl Cues<'_> {
                         || self.names.at(at + 1).is_some())
                     && flaw.is_none() =>
                 {
-                    if text.has(&(first..at), FIX) && link != "for" {
-                        Cue::Fixed
-                    } else {
-                        Cue::Released
+                    match (text.has(&(first..at), FIX), link) {
+                        (true, "for") => Cue::Unclear,
+                        (true, _) => Cue::Fixed,
+                        (false, _) => Cue::Released,
                     }
                 }
                 _ => {
-                    flaw = flaw.or(text.is(at, FLAW).then_some(Cue::Named));
+                    let is_linked = matches!(link, "in" | "within" | "of" | "on" | "for" | ":" | "-")
+                        || text.is(start, FROM | BEFORE | UP_TO)
+                        || at + 1 == lead;
+                    flaw = flaw.or((text.is(at, FLAW) && is_linked).then_some(Cue::Named));
                     continue;
                 }
             });
@@ -338,8 +359,10 @@ impl Cues<'_> {
     pub fn role(&self, phrase: &Phrase, span: &Versions, cue: Option<Cue>) -> Option<(Role, bool)> {
         let (text, at) = (self.text, phrase.tokens.start);
         let sentence = text.sentence(at);
-        let is_hedged = text.has(&sentence, HEDGE) && text.word(at - usize::from(at > 0)) != "except"
-            || text.word(sentence.end - 1) == "?";
+        let is_exception = text.before(at, 4).any(|at| text.is(at, EXCEPT)) && !text.has(&sentence, NOT);
+        let is_hedged = text.has(&sentence, HEDGE | EXCEPT) && !is_exception
+            || text.word(sentence.end - 1) == "?"
+            || self.is_retracted(&phrase.tokens);
         Some(match (span, cue) {
             (_, Some(Cue::Unaffected)) => {
                 let is_placed = sentence
@@ -348,20 +371,26 @@ impl Cues<'_> {
                 let is_sure = !is_hedged
                     && !is_placed
                     && !text.has(&sentence, CONDITION)
-                    && !self.is_retracted(&phrase.tokens);
+                    && sentence.clone().filter(|&at| text.word(at) == "not").count() < 2;
                 (if is_sure { Role::Unaffected } else { Role::Unclear }, false)
             }
-            (Versions::Between(Some(_), Some(_)), Some(Cue::Fixed)) if text.word(at) == ">=" => {
+            (Versions::Between(Some(_), Some(_)), Some(Cue::Fixed))
+                if matches!(text.word(at), ">=" | "≥") =>
+            {
                 (Role::Fixed, is_hedged)
             }
             (Versions::Between(_, Some(_)), _) => {
-                let is_lifecycle = cue != Some(Cue::Affected) && text.has(&sentence, SUPPORT);
-                (if is_lifecycle { return None } else { Role::Affected }, cue == Some(Cue::Unclear))
+                let is_lifecycle = cue != Some(Cue::Affected)
+                    && text
+                        .has(&(text.before(at, 6).start..sentence.end.min(phrase.tokens.end + 5)), SUPPORT);
+                return (!is_lifecycle).then_some((Role::Affected, false));
             }
             (_, Some(Cue::Affected)) => (Role::Affected, false),
             (Versions::Between(None, None), cue) => {
                 (cue != Some(Cue::Named)).then_some((Role::Unclear, false)).unwrap_or((Role::Affected, true))
             }
+            // A single digit is a branch or a model.
+            (Versions::One(version), Some(Cue::Fixed)) if version.len() == 1 => (Role::Fixed, true),
             (_, Some(Cue::Fixed)) => (Role::Fixed, is_hedged),
             (Versions::Between(..), Some(Cue::MaybeFixed)) => (Role::Fixed, is_hedged),
             (_, Some(Cue::MaybeFixed)) => {
@@ -369,8 +398,11 @@ impl Cues<'_> {
             }
             (_, Some(Cue::Released)) if self.is_security_release(at) => (Role::Fixed, is_hedged),
             (_, Some(Cue::Named)) => (Role::Affected, true),
-            (_, Some(Cue::Released | Cue::Unclear)) => (Role::Unclear, false),
-            (Versions::Between(..), None) if self.is_remedy(at) => (Role::Fixed, true),
+            (_, Some(Cue::Released)) => (Role::Unclear, true),
+            (_, Some(Cue::Unclear)) => (Role::Unclear, false),
+            (Versions::Between(..), None) if self.is_remedy(at) && !text.has(&sentence, SUPPORT) => {
+                (Role::Fixed, true)
+            }
             (_, None) => return None,
         })
     }
@@ -379,7 +411,12 @@ impl Cues<'_> {
     fn is_retracted(&self, subject: &Range<usize>) -> bool {
         let text = self.text;
         let mut rest = subject.end..text.sentence(subject.start).end;
-        rest.any(|at| text.is(at, CONTRAST) && (text.is(at + 1, AUX) || text.word(at + 1) == "it"))
+        rest.any(|at| {
+            text.is(at, CONTRAST)
+                && (text.is(at + 1, AUX | HURT) || text.word(at + 1) == "it")
+                && !text.has(&(at..at + 4), NOT)
+                || text.is(at, HOLDS) && text.word(at + 2) == "new"
+        })
     }
 
     fn is_remedy(&self, at: usize) -> bool {
@@ -399,6 +436,7 @@ impl Cues<'_> {
         } else {
             sentence.start..text.sentence(sentence.end).end
         };
+
         let is_listed = text.context(at).take(2).any(|above| text.has(&above, REMEDY | FIX | RELEASE));
         is_listed
             || text.has(&near, SECURITY | FLAW) && text.has(&near, FIX | FIXED)

@@ -1,6 +1,6 @@
 //! Joins versions, their roles and their owners into statements, and weakens those that the text takes back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::flaws::Flaws;
@@ -50,20 +50,25 @@ pub(super) fn read(
     phrases.retain(|phrase| {
         phrase.is_plain || text.before(phrase.tokens.start, 1).any(|at| cues.names.named[at])
     });
+    phrases.retain(|phrase| {
+        text.row(phrase.tokens.start).is_empty()
+            || !text.context(phrase.tokens.start).take(1).any(|column| text.has(&column, SCORE))
+    });
     let found = cues.of(&phrases);
     let roles: Vec<Vec<_>> = (phrases.iter().zip(&found))
         .map(|(phrase, &cue)| phrase.spans.iter().map(|span| cues.role(phrase, span, cue)).collect())
         .collect();
     let has_role: Vec<bool> = roles.iter().map(|roles| roles.iter().any(Option::is_some)).collect();
     let owners = Pairing { text, names: cues.names, groups }.owners(&phrases, &has_role);
-    let caveats = Caveats::of(text);
+    // The reader does not know the denials and caveats of other languages.
+    let (caveats, is_foreign) = (Caveats::of(text), text.is_foreign());
     let disbelieved = model.map(|model| disbelieved(text, model, &phrases, &roles)).unwrap_or_default();
 
     let mut said: BTreeMap<usize, Vec<Said>> = BTreeMap::new();
     let mut add = |product: usize, tokens: &Range<usize>, versions: Versions, role, tentative| {
         let evidence = Some(text.quote(tokens.start).to_owned());
         let platforms = if role == Role::Affected { platforms(text, tokens) } else { Default::default() };
-        let statement = Statement { versions, role, evidence, tentative };
+        let statement = Statement { versions, role, evidence, tentative: is_foreign || tentative };
         said.entry(product).or_default().push(Said {
             statement,
             tokens: tokens.clone(),
@@ -87,9 +92,18 @@ pub(super) fn read(
             let is_doubted = caveats.doubt(text, at, &span, role) || disbelieved.contains(&index);
             for &product in products.iter().take(20).filter(|_| phrase.is_plain || role != Role::Unclear) {
                 add(product, &phrase.tokens, span.clone(), role, is_tentative || !is_certain || is_doubted);
+                if let (true, Versions::Between(Some(low), _), Role::Affected) =
+                    (caveats.earlier, &span, role)
+                {
+                    let older = Versions::Between(None, Some(Bound::new(&low.version, false)));
+                    add(product, &phrase.tokens, older, Role::Unclear, true);
+                }
             }
         }
     }
+    // A denial of a whole product cannot stand beside an accusation.
+    let accused: BTreeSet<&usize> =
+        groups.iter().filter(|group| group.is_accused).flat_map(|group| &group.products).collect();
     for group in groups {
         let whole = Phrase { tokens: group.tokens.clone(), spans: Vec::new(), is_plain: false };
         let unit = text.unit(group.tokens.start);
@@ -112,7 +126,7 @@ pub(super) fn read(
             && !next.iter().take(4).any(is_near)
             && !text.follows(group.tokens.start, EXCEPT)
         {
-            let is_qualified = cues.names.within(&group.tokens).iter().any(|name| name.is_host);
+            let is_qualified = cues.names.at(group.tokens.end - 1).is_some_and(|name| name.is_host);
             let (role, _) = cues
                 .role(&whole, &Versions::ALL, cue)
                 .filter(|_| !is_qualified)
@@ -120,6 +134,7 @@ pub(super) fn read(
             group
                 .products
                 .iter()
+                .filter(|product| !accused.contains(product))
                 .for_each(|&product| add(product, &group.tokens, Versions::ALL, role, false));
         }
     }
@@ -131,11 +146,17 @@ fn uncued(cues: &Cues<'_>, phrase: &Phrase) -> (Role, bool) {
     let (text, at) = (cues.text, phrase.tokens.start);
     let (sentence, is_title) = (text.sentence(at), at < text.sentences[0].end && text.sentences.len() > 1);
     let rest = sentence.end..text.len().min(sentence.end + 3000);
-    if text.has(&(phrase.tokens.end..sentence.end), FLAW | HARM | SECURITY)
+    let is_placed = text.before(at, 2).any(|at| cues.is_filler(at) && text.word(at) != "the");
+    if is_placed
+        && text.has(&(phrase.tokens.end..sentence.end), FLAW | HARM | SECURITY)
         && !text.has(&sentence, FIX | FIXED | SUPPORT)
     {
         (Role::Affected, true)
-    } else if is_title && cues.is_bare(&sentence) && text.has(&rest, SECURITY) && text.has(&rest, FIX | FIXED)
+    } else if is_title
+        && text.word(at).contains('.')
+        && cues.is_bare(&sentence)
+        && text.has(&rest, SECURITY)
+        && text.has(&rest, FIX | FIXED)
     {
         // Release notes are headed by their version.
         (Role::Fixed, false)
@@ -149,7 +170,7 @@ fn platforms(text: &Text<'_>, phrase: &Range<usize>) -> (Vec<String>, bool) {
     let sentence = text.sentence(phrase.start);
     let later = (phrase.end..sentence.end)
         .take(12)
-        .take_while(|&at| !is_version(text, at) && !text.is(at, FLAW | AUX | NOT));
+        .take_while(|&at| !is_version(text, at) && !text.is(at, AUX | NOT));
     let is_placed = |&at: &usize| text.is(at, SYSTEM) && matches!(text.back(at, 1), "on" | "for");
     let Some(start) = later
         .chain(text.before(phrase.start, 4).rev().take_while(|&at| !matches!(text.word(at), "and" | ",")))
@@ -166,8 +187,9 @@ fn platforms(text: &Text<'_>, phrase: &Range<usize>) -> (Vec<String>, bool) {
 struct Caveats {
     /// The last token that says that a fix is missing or does not hold.
     failure: Option<usize>,
-    /// Whether it leaves open that later, or earlier, versions are affected too.
+    /// Whether it leaves open that later versions are affected too.
     later: bool,
+    /// The same, for earlier ones.
     earlier: bool,
 }
 
@@ -175,35 +197,42 @@ impl Caveats {
     fn of(text: &Text<'_>) -> Self {
         // "An incomplete fix for CVE-1" tells how this flaw came about, and "no patch for 1.x" is about that branch.
         let is_of_this_fix = |&at: &usize| {
-            let rest = at..text.sentence(at).end.min(at + 7);
-            text.is(at, FAILED)
-                && !rest.clone().any(|at| {
-                    text.word(at).starts_with("cve")
-                        || text.is(at, EARLIER)
-                        || is_version(text, at) && text.back(at, 1) == "for"
-                })
+            let sentence = text.sentence(at);
+            let is_of_other = |at| {
+                text.word(at).starts_with("cve")
+                    || text.is(at, EARLIER | BEFORE | SUPPORT)
+                    || text.back(at, 1) == "for" && is_version(text, at)
+            };
+            let names_fix = || {
+                text.word(at).contains(' ')
+                    || text.has(&(text.before(at, 6).start..at + 3), FIX | FIXED | MOVE)
+            };
+            text.is(at, FAILED) && names_fix() && !(at..sentence.end).take(14).any(is_of_other)
         };
-        let is_open = |side| {
-            (0..text.len()).any(|at| {
-                let is_side = text.is(at, side) && !text.follows(at, 0) || text.word(at) == "other";
-                let rest = at + 1..text.sentence(at).end;
-                is_side
-                    && text.has(&(at + 1..at + 4), LABEL)
-                    && (text.has(&rest, UNTESTED) || text.back(at, 1) == "possibly")
-            })
+        let is_open = |at: usize| {
+            let is_untested = || {
+                text.has(&(at + 1..text.sentence(at).end), UNTESTED)
+                    || matches!(text.back(at, 1), "possibly" | "as")
+            };
+            text.has(&(at + 1..at + 5), LABEL) && is_untested()
+        };
+        let is_later = |at: usize| {
+            text.is(at, LATER) && text.word(at) != "after"
+                || text.word(at) == "other" && !text.has(&text.sentence(at), EARLIER)
         };
         Self {
             failure: (0..text.len()).rfind(is_of_this_fix),
-            later: is_open(LATER),
-            earlier: is_open(EARLIER),
+            later: (0..text.len()).any(|at| is_later(at) && is_open(at)),
+            earlier: (0..text.len())
+                .any(|at| (text.is(at, EARLIER) || text.word(at) == "other") && is_open(at)),
         }
     }
 
     fn doubt(&self, text: &Text<'_>, at: usize, span: &Versions, role: Role) -> bool {
         let has_failed = self.failure.is_some_and(|failure| failure >= text.sentence(at).start);
         match span {
-            Versions::Between(low, Some(high)) if role == Role::Affected => {
-                has_failed || self.later && high.included || self.earlier && low.is_some() && high.included
+            Versions::Between(_, Some(high)) if role == Role::Affected => {
+                has_failed || self.later && high.included
             }
             _ => role == Role::Fixed && has_failed,
         }

@@ -7,8 +7,7 @@ use crate::identify::names::catalogue::is_everyday;
 /// The level of a heading that has no mark, below all of Markdown's.
 const UNMARKED: usize = 7;
 /// A line that ends with one of these goes on in the next.
-const OPEN_ENDS: [&str; 12] =
-    ["and", "or", "in", "of", "the", "to", "before", "through", "version", "a", "for", "with"];
+const OPEN_ENDS: [&str; 11] = ["and", "or", "in", "of", "the", "to", "before", "through", "a", "for", "with"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Shape {
@@ -93,13 +92,15 @@ fn last_word(line: &str) -> &str {
 
 fn cells(line: &str, is_in_table: bool) -> Option<Vec<&str>> {
     let content = line.trim();
+    if marked(line, content).is_some() {
+        return None;
+    }
     if content.starts_with('|') || content.contains(" | ") {
         let content = content.strip_prefix('|').unwrap_or(content);
         return Some(content.strip_suffix('|').unwrap_or(content).split('|').map(str::trim).collect());
     }
     let line = if is_in_table { line.trim_end() } else { content };
-    (line.contains('\t') && marked(line, content).is_none())
-        .then(|| line.split('\t').map(str::trim).collect())
+    line.contains('\t').then(|| line.split('\t').map(str::trim).collect())
 }
 
 /// The shape that a line's first mark gives it, and what follows the mark.
@@ -120,6 +121,7 @@ fn wraps(before: &str, line: &str, is_after_title: bool) -> bool {
     let is_full = (50..120).contains(&before.len()) && !is_after_title && !before.starts_with(first);
     let goes_on = OPEN_ENDS.contains(&last_word(before))
         || before.ends_with(',')
+        || before.ends_with(" version") && line.starts_with(char::is_numeric)
         || OPEN_ENDS[..8].contains(&first)
         || is_full && !line.starts_with(char::is_uppercase);
     goes_on

@@ -177,6 +177,14 @@ impl<'a> Text<'a> {
             .map(|tokens| self.sentence(tokens.end - 1))
     }
 
+    /// Whether it is in another language than English.
+    pub fn is_foreign(&self) -> bool {
+        let is_other_script = |at: usize| self.word(at).starts_with(|c: char| c.is_alphabetic() && c > 'ɏ');
+        let foreign = (0..self.len())
+            .filter(|&at| self.is(at, class::FOREIGN) && !self.has_capital(at) || is_other_script(at));
+        foreign.count() > (0..self.len()).filter(|&at| self.is(at, class::FUNCTION)).count()
+    }
+
     /// The bytes of some tokens, of which there must be one at least.
     pub fn bytes(&self, tokens: &Range<usize>) -> Range<usize> {
         self.tokens[tokens.start].start as usize..self.tokens[tokens.end - 1].end as usize
