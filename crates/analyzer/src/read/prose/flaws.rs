@@ -32,6 +32,12 @@ impl<'a> Flaws<'a> {
     pub fn new(text: &'a Text<'a>) -> Self {
         let (mut flaws, mut places) = (Vec::<Flaw>::new(), Vec::new());
         let mut indices: HashMap<String, usize> = HashMap::default();
+        // The newest of the flaws in the opening sets the year that the text is about.
+        let opening = text.sentences.iter().take(3).next_back().map_or(0, |last| text.bytes(last).end);
+        let early = find_cves(text.source)
+            .enumerate()
+            .take_while(|(index, (_, bytes))| *index == 0 || bytes.start < opening);
+        let year = early.map(|(_, (id, _))| id[..8].to_owned()).max().unwrap_or_default();
         for (id, bytes) in find_cves(text.source) {
             let index = *indices.entry(id.clone()).or_insert(flaws.len());
             if index == flaws.len() {
@@ -40,9 +46,16 @@ impl<'a> Flaws<'a> {
             // An id in a link's target has no token.
             let Some(at) = text.tokens_of(&bytes).next() else { continue };
             let is_prominent = text.block(at).shape != Shape::Paragraph;
-            let is_older = flaws[index].id[..8] < flaws[0].id[..8];
-            let is_recalled = text.has(&text.before(at, 25), RECALL)
-                || is_older && !is_prominent && text.sentence(at).len() > 3;
+            let is_older = flaws[index].id[..8] < *year && !is_prominent && text.sentence(at).len() > 3;
+            let is_compared = text
+                .before(at, 2)
+                .any(|at| matches!(text.word(at), "after" | "following" | "like" | "since" | "unlike"));
+            // "CVE-1 and CVE-2" are of one standing, whatever their years.
+            let is_listed =
+                text.before(at, 2).chain(at + 1..at + 3).any(|other| text.raw(other).starts_with(&year));
+            let is_recalled = is_compared
+                || text.has(&text.before(at, 25), RECALL)
+                || is_older && !is_listed && text.sentences.len() > 5;
             flaws[index].is_subject |= !is_recalled;
             places.push((at, index));
         }

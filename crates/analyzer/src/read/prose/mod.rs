@@ -1,5 +1,6 @@
 //! Reads prose into claims: which products it accuses, of which flaws or events, and in which versions.
 
+mod caveats;
 mod claims;
 mod events;
 mod flaws;
@@ -14,6 +15,7 @@ mod text;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use caveats::Caveats;
 use flaws::Flaws;
 pub use model::{Events, Model, Passage};
 use names::Names;
@@ -23,7 +25,7 @@ use statements::Said;
 use text::class::*;
 use text::{Shape, Text};
 
-use crate::{Claim, Event, Kind, NameIndex, Reading, Role, Source, Versions};
+use crate::{Claim, Event, Kind, Mention, NameIndex, Reading, Role, Source, Versions};
 
 /// How plainly a text is about a flaw.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +54,9 @@ pub(crate) fn read(
         return (reading, Vec::new());
     }
 
-    let names = Names::new(text, index);
+    let spans = Mention::to_spans(source.text, source.mentions).into_iter();
+    let marked: Vec<_> = spans.filter(|(kind, _)| *kind == Kind::Product).map(|(_, bytes)| bytes).collect();
+    let names = Names::new(text, index, &marked);
     let cues = Cues { text, names: &names };
     let groups = owners::groups(&cues);
     let victims = if roundup { BTreeMap::new() } else { events::victims(&cues, &groups, &judged) };
@@ -62,7 +66,8 @@ pub(crate) fn read(
     } else {
         BTreeMap::new()
     };
-    let mut said = statements::read(&cues, &groups, &flaws, model);
+    let caveats = Caveats::of(text);
+    let mut said = statements::read(&cues, &groups, &flaws, &caveats, model);
     said.retain(|product, said| {
         victims.contains_key(product) || accused.contains_key(product) || is_of_flaw(text, said, tone)
     });
@@ -84,10 +89,10 @@ pub(crate) fn read(
         let evidence = place.map_or("", |&at| text.quote(at)).to_owned();
         let base = Claim { product: names.products[product].name.clone(), evidence, ..Claim::default() };
 
-        let has_fix = said.iter().any(|said| matches!(said.statement.role, Role::Fixed));
+        let fixes = || said.iter().filter(|said| said.statement.role == Role::Fixed);
         let is_listed = is_supply_chain
             && !said.is_empty()
-            && !has_fix
+            && fixes().next().is_none()
             && !ties.iter().any(|tied| tied.contains(&product));
         match victim.map(|&(event, _)| event).or(is_listed.then_some(Event::MaliciousRelease)) {
             Some(event @ Event::MaliciousRelease) => {
@@ -99,6 +104,10 @@ pub(crate) fn read(
             None => {}
         }
         if !said.is_empty() || accused.contains_key(&product) {
+            let base = Claim {
+                fix_failed: caveats.is_fix_broken && fixes().all(|said| said.statement.tentative),
+                ..base
+            };
             reading.claims.extend(claims::claims(
                 &base,
                 &said,

@@ -57,7 +57,8 @@ pub(super) struct Names {
 }
 
 impl Names {
-    pub fn new(text: &Text<'_>, index: &NameIndex) -> Self {
+    /// `marked` are the bytes that a span head took for products.
+    pub fn new(text: &Text<'_>, index: &NameIndex, marked: &[Range<usize>]) -> Self {
         let mut in_headline = vec![false; text.len()];
         for sentence in &text.sentences {
             in_headline[sentence.clone()].fill(is_headline(text, sentence));
@@ -72,6 +73,12 @@ impl Names {
         let proper: HashSet<&str> = (0..text.len()).filter(stands_out).map(|at| text.raw(at)).collect();
         let named = (0..text.len()).map(|at| is_name_word(text, at, &proper)).collect();
         let mut names = Self { named, ..Self::default() };
+
+        for at in marked.iter().flat_map(|bytes| text.tokens_of(bytes)) {
+            names.named[at] |= text.word(at).starts_with(char::is_alphabetic)
+                && !text.is(at, NO_NAME | KIND | ADD_ON)
+                && !is_of_version(text, at);
+        }
 
         let mut known: Vec<Known> = Vec::new();
         for found in index.find(text.source) {

@@ -371,7 +371,11 @@ impl Cues<'_> {
                 let is_sure = !is_hedged
                     && !is_placed
                     && !text.has(&sentence, CONDITION)
-                    && sentence.clone().filter(|&at| text.word(at) == "not").count() < 2;
+                    && text
+                        .before(at, 12)
+                        .filter(|&at| text.word(at) == "not" && !text.has(&(at..at + 3), HURT))
+                        .count()
+                        == 0;
                 (if is_sure { Role::Unaffected } else { Role::Unclear }, false)
             }
             (Versions::Between(Some(_), Some(_)), Some(Cue::Fixed))

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::caveats::Caveats;
 use super::flaws::Flaws;
 use super::model::{Model, Passage};
 use super::owners::{Group, Pairing};
@@ -32,6 +33,7 @@ pub(super) fn read(
     cues: &Cues<'_>,
     groups: &[Group],
     flaws: &Flaws<'_>,
+    caveats: &Caveats,
     model: Option<&dyn Model>,
 ) -> BTreeMap<usize, Vec<Said>> {
     let text = cues.text;
@@ -61,7 +63,7 @@ pub(super) fn read(
     let has_role: Vec<bool> = roles.iter().map(|roles| roles.iter().any(Option::is_some)).collect();
     let owners = Pairing { text, names: cues.names, groups }.owners(&phrases, &has_role);
     // The reader does not know the denials and caveats of other languages.
-    let (caveats, is_foreign) = (Caveats::of(text), text.is_foreign());
+    let is_foreign = text.is_foreign();
     let disbelieved = model.map(|model| disbelieved(text, model, &phrases, &roles)).unwrap_or_default();
 
     let mut said: BTreeMap<usize, Vec<Said>> = BTreeMap::new();
@@ -171,9 +173,11 @@ fn platforms(text: &Text<'_>, phrase: &Range<usize>) -> (Vec<String>, bool) {
     let later = (phrase.end..sentence.end)
         .take(12)
         .take_while(|&at| !is_version(text, at) && !text.is(at, AUX | NOT));
-    let is_placed = |&at: &usize| text.is(at, SYSTEM) && matches!(text.back(at, 1), "on" | "for");
+    let is_kind = |at: usize| text.is(at + 1, LABEL | KIND) && text.word(at + 2) == "of";
+    let is_placed =
+        |&at: &usize| text.is(at, SYSTEM) && (matches!(text.back(at, 1), "on" | "for") || is_kind(at));
     let Some(start) = later
-        .chain(text.before(phrase.start, 4).rev().take_while(|&at| !matches!(text.word(at), "and" | ",")))
+        .chain(text.before(phrase.start, 6).rev().take_while(|&at| !matches!(text.word(at), "and" | ",")))
         .find(is_placed)
     else {
         return Default::default();
@@ -181,62 +185,6 @@ fn platforms(text: &Text<'_>, phrase: &Range<usize>) -> (Vec<String>, bool) {
     let end = text.skip(start, |at| text.is(at, SYSTEM) || matches!(text.word(at), "," | "and" | "or" | "/"));
     let systems = (start..end).filter(|&at| text.is(at, SYSTEM)).map(|at| text.word(at).to_owned()).collect();
     (systems, text.word(end) == "only" && sentence.contains(&end))
-}
-
-/// The remarks with which a text takes back what it says.
-struct Caveats {
-    /// The last token that says that a fix is missing or does not hold.
-    failure: Option<usize>,
-    /// Whether it leaves open that later versions are affected too.
-    later: bool,
-    /// The same, for earlier ones.
-    earlier: bool,
-}
-
-impl Caveats {
-    fn of(text: &Text<'_>) -> Self {
-        // "An incomplete fix for CVE-1" tells how this flaw came about, and "no patch for 1.x" is about that branch.
-        let is_of_this_fix = |&at: &usize| {
-            let sentence = text.sentence(at);
-            let is_of_other = |at| {
-                text.word(at).starts_with("cve")
-                    || text.is(at, EARLIER | BEFORE | SUPPORT)
-                    || text.back(at, 1) == "for" && is_version(text, at)
-            };
-            let names_fix = || {
-                text.word(at).contains(' ')
-                    || text.has(&(text.before(at, 6).start..at + 3), FIX | FIXED | MOVE)
-            };
-            text.is(at, FAILED) && names_fix() && !(at..sentence.end).take(14).any(is_of_other)
-        };
-        let is_open = |at: usize| {
-            let is_untested = || {
-                text.has(&(at + 1..text.sentence(at).end), UNTESTED)
-                    || matches!(text.back(at, 1), "possibly" | "as")
-            };
-            text.has(&(at + 1..at + 5), LABEL) && is_untested()
-        };
-        let is_later = |at: usize| {
-            text.is(at, LATER) && text.word(at) != "after"
-                || text.word(at) == "other" && !text.has(&text.sentence(at), EARLIER)
-        };
-        Self {
-            failure: (0..text.len()).rfind(is_of_this_fix),
-            later: (0..text.len()).any(|at| is_later(at) && is_open(at)),
-            earlier: (0..text.len())
-                .any(|at| (text.is(at, EARLIER) || text.word(at) == "other") && is_open(at)),
-        }
-    }
-
-    fn doubt(&self, text: &Text<'_>, at: usize, span: &Versions, role: Role) -> bool {
-        let has_failed = self.failure.is_some_and(|failure| failure >= text.sentence(at).start);
-        match span {
-            Versions::Between(_, Some(high)) if role == Role::Affected => {
-                has_failed || self.later && high.included
-            }
-            _ => role == Role::Fixed && has_failed,
-        }
-    }
 }
 
 /// The phrases that would clear an asset by the rules, but of which the model says otherwise.
