@@ -110,7 +110,7 @@ fn a_bad_request_is_told_why_in_json() {
         assert!(serde_json::from_str::<Value>(&reply.body).unwrap()["error"].is_string(), "{route}");
     }
     let unread = server.send("POST /v1/scan/file?name=a.pdf", &[BEARER], "%PDF-1.7");
-    unread.is(200, r#"{"results":[],"problems":["a.pdf: this is a PDF"#);
+    unread.is(200, r#"{"results":[],"problems":["a.pdf: not valid PDF"#);
     assert_eq!(server.send("POST /v1/text", &[BEARER], "\u{feff}{\"texts\": []}").json(), json!([]));
 }
 

@@ -189,7 +189,6 @@ fn make_room(share: &Share, results: usize, bytes_each: usize) -> Answer<()> {
 
 fn unpack(share: &Share, name: &str, file: Vec<u8>) -> Answer<(Vec<Document>, Vec<String>)> {
     let (mut documents, mut problems, mut unpacked, mut charged) = (Vec::new(), Vec::new(), 0, file.len());
-    let mut held = 0;
     let name = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME_BYTES))..];
     for (earlier, read) in sources::read_upload(name, file, MAX_UNPACKED_BYTES).enumerate() {
         if earlier == MAX_INPUTS {
@@ -207,9 +206,9 @@ fn unpack(share: &Share, name: &str, file: Vec<u8>) -> Answer<(Vec<Document>, Ve
                 "{name} holds over {limit} MB of text; use `threatsift scan`"
             )));
         }
-        held += document.memory_bytes();
-        share.grow_for_input(held.saturating_sub(charged))?;
-        charged = charged.max(held);
+        share.grow_for_input(unpacked.saturating_sub(charged))?;
+        share.grow(document.memory_bytes())?;
+        charged = charged.max(unpacked);
         documents.push(document);
     }
     Ok((documents, problems))

@@ -46,7 +46,7 @@ impl Content {
 }
 
 pub(crate) fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text.split_whitespace().flat_map(|word| [" ", word]).skip(1).collect()
 }
 
 /// `text` as an owned string, unless it is blank.

@@ -38,6 +38,8 @@ pub enum Problem {
     Miscounted { stated: u64, found: u64 },
     #[error("it has so many values that it would take more than the limit of {} MB in memory; split it", .0 >> 20)]
     TooDense(usize),
+    #[error("reading it takes more than the limit of {0} seconds")]
+    TooSlow(u64),
     #[error("its reader failed; the file may be damaged")]
     Crashed,
     #[error("reading stopped before the end")]

@@ -11,8 +11,8 @@ use regex::Regex;
 use url::Url;
 
 use self::layout::Layout;
-use crate::Link;
 use crate::content::{Content, one_line};
+use crate::{Link, MAX_TEXT_BYTES};
 
 const CHUNK_BYTES: usize = 8 << 10;
 /// The tokenizer compares each attribute with all before it, so a tag with a flood of them is given up on.
@@ -20,6 +20,7 @@ const MAX_WORDS_IN_TAG: usize = 30_000;
 /// Each relative link repeats its base, so both are bounded.
 const MAX_BASE_BYTES: usize = 2048;
 const MAX_LINKS: usize = 100_000;
+const MAX_BASE_COPIES_BYTES: usize = 16 << 20;
 /// Elements that need no end tag.
 const LEFT_OPEN: [&str; 19] = [
     "area", "base", "br", "col", "dd", "dt", "embed", "hr", "img", "input", "li", "link", "meta", "option",
@@ -52,7 +53,13 @@ pub(crate) fn parse(html: &str, base: Option<&Url>) -> Html {
         let _ = tokenizer.feed(&queue);
         let mut reader = tokenizer.sink.0.borrow_mut();
         reader.words_in_tag += chunk.split_ascii_whitespace().count();
-        if reader.words_in_tag > MAX_WORDS_IN_TAG || reader.page.content.links.len() > MAX_LINKS {
+        let base_bytes = reader.base.as_ref().map_or(1, |base| base.as_str().len());
+        let max_links = MAX_LINKS.min(MAX_BASE_COPIES_BYTES / base_bytes);
+        if reader.layout.text.len() > MAX_TEXT_BYTES {
+            // The document is cut, and says so.
+            break;
+        }
+        if reader.words_in_tag > MAX_WORDS_IN_TAG || reader.page.content.links.len() > max_links {
             reader.page.content.unread.push("the HTML after an oversized tag or too many links".into());
             break;
         }

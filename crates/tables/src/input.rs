@@ -111,9 +111,14 @@ impl Input {
         Ok(self.peek(4)?.starts_with(crate::parquet::SIGNATURE))
     }
 
+    /// The file, if these are its own bytes and it can be read in any order.
+    pub fn take_file(&mut self) -> Option<File> {
+        self.file.take()
+    }
+
     /// For a format that is read from its end. A stream is first copied to a temporary file.
     pub(crate) fn into_file(mut self) -> Result<File> {
-        if let Some(file) = self.file.take() {
+        if let Some(file) = self.take_file() {
             return Ok(file);
         }
         let copied = tempfile::tempfile().and_then(|mut file| io::copy(&mut self, &mut file).map(|_| file));

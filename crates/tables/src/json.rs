@@ -3,15 +3,19 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::columns::list_column;
 use crate::layout::HEAD_ROWS;
 use crate::row::Cell;
 use crate::{Column, Problem, Result, Row};
+
+/// Of an object with more, the rest are not looked at for columns.
+const MAX_KEYS: usize = 2000;
 
 /// One JSON object as a row. A bare string is a list's item.
 pub(crate) fn row(bytes: &[u8], number: u64, columns: &[Column]) -> Result<Row, Problem> {
@@ -36,26 +40,40 @@ pub(crate) fn row(bytes: &[u8], number: u64, columns: &[Column]) -> Result<Row, 
 
 /// The items of a JSON array as rows, and the keys of the first ones.
 pub(crate) fn array_rows(
-    bytes: &[u8],
+    bytes: Vec<u8>,
     name: &Arc<str>,
     columns: &[Column],
-) -> Result<(Vec<Result<Row>>, Vec<String>)> {
-    let items: Vec<&RawValue> =
-        serde_json::from_slice(bytes).map_err(|error| Problem::Json(error.to_string()).in_file(name))?;
-    let (mut line, mut counted) = (1, 0);
-    let rows = items.iter().map(|item| {
-        let start = item.get().as_ptr().addr() - bytes.as_ptr().addr();
-        line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count() as u64;
-        counted = start;
-        row(item.get().as_bytes(), line, columns).map_err(|problem| problem.at(name, line))
+) -> Result<(impl Iterator<Item = Result<Row>> + use<>, Vec<String>)> {
+    // Once the whole is known to be valid, each item is cut out only when its row is asked for.
+    serde_json::from_slice::<Vec<IgnoredAny>>(&bytes)
+        .map_err(|error| Problem::Json(error.to_string()).in_file(name))?;
+    let head = std::iter::successors(next_item(&bytes, 0), |item| next_item(&bytes, item.end));
+    let keys = all_keys(head.take(HEAD_ROWS).map(|item| &bytes[item]));
+    let (name, columns) = (name.clone(), columns.to_vec());
+    let (mut line, mut last) = (1, 0..0);
+    let rows = std::iter::from_fn(move || {
+        let item = next_item(&bytes, last.end)?;
+        line += memchr::memchr_iter(b'\n', &bytes[last.start..item.start]).count() as u64;
+        last = item.clone();
+        Some(row(&bytes[item], line, &columns).map_err(|problem| problem.at(&name, line)))
     });
-    Ok((rows.collect(), all_keys(items.iter().take(HEAD_ROWS).map(|item| item.get().as_bytes()))))
+    Ok((rows, keys))
+}
+
+/// Where the item lies that follows the first `[` or `,` from `after` on, in a valid array.
+fn next_item(array: &[u8], after: usize) -> Option<Range<usize>> {
+    let rest = array[after..].trim_ascii_start().get(1..)?.trim_ascii_start();
+    let mut items = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
+    items.next()?.ok()?;
+    let start = array.len() - rest.len();
+    Some(start..start + items.byte_offset())
 }
 
 /// The keys of a JSON object; `None` when `bytes` is something else.
 pub(crate) fn keys(bytes: &[u8]) -> Option<Vec<String>> {
-    let object: serde_json::Map<_, _> = serde_json::from_str(&String::from_utf8_lossy(bytes)).ok()?;
-    Some(object.into_iter().map(|(key, _)| key).collect())
+    let text = String::from_utf8_lossy(bytes);
+    let mut parser = serde_json::Deserializer::from_str(&text);
+    parser.deserialize_map(Keys).ok().filter(|_| parser.end().is_ok())
 }
 
 /// The keys of some objects, once each.
@@ -95,5 +113,26 @@ impl<'de> Visitor<'de> for Wanted<'_> {
             }
         }
         Ok(values)
+    }
+}
+
+/// Takes an object's keys, and keeps none of its values.
+struct Keys;
+
+impl<'de> Visitor<'de> for Keys {
+    type Value = Vec<String>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut keys = Vec::new();
+        while let Some((key, IgnoredAny)) = map.next_entry()? {
+            if keys.len() < MAX_KEYS && !keys.contains(&key) {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
     }
 }

@@ -53,7 +53,12 @@ impl Rows {
     }
 
     /// Finds `columns` in `input`, whose format is told from its content.
-    pub fn new(mut input: Input, columns: &[Column]) -> Result<Self> {
+    pub fn new(input: Input, columns: &[Column]) -> Result<Self> {
+        Self::within(input, columns, workbook::MAX_MEMORY)
+    }
+
+    /// Like [`Rows::new`], but a workbook's cells may take no more than `max_memory`.
+    pub fn within(mut input: Input, columns: &[Column], max_memory: usize) -> Result<Self> {
         let (name, extension) = (input.name().clone(), input.extension());
         let start = input.peek(4)?;
         let (body, positions, headers) = if start.starts_with(parquet::SIGNATURE) {
@@ -63,12 +68,12 @@ impl Rows {
         } else if start.starts_with(b"PK\x03\x04") {
             let bytes = input.read_all(MAX_WHOLE_FILE_BYTES)?;
             let workbook::Sheets { rows, positions, headers } =
-                workbook::read(bytes, columns).map_err(|problem| problem.in_file(&name))?;
+                workbook::read(bytes, columns, max_memory).map_err(|problem| problem.in_file(&name))?;
             (Body::Other(Box::new(rows.into_iter().map(Ok))), Some(positions), headers)
         } else if is_json_array(start, &extension) {
             let bytes = input.decoded().read_all(MAX_WHOLE_FILE_BYTES)?;
-            let (rows, keys) = json::array_rows(&bytes, &name, columns)?;
-            (Body::Other(Box::new(rows.into_iter())), None, vec![keys])
+            let (rows, keys) = json::array_rows(bytes, &name, columns)?;
+            (Body::Other(Box::new(rows)), None, vec![keys])
         } else {
             let mut lines = input.lines();
             let layout = layout::detect(&mut lines, &extension, columns)?;

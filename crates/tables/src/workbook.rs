@@ -1,7 +1,7 @@
 //! Rows of an xlsx workbook.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
+use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx, XlsxError};
@@ -11,8 +11,10 @@ use crate::layout::HEAD_ROWS;
 use crate::row::Cell;
 use crate::{Column, Problem, Row};
 
-/// The most text that the sheets may unpack to.
-const MAX_SHEET_BYTES: usize = 512 << 20;
+/// The most memory that a workbook's cells may take, unless the caller sets less.
+pub(crate) const MAX_MEMORY: usize = 512 << 20;
+/// What a row takes beside its cells.
+const ROW_BYTES: usize = 200;
 
 type Workbook = Xlsx<Cursor<Vec<u8>>>;
 /// The filled cells of each filled row, by row and column.
@@ -28,12 +30,14 @@ pub(crate) struct Sheets {
 }
 
 /// Reads every visible sheet that has the wanted columns.
-pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<Sheets, Problem> {
+pub(crate) fn read(bytes: Vec<u8>, columns: &[Column], max_memory: usize) -> Result<Sheets, Problem> {
+    let mut room = Room { left: max_memory, limit: max_memory };
+    room.take(loaded_bytes(&bytes, max_memory))?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let visible = workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let names: Vec<String> = visible.map(|sheet| sheet.name.clone()).collect();
     let (mut first_filled, mut rows, mut found) = (None, Vec::new(), vec![None; columns.len()]);
-    let (mut room, mut read) = (MAX_SHEET_BYTES, Vec::new());
+    let mut read = Vec::new();
     for name in names {
         let head = read_sheet(&mut workbook, &name, HEAD_ROWS, &mut room, |_| true)?;
         let mut headers: Vec<_> = head.values().map(|cells| Header::new(headings(cells), columns)).collect();
@@ -65,6 +69,35 @@ pub(crate) fn read(bytes: Vec<u8>, columns: &[Column]) -> Result<Sheets, Problem
     Ok(Sheets { rows: pick(grid.into_iter(), &positions).collect(), positions, headers: Vec::new() })
 }
 
+/// How much memory the cells may still take.
+struct Room {
+    left: usize,
+    limit: usize,
+}
+
+impl Room {
+    fn take(&mut self, bytes: usize) -> Result<(), Problem> {
+        self.left = self.left.checked_sub(bytes).ok_or(Problem::TooLarge(self.limit))?;
+        Ok(())
+    }
+}
+
+/// What the parts unpack to that are loaded whole, such as the shared strings. A zip's own figures may be false.
+fn loaded_bytes(workbook: &[u8], limit: usize) -> usize {
+    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(workbook)) else { return 0 };
+    let mut total = 0;
+    for index in 0..archive.len() {
+        let name = archive.name_for_index(index).and_then(Result::ok).unwrap_or_default().to_lowercase();
+        let is_loaded = ["sharedstrings.xml", "styles.xml", "workbook.xml", ".rels"]
+            .iter()
+            .any(|end| name.ends_with(end));
+        if let Some(Ok(part)) = (is_loaded && total <= limit).then(|| archive.by_index(index)) {
+            total += io::copy(&mut part.take(limit as u64 + 1), &mut io::sink()).unwrap_or(0) as usize;
+        }
+    }
+    total
+}
+
 fn unreadable(error: XlsxError) -> Problem {
     Problem::Workbook(error.to_string())
 }
@@ -74,7 +107,7 @@ fn read_sheet(
     workbook: &mut Workbook,
     name: &str,
     rows: usize,
-    room: &mut usize,
+    room: &mut Room,
     wanted: impl Fn(usize) -> bool,
 ) -> Result<Grid, Problem> {
     let mut reader = match workbook.worksheet_cells_reader(name) {
@@ -93,8 +126,7 @@ fn read_sheet(
         }
         let cells = grid.entry(row).or_default();
         if wanted(column as usize) {
-            let size = cell.text.len() + size_of::<Cell>();
-            *room = room.checked_sub(size).ok_or(Problem::TooLarge(MAX_SHEET_BYTES))?;
+            room.take(cell.text.len() + size_of::<Cell>() + if cells.is_empty() { ROW_BYTES } else { 0 })?;
             cells.push((column as usize, cell));
         }
     }

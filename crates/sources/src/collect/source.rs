@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use url::Url;
 
-use super::{Listing, address, nvd};
+use super::{address, nvd};
 use crate::content::one_line;
 use crate::http::{host, parse_url};
 use crate::{Error, Problem, Result};
@@ -67,11 +67,6 @@ pub(super) enum Service {
 }
 
 impl Source {
-    /// The sources of a [`Listing`].
-    pub fn expand(address: &str) -> Result<Vec<Self>> {
-        Ok(Listing::read(address)?.sources)
-    }
-
     /// The same source under `title`, unless a feed reader made that title from the address.
     pub(super) fn titled(self, title: &str) -> Self {
         let name: String = one_line(title).chars().take(MAX_TITLE_CHARS).collect();

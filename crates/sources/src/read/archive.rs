@@ -1,4 +1,4 @@
-//! Zip files, such as OSV's and the CVE list's bulk downloads. A workbook is one too.
+//! Zip files, such as OSV's and the CVE list's bulk downloads. A workbook and a docx file are too.
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek};
@@ -6,8 +6,9 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use tables::Input;
 use zip::ZipArchive;
 
+use super::file::office;
 use super::format::Format;
-use super::{Out, rows};
+use super::{MAX_WHOLE_BYTES, Out, rows, whole};
 use crate::{Problem, Result};
 
 pub(crate) const MAX_ARCHIVE_BYTES: usize = 2047 << 20;
@@ -15,14 +16,20 @@ pub(crate) const MAX_ARCHIVE_BYTES: usize = 2047 << 20;
 type Archive = ZipArchive<BufReader<File>>;
 
 pub(super) fn read(input: Input, out: &Out) -> Result<()> {
-    let mut archive = open(input).map_err(|problem| problem.at(&out.name))?;
+    let mut archive = open(input, out).map_err(|problem| problem.at(&out.name))?;
     if archive.index_for_name("xl/workbook.xml").is_some() {
         let mut file = archive.into_inner();
         file.rewind().map_err(|error| Problem::io(error).at(&out.name))?;
         return rows::read(Input::new(&out.name, file)?, out);
     }
+    if office::is_word(&archive) {
+        return whole::send(
+            office::read(&mut archive, &out.budget()).map_err(|problem| problem.at(&out.name))?,
+            out,
+        );
+    }
     if ["[Content_Types].xml", "mimetype"].iter().any(|name| archive.index_for_name(name).is_some()) {
-        let (what, advice) = ("an office document", "save it as text, HTML, CSV or xlsx");
+        let (what, advice) = ("a presentation or an OpenDocument file", "save it as PDF, docx or xlsx");
         return Err(Problem::Unsupported { what, advice }.at(&out.name));
     }
     for index in 0..archive.len() {
@@ -35,11 +42,18 @@ pub(super) fn read(input: Input, out: &Out) -> Result<()> {
 }
 
 /// The index of a zip file is at its end, so a stream is first copied to a temporary file.
-fn open(input: Input) -> Result<Archive, Problem> {
-    let mut file = tempfile::tempfile().map_err(Problem::io)?;
-    let size = io::copy(&mut input.take(MAX_ARCHIVE_BYTES as u64 + 1), &mut file).map_err(Problem::io)?;
-    if size > MAX_ARCHIVE_BYTES as u64 {
-        return Err(Problem::too_large(MAX_ARCHIVE_BYTES));
+fn open(mut input: Input, out: &Out) -> Result<Archive, Problem> {
+    let limit = if out.max_bytes < MAX_WHOLE_BYTES { out.max_bytes } else { MAX_ARCHIVE_BYTES };
+    let file = match input.take_file() {
+        Some(file) => file,
+        None => {
+            let mut copy = tempfile::tempfile().map_err(Problem::io)?;
+            io::copy(&mut input.take(limit as u64 + 1), &mut copy).map_err(Problem::io)?;
+            copy
+        }
+    };
+    if file.metadata().map_err(Problem::io)?.len() > limit as u64 {
+        return Err(Problem::too_large(limit));
     }
     ZipArchive::new(BufReader::new(file)).map_err(|error| Problem::malformed("zip", error))
 }
@@ -51,8 +65,10 @@ fn read_member(archive: &mut Archive, index: usize, name: &str, out: &Out) -> Re
     if size.map_err(|error| Problem::io(error).at(name))? > out.max_bytes {
         return Err(Problem::too_large(out.max_bytes).at(name));
     }
+    let is_office = bytes.starts_with(b"PK")
+        && ZipArchive::new(Cursor::new(&bytes)).is_ok_and(|inner| office::is_office(&inner));
     let mut input = Input::new(name, Cursor::new(bytes))?;
-    if Format::of(&mut input)? == Format::Zip {
+    if Format::of(&mut input)? == Format::Zip && !is_office {
         return Err(Problem::Unsupported {
             what: "an archive in an archive",
             advice: "unpack the outer one",

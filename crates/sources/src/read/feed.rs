@@ -73,14 +73,17 @@ impl Items {
 
     fn push(&mut self, item: Document) -> Result<(), String> {
         self.bytes += item.memory_bytes();
-        if self.bytes > self.max_bytes {
-            return Err(format!("its items take more than the limit of {} MB", self.max_bytes >> 20));
-        }
-        if self.all.len() == MAX_ITEMS {
-            return Err(format!("it has more than the limit of {MAX_ITEMS} items"));
-        }
-        self.all.push(item);
-        Ok(())
+        let excess = if self.bytes > self.max_bytes {
+            format!("its items take more than the limit of {} MB", self.max_bytes >> 20)
+        } else if self.all.len() == MAX_ITEMS {
+            format!("it has more than the limit of {MAX_ITEMS} items")
+        } else {
+            self.all.push(item);
+            return Ok(());
+        };
+        // The refusal is not to wait until all of these have been scanned.
+        self.all.clear();
+        Err(excess)
     }
 }
 

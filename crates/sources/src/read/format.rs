@@ -6,6 +6,8 @@ use regex::Regex;
 use serde::de::IgnoredAny;
 use tables::Input;
 
+use super::file::{pdf, picture, rtf};
+use super::mail;
 use crate::{Problem, Result, charset};
 
 const HEAD_BYTES: usize = 16 << 10;
@@ -21,6 +23,10 @@ pub(super) enum Format {
     Feed,
     Html,
     Text,
+    Pdf,
+    Rtf,
+    Picture,
+    Outlook,
     Json,
     JsonLines,
     Table,
@@ -38,6 +44,14 @@ impl Format {
         let bytes = head(input)?;
         if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06") {
             return Ok(Self::Zip);
+        } else if mail::is_compound_file(bytes) || mail::is_tnef(bytes) {
+            return Ok(Self::Outlook);
+        } else if picture::is_picture(bytes) {
+            return Ok(Self::Picture);
+        } else if pdf::is_pdf(bytes) {
+            return Ok(Self::Pdf);
+        } else if rtf::is_rtf(bytes) {
+            return Ok(Self::Rtf);
         }
         let text = charset::decode(bytes, None).text;
         match binary_kind(bytes, &text) {
@@ -75,9 +89,6 @@ fn is_object(line: &[u8]) -> bool {
 fn binary_kind(bytes: &[u8], text: &str) -> Option<(&'static str, &'static str)> {
     let controls = text.chars().filter(|c| matches!(c, '\0'..='\x08' | '\x0e'..='\x1a')).count();
     Some(match bytes {
-        [b'%', b'P', b'D', b'F', b'-', ..] => ("a PDF", "save it as text"),
-        [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => ("an image", "give its text"),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => ("an Outlook or old Office file", "save it as .eml, .xlsx or text"),
         [b'B', b'Z', b'h', b'1'..=b'9', ..]
         | [0xfd, b'7', b'z', ..]
         | [b'7', b'z', 0xbc, ..]

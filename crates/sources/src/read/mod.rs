@@ -1,8 +1,10 @@
 //! Files of any supported format, as a stream of documents.
 
 mod archive;
+mod budget;
 mod dump;
 mod feed;
+mod file;
 pub(crate) mod folder;
 mod format;
 mod json;
@@ -12,7 +14,6 @@ mod rows;
 mod whole;
 mod xml;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
@@ -22,6 +23,7 @@ use tables::Input;
 use url::Url;
 
 pub(crate) use self::archive::MAX_ARCHIVE_BYTES;
+use self::budget::{Budget, contained};
 use self::format::Format;
 use crate::error::place;
 use crate::http::Response;
@@ -155,6 +157,10 @@ impl Out {
             Format::Feed => feed::read(input, &out),
             Format::Html => whole::page(input, &out),
             Format::Text => whole::text(input, &out),
+            Format::Pdf => whole::pdf(input, &out),
+            Format::Rtf => whole::rtf(input, &out),
+            Format::Picture => whole::picture(input, &out),
+            Format::Outlook => mail::read_outlook(input, &out),
             Format::Json => json::read_values(input, &out),
             Format::JsonLines => json::read_lines(input, &out),
             Format::Table => rows::read(input, &out),
@@ -204,6 +210,10 @@ impl Out {
         Ok(())
     }
 
+    fn budget(&self) -> Budget {
+        Budget::new(self.max_bytes)
+    }
+
     /// The most memory that one parsed JSON value may take.
     fn max_json_memory(&self) -> usize {
         MAX_JSON_MEMORY.min(3 * self.max_bytes)
@@ -216,9 +226,4 @@ impl Out {
     fn charset(&self) -> Option<&str> {
         self.served.as_ref()?.charset.as_deref()
     }
-}
-
-/// Runs a parser so that its panic costs one file or mail only.
-fn contained<T>(parse: impl FnOnce() -> T) -> Result<T, Problem> {
-    catch_unwind(AssertUnwindSafe(parse)).map_err(|_| Problem::Crashed)
 }

@@ -15,7 +15,7 @@ const COLUMNS: [Column; 5] = [
 ];
 
 pub(super) fn read(input: Input, out: &Out) -> Result<()> {
-    for row in Rows::new(input, &COLUMNS)? {
+    for row in Rows::within(input, &COLUMNS, 4 * out.max_bytes)? {
         match row {
             Ok(row) => out.document(document(row))?,
             Err(error) => out.bad_row(error)?,

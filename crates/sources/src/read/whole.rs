@@ -1,11 +1,12 @@
-//! Files that are one document each: text and web pages.
+//! Files that are one document each: text, web pages, PDF and the like.
 
 use std::io::Read;
 
 use tables::Input;
 
+use super::file::{Opened, page, pdf, picture, rtf};
 use super::{MAX_TEXT_BYTES, Out};
-use crate::content::one_line;
+use crate::content::{Content, one_line};
 use crate::{Document, Kind, Problem, Result, charset, html};
 
 /// A longer first line is no title.
@@ -18,10 +19,40 @@ pub(super) fn text(input: Input, out: &Out) -> Result<()> {
     let decoded = charset::decode(&bytes, None);
     let is_whole = bytes.len() <= MAX_TEXT_BYTES;
     let text = if is_whole { tidy(&decoded.text) } else { decoded.text };
+    let content = Content { text, unread: decoded.complaint.into_iter().collect(), ..Content::default() };
+    send(Opened { content, ..Opened::default() }, out)
+}
+
+pub(super) fn pdf(input: Input, out: &Out) -> Result<()> {
+    let opened = pdf::read(input.read_all(out.max_bytes)?, &out.budget());
+    send(opened.map_err(|problem| problem.at(&out.name))?, out)
+}
+
+pub(super) fn rtf(input: Input, out: &Out) -> Result<()> {
+    send(Opened { content: rtf::read(&input.read_all(out.max_bytes)?), ..Opened::default() }, out)
+}
+
+pub(super) fn picture(input: Input, out: &Out) -> Result<()> {
+    let codes = picture::qr_codes(input.read_all(out.max_bytes)?, &out.budget());
+    let mut opened =
+        Opened { harmless: vec!["the picture, apart from its QR codes".into()], ..Opened::default() };
+    opened.add_qr_codes(codes.map_err(|problem| problem.at(&out.name))?);
+    if opened.qr_codes.is_empty() {
+        return Err(
+            Problem::Unsupported { what: "an image with no QR code", advice: "give its text" }.at(&out.name)
+        );
+    }
+    send(opened, out)
+}
+
+/// The first line is the title.
+pub(super) fn send(opened: Opened, out: &Out) -> Result<()> {
+    let Content { text, links, unread } = opened.content.without_repeats();
     let first_line = text.lines().next().unwrap_or_default();
     let title = if first_line.len() > MAX_TITLE_BYTES { "" } else { first_line.trim_start_matches('#') };
-    let mut document = Document { title: one_line(title), ..Document::from_text(text) };
-    decoded.complaint.into_iter().for_each(|complaint| document.leave_out(complaint));
+    let mut document = Document { title: one_line(title), links, ..Document::from_text(text) };
+    unread.into_iter().for_each(|part| document.leave_out(part));
+    document.unread.extend(opened.harmless);
     out.document(document)
 }
 
@@ -33,9 +64,14 @@ fn tidy(text: &str) -> String {
 pub(super) fn page(input: Input, out: &Out) -> Result<()> {
     let decoded = charset::decode_markup(&input.read_all(out.max_bytes)?, None);
     let mut page = html::parse(&decoded.text, None);
-    page.content.unread.extend(decoded.complaint);
-    if page.has_script && page.content.text.is_empty() {
-        page.content.unread.push("the script that draws the page".into());
+    drop(decoded.text);
+    let title = std::mem::take(&mut page.title);
+    let Opened { mut content, harmless, has_script, .. } = page::read(page, &out.budget());
+    content.unread.extend(decoded.complaint);
+    if has_script && content.text.is_empty() {
+        content.unread.push("the script that draws the page".into());
     }
-    out.document(Document::titled(Kind::Page, &page.title, page.content))
+    let mut document = Document::titled(Kind::Page, &title, content);
+    document.unread.extend(harmless);
+    out.document(document)
 }

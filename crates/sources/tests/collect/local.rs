@@ -15,7 +15,7 @@ fn a_folder_gives_each_file_again_only_when_it_changes() {
     write("c.pdf", "%PDF-1.7");
     write("d.rss", &rss(&[("atack", "1", "https://news.example/a")]));
     assert_eq!(desk.collect_despite_stops(address), 1202);
-    assert!(desk.problems[0].contains("c.pdf: this is a PDF"));
+    assert!(desk.problems[0].contains("c.pdf: not valid PDF"));
     assert_eq!((desk.collect(address), desk.given), (1202, 0));
 
     write("a.txt", "Longer note");

@@ -33,11 +33,11 @@ Content-Type: application/octet-stream; name="voicemail.HTM"
 
 <form action="https://post.example/"></form><script>draw()</script>
 --outer
-Content-Type: application/pdf
-Content-Disposition: attachment; filename="invoice.pdf"
+Content-Type: application/x-msdownload
+Content-Disposition: attachment; filename="invoice.exe"
 Content-Transfer-Encoding: base64
 
-JVBERi0=
+TVo=
 --outer--
 "#;
 
@@ -50,8 +50,10 @@ fn a_forwarded_lure_is_read_with_its_attachments_and_the_rest_is_named() {
             "Fwd: café\nIs this real?\nMailbox full\nOpen the portal\nOr https://plain-only.example/"
         );
         assert_eq!(links(mail), [("https://lure.example/?a=1", "the portal"), ("https://post.example/", "")]);
-        let unread =
-            ["the script in voicemail.HTM (application/octet-stream)", "invoice.pdf (application/pdf)"];
+        let unread = [
+            "the script in voicemail.HTM (application/octet-stream)",
+            "invoice.exe (application/x-msdownload)",
+        ];
         assert_eq!(mail.unread, unread);
         assert_eq!(
             (&*mail.id, mail.author.as_deref()),
@@ -94,7 +96,7 @@ fn a_mail_gives_its_headers_its_attachments_and_the_message_inside_it() {
     assert_eq!(mail.reply_to[0].to_string(), "José <jose@other.example>");
     assert_eq!((mail.to.len(), mail.return_path.as_deref()), (2, Some("bounce@corp.example")));
     let files: Vec<_> = mail.attachments.iter().map(|file| (&*file.name, file.has_script)).collect();
-    assert_eq!(files, [("voicemail.HTM", true), ("invoice.pdf", false)]);
+    assert_eq!(files, [("voicemail.HTM", true), ("invoice.exe", false)]);
     assert!(mail.list_unsubscribe && mail.text == "Is this real?");
     let inner = &mail.inner[0];
     assert_eq!(

@@ -2,8 +2,10 @@
 
 mod feeds;
 mod mail;
+mod outlook;
 mod records;
 mod samples;
+mod saved;
 #[path = "../shared/mod.rs"]
 mod shared;
 
@@ -116,10 +118,10 @@ fn what_cannot_be_read_gets_a_message_that_names_the_cause() {
         ("a.txt", " \n".into(), "a.txt: the file is empty"),
         ("a.csv", "id\n1\n".into(), "no column is named `text`"),
         ("a.json", "// exported\n{}".into(), "not valid JSON"),
-        ("a", "%PDF-1.7\n".into(), "a PDF"),
+        ("a", "%PDF-1.7\n".into(), "not valid PDF"),
         ("a.txt", (0..=255).cycle().take(4000).collect(), "binary data"),
-        ("a.msg", b"\xd0\xcf\x11\xe0\xa1".into(), "save it as .eml"),
-        ("a.docx", zip(&[("[Content_Types].xml", b"<Types/>")]), "an office document"),
+        ("a.msg", b"\xd0\xcf\x11\xe0\xa1".into(), "not valid as an Outlook or Office file"),
+        ("a.pptx", zip(&[("[Content_Types].xml", b"<Types/>")]), "a presentation"),
         (
             "a.zip",
             zip(&[("b.zip", &zip(&[("c.txt", b"c")]))]),
@@ -163,12 +165,23 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
+    fn a_damaged_binary_file_never_crashes_its_reader(sample in 0..4_usize, at: usize, patch: [u8; 3]) {
+        let makers = [outlook::msg, outlook::winmail, || saved::pdf(saved::WORDS, "", b"0"), || saved::docx("<w:p/>", &[])];
+        let mut bytes = makers[sample]();
+        let at = at % (bytes.len() - patch.len());
+        bytes[at..][..patch.len()].copy_from_slice(&patch);
+        for item in sources::read_bytes("a", bytes) {
+            prop_assert!(!item.is_err_and(|error| matches!(error.problem, sources::Problem::Crashed)));
+        }
+    }
+
+    #[test]
     fn a_damaged_file_never_stops_the_reader(sample in 0..4_usize, at in 0..2000_usize, cut in 0..40_usize, patch in "[<>&\"{}:\n é]{0,3}") {
         let mut bytes = [feeds::RSS, feeds::ATOM, mail::LURE, records::KEV][sample].as_bytes().to_vec();
         let at = at % bytes.len();
         bytes.splice(at..bytes.len().min(at + cut), patch.bytes());
         for item in sources::read_bytes("a", bytes) {
-            prop_assert!(!item.is_err_and(|error| matches!(error.problem, sources::Problem::Stopped)));
+            prop_assert!(!item.is_err_and(|error| matches!(error.problem, sources::Problem::Crashed)));
         }
     }
 }

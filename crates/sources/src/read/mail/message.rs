@@ -23,11 +23,7 @@ impl Message {
     /// Adds a part of its own.
     pub fn add(&mut self, part: Content) {
         let part = self.what_fits(part);
-        if !self.mail.text.is_empty() && !part.text.is_empty() {
-            self.mail.text.push('\n');
-        }
-        self.mail.text += &part.text;
-        self.mail.links.extend_from_slice(&part.links);
+        self.add_own(&part);
         self.shown.append(part);
     }
 
@@ -40,6 +36,26 @@ impl Message {
         self.shown.append(shown);
         self.harmless.append(&mut inner.harmless);
         self.mail.inner.push(inner.mail);
+    }
+
+    /// Adds the body and the attachments of `rest`, which carries them for this message.
+    pub fn absorb(&mut self, mut rest: Self) {
+        let own =
+            self.what_fits(Content { text: rest.mail.text, links: rest.mail.links, unread: Vec::new() });
+        self.add_own(&own);
+        let shown = self.what_fits(rest.shown);
+        self.shown.append(shown);
+        self.harmless.append(&mut rest.harmless);
+        self.mail.attachments.append(&mut rest.mail.attachments);
+        self.mail.inner.append(&mut rest.mail.inner);
+    }
+
+    fn add_own(&mut self, part: &Content) {
+        if !self.mail.text.is_empty() && !part.text.is_empty() {
+            self.mail.text.push('\n');
+        }
+        self.mail.text += &part.text;
+        self.mail.links.extend_from_slice(&part.links);
     }
 
     /// Keeps one character more than a document may have, so that the document is cut, and says so.
@@ -55,7 +71,8 @@ impl Message {
 
     pub fn into_document(mut self) -> Document {
         let mut document = Document::titled(Kind::Mail, &self.mail.subject, self.shown);
-        self.harmless.dedup();
+        let mut seen = std::collections::HashSet::new();
+        self.harmless.retain(|note| seen.insert(note.clone()));
         document.unread.append(&mut self.harmless);
         Document {
             id: self.id,

@@ -5,21 +5,27 @@ use std::collections::HashSet;
 
 use mail_parser::{Address, HeaderName, MessageParser, MessagePart, MimeHeaders, PartType};
 
-use super::attachment::Scope;
 use super::message::Message;
 use super::pasted;
 use crate::content::{Content, one_line};
+use crate::read::budget::Budget;
 use crate::{Attachment, Mail, Mailbox, Problem};
 
 pub(super) const MAX_PARTS: usize = 5000;
 /// Each header, and each address in one, takes far more memory than its bytes.
-const MAX_HEADER_BYTES: usize = 1 << 20;
+const MAX_HEADER_BYTES: usize = 4 << 20;
 
-pub(super) fn read(bytes: &[u8], scope: Scope) -> Result<Message, Problem> {
+pub(super) fn read(bytes: &[u8], budget: &Budget) -> Result<Message, Problem> {
     let bytes = pasted::with_body_apart(bytes.trim_ascii_start());
     check_size(&bytes)?;
     let parsed = MessageParser::default().parse(&bytes).filter(|parsed| !parsed.headers().is_empty());
-    Ok(message(&parsed.ok_or(Problem::malformed("mail", "it has no headers"))?, scope))
+    Ok(message(&parsed.ok_or(Problem::malformed("mail", "it has no headers"))?, budget))
+}
+
+/// A message of these headers, with no body yet.
+pub(super) fn of_headers(headers: &str) -> Message {
+    let headers = &headers[..headers.floor_char_boundary(MAX_HEADER_BYTES)];
+    MessageParser::default().parse_headers(headers).as_ref().map(heading).unwrap_or_default()
 }
 
 fn check_size(bytes: &[u8]) -> Result<(), Problem> {
@@ -42,8 +48,8 @@ fn check_size(bytes: &[u8]) -> Result<(), Problem> {
     if types > MAX_PARTS || boundaries > 20 * MAX_PARTS {
         return Err(Problem::malformed("mail", format_args!("it has more than {MAX_PARTS} parts")));
     }
-    if header_bytes > 4 * MAX_HEADER_BYTES {
-        let limit = (4 * MAX_HEADER_BYTES) >> 20;
+    if header_bytes > MAX_HEADER_BYTES {
+        let limit = MAX_HEADER_BYTES >> 20;
         return Err(Problem::malformed("mail", format_args!("it has more than {limit} MB of headers")));
     }
     Ok(())
@@ -91,7 +97,7 @@ fn heading(parsed: &mail_parser::Message) -> Message {
     }
 }
 
-fn message(parsed: &mail_parser::Message, scope: Scope) -> Message {
+fn message(parsed: &mail_parser::Message, budget: &Budget) -> Message {
     let mut message = heading(parsed);
     let shown: HashSet<u32> = parsed.html_body.iter().copied().collect();
     let twins: HashSet<u32> = parsed.text_body.iter().copied().filter(|id| !shown.contains(id)).collect();
@@ -108,13 +114,13 @@ fn message(parsed: &mail_parser::Message, scope: Scope) -> Message {
             PartType::Text(text) if is_body && !part.is_content_type("text", "calendar") => {
                 message.add(Content::plain(&unflowed(text, part)))
             }
-            PartType::Html(markup) if is_body => message.add_html(markup, scope),
-            PartType::Text(text) | PartType::Html(text) => message.attach_text(file, text, scope),
-            PartType::Message(inner) => match scope.deeper() {
-                Some(scope) => message.add_inner(self::message(inner, scope)),
-                None => message.shown.unread.push(file.to_string()),
+            PartType::Html(markup) if is_body => message.add_html(markup, budget),
+            PartType::Text(text) | PartType::Html(text) => message.attach_text(file, text, budget),
+            PartType::Message(inner) => match budget.deeper() {
+                Ok(budget) => message.add_inner(self::message(inner, &budget)),
+                Err(_) => message.shown.unread.push(file.to_string()),
             },
-            PartType::Binary(bytes) | PartType::InlineBinary(bytes) => message.attach(file, bytes, scope),
+            PartType::Binary(bytes) | PartType::InlineBinary(bytes) => message.attach(file, bytes, budget),
         }
     }
     message.add_plain_twin(&plain);

@@ -1,14 +1,19 @@
 //! Mail. A message is one document, with the messages, pages and texts that are attached to it.
 
 mod attachment;
+mod mapi;
 mod message;
 mod mime;
+mod outlook;
 mod pasted;
+mod tnef;
 
 use tables::Input;
 
-use self::attachment::Scope;
-use super::{Out, contained};
+pub(super) use self::outlook::is_compound_file;
+pub(super) use self::tnef::is_tnef;
+use super::Out;
+use super::budget::contained;
 use crate::{Problem, Result};
 
 pub(super) fn read_one(input: Input, out: &Out) -> Result<()> {
@@ -18,6 +23,13 @@ pub(super) fn read_one(input: Input, out: &Out) -> Result<()> {
         bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
     send(&bytes, None, out)
+}
+
+/// A `.msg` file, or `winmail.dat`.
+pub(super) fn read_outlook(input: Input, out: &Out) -> Result<()> {
+    let bytes = input.read_all(out.max_bytes)?;
+    let message = if is_tnef(&bytes) { tnef::read } else { outlook::read }(&bytes, &out.budget());
+    out.document(message.map_err(|problem| problem.at(&out.name))?.into_document())
 }
 
 pub(super) fn read_mbox(input: Input, out: &Out) -> Result<()> {
@@ -61,7 +73,7 @@ fn send(bytes: &[u8], line: Option<u64>, out: &Out) -> Result<()> {
     if bytes.len() > out.max_bytes {
         return out.problem(Problem::too_large(out.max_bytes), line);
     }
-    match contained(|| mime::read(bytes, Scope::default())).flatten() {
+    match contained(|| mime::read(bytes, &out.budget())).flatten() {
         Ok(message) => out.document(message.into_document()),
         Err(problem) => out.problem(problem, line),
     }
