@@ -1,0 +1,7 @@
+//! Any bytes as a PNG or JPEG file; start from a corpus of real ones.
+
+#![no_main]
+
+mod shared;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| shared::read("a.png", b"", bytes));
