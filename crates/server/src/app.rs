@@ -5,16 +5,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
-use axum::{Router, middleware};
-use desk::{AssetEdit, Desk, InventoryChange, Mark, MarkRecord};
+use axum::{Extension, Router, middleware};
+use desk::{Account, AssetEdit, Decision, Desk, InventoryChange, Mark, MarkRecord};
 
-use crate::chores::Chores;
-use crate::error::{Answer, Failure};
-use crate::guard::{self, Guard};
+use crate::background::Background;
+use crate::error::{Failure, HttpResult};
+use crate::guard::{self, Accounts, Guard};
 use crate::metrics::Metrics;
 use crate::models::Models;
-use crate::page::Notices;
-use crate::scoring::Lanes;
+use crate::page::{Notices, Uploads};
+use crate::scoring::Batchers;
 use crate::{Options, Result, Token, api, page};
 
 pub(crate) struct App {
@@ -22,22 +22,26 @@ pub(crate) struct App {
     pub options: Options,
     pub guard: Guard,
     pub models: Arc<Models>,
-    pub lanes: Lanes,
-    pub chores: Chores,
+    pub batchers: Batchers,
+    pub background: Background,
     pub metrics: Metrics,
     pub notices: Notices,
+    pub uploads: Uploads,
 }
 
 pub(crate) type Shared = State<Arc<App>>;
+/// Who sends a request, as the guard has found.
+pub(crate) type Sender = Extension<Account>;
 
 impl App {
     pub fn new(desk: Desk, token: Token, options: Options) -> Result<Self> {
         let (models, metrics) = (Arc::new(Models::open(&desk)?), Metrics::new());
         Ok(Self {
-            guard: Guard::new(token, &options),
-            lanes: Lanes::start(&models, &metrics)?,
-            chores: Chores::default(),
+            guard: Guard::new(Accounts::new(token, desk.home()), &options),
+            batchers: Batchers::start(&models, &metrics)?,
+            background: Background::default(),
             notices: Notices::default(),
+            uploads: Uploads::default(),
             desk,
             options,
             models,
@@ -60,8 +64,8 @@ impl App {
     /// Runs work that waits, as all of the desk's does, off the threads that serve connections.
     pub async fn blocking<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> Answer<T> + Send + 'static,
-    ) -> Answer<T> {
+        work: impl FnOnce(&Self) -> HttpResult<T> + Send + 'static,
+    ) -> HttpResult<T> {
         let app = self.clone();
         tokio::task::spawn_blocking(move || work(&app)).await.map_err(Failure::internal)?
     }
@@ -71,13 +75,14 @@ impl App {
         let _ = self.models.refresh(&self.desk);
     }
 
-    pub fn mark(&self, marks: Vec<Mark>) -> Answer<Vec<MarkRecord>> {
-        let records = self.desk.mark(marks)?;
+    pub fn mark(&self, author: &Account, decisions: Vec<Decision>) -> HttpResult<Vec<MarkRecord>> {
+        let signed = |decision| Decision { author: Some(author.name().to_owned()), ..decision };
+        let records = self.desk.mark(decisions.into_iter().map(signed))?;
         self.follow_marks(&records);
         Ok(records)
     }
 
-    pub fn undo(&self, number: i64) -> Answer<MarkRecord> {
+    pub fn undo(&self, number: i64) -> HttpResult<MarkRecord> {
         let record = self.desk.undo(Some(number))?;
         self.follow_marks(std::slice::from_ref(&record));
         Ok(record)
@@ -89,10 +94,16 @@ impl App {
         }
     }
 
-    pub fn edit_assets(&self, edit: AssetEdit) -> Answer<InventoryChange> {
-        let change = self.desk.edit_assets(edit)?;
+    /// `seen` is the revision of the preview or of the asset that the author had before them.
+    pub fn edit_assets(
+        &self,
+        author: &Account,
+        edit: AssetEdit,
+        seen: Option<&str>,
+    ) -> HttpResult<InventoryChange> {
+        let change = self.desk.edit_assets_as(edit, Some(author.name()), seen)?;
         self.refresh_models();
-        self.chores.send_alerts_now();
+        self.background.send_alerts_now();
         Ok(change)
     }
 }

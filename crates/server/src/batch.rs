@@ -9,7 +9,7 @@ use std::{io, mem};
 use tokio::sync::oneshot;
 
 use crate::app::lock;
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
 
 /// Enough to spread the cost of a pass, and little enough that the next request hardly waits.
 const TOKEN_BUDGET: usize = 4096;
@@ -29,12 +29,12 @@ pub(crate) trait Work: Copy + PartialEq + Send + 'static {
 }
 
 /// A queue and its workers.
-pub(crate) struct Lane<W: Work> {
+pub(crate) struct Batcher<W: Work> {
     queue: Arc<Queue<W>>,
 }
 
 struct Queue<W: Work> {
-    /// `None` once the lane is gone.
+    /// `None` once the batcher is gone.
     jobs: Mutex<Option<VecDeque<Job<W>>>>,
     changed: Condvar,
     workers: usize,
@@ -47,7 +47,7 @@ struct Job<W: Work> {
     reply: oneshot::Sender<Vec<W::Output>>,
 }
 
-impl<W: Work> Lane<W> {
+impl<W: Work> Batcher<W> {
     /// `run` gives one output for each input, in order.
     pub fn start(
         workers: usize,
@@ -70,7 +70,7 @@ impl<W: Work> Lane<W> {
     }
 
     /// One output for each input, in order.
-    pub async fn ask(&self, work: W, inputs: Vec<W::Input>) -> Answer<Vec<W::Output>> {
+    pub async fn ask(&self, work: W, inputs: Vec<W::Input>) -> HttpResult<Vec<W::Output>> {
         let mut outputs = Vec::with_capacity(inputs.len());
         let (mut inputs, mut replies) = (inputs.into_iter().peekable(), VecDeque::new());
         let (ahead, mut waiting) = (2 * self.queue.workers, 0);
@@ -95,7 +95,7 @@ impl<W: Work> Lane<W> {
     }
 }
 
-impl<W: Work> Drop for Lane<W> {
+impl<W: Work> Drop for Batcher<W> {
     fn drop(&mut self) {
         *lock(&self.queue.jobs) = None;
         self.queue.changed.notify_all();
@@ -175,11 +175,11 @@ mod tests {
 
         #[test]
         fn every_request_gets_its_own_answers_in_order(requests in vec((0..2usize, vec(0..9000usize, 0..40)), 1..20)) {
-            let lane = Arc::new(Lane::start(2, add).unwrap());
+            let batcher = Arc::new(Batcher::start(2, add).unwrap());
             tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
                 let ask = |(term, inputs): (usize, Vec<usize>)| {
-                    let lane = lane.clone();
-                    async move { assert_eq!(lane.ask(Add(term), inputs.clone()).await.unwrap(), add(Add(term), inputs)) }
+                    let batcher = batcher.clone();
+                    async move { assert_eq!(batcher.ask(Add(term), inputs.clone()).await.unwrap(), add(Add(term), inputs)) }
                 };
                 requests.into_iter().map(ask).collect::<JoinSet<_>>().join_all().await;
             });
@@ -215,12 +215,12 @@ mod tests {
             assert_ne!(inputs, [13]);
             add(work, inputs)
         };
-        let lane = Lane::start(1, run).unwrap();
+        let batcher = Batcher::start(1, run).unwrap();
         // The receiver must be gone before the worker can see the job.
         let (reply, _) = oneshot::channel();
-        lane.queue.push(Job { work: Add(0), inputs: vec![7], tokens: 1, reply });
-        assert!(lane.ask(Add(1), vec![13]).await.is_err());
-        assert_eq!(lane.ask(Add(1), vec![2]).await.unwrap(), [3]);
+        batcher.queue.push(Job { work: Add(0), inputs: vec![7], tokens: 1, reply });
+        assert!(batcher.ask(Add(1), vec![13]).await.is_err());
+        assert_eq!(batcher.ask(Add(1), vec![2]).await.unwrap(), [3]);
         assert_eq!(batches.try_iter().collect::<Vec<_>>(), [[13], [2]]);
     }
 }

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use axum::extract::multipart::MultipartError;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
 /// The result of this crate's fallible functions.
@@ -48,13 +48,15 @@ pub enum Error {
 pub(crate) struct Failure {
     pub status: StatusCode,
     pub message: String,
+    /// The seconds after which the same request may succeed.
+    retry_after: Option<u16>,
 }
 
-pub(crate) type Answer<T> = Result<T, Failure>;
+pub(crate) type HttpResult<T> = Result<T, Failure>;
 
 impl Failure {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: message.to_string(), retry_after: None }
     }
 
     /// The request is well formed, but cannot be carried out.
@@ -69,6 +71,10 @@ impl Failure {
 
     pub fn too_large(message: impl Display) -> Self {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, message)
+    }
+
+    pub fn try_later(seconds: u16, message: impl Display) -> Self {
+        Self { retry_after: Some(seconds), ..Self::new(StatusCode::TOO_MANY_REQUESTS, message) }
     }
 
     pub fn internal(cause: impl Display) -> Self {
@@ -95,6 +101,7 @@ impl From<MultipartError> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        (self.status, self.message).into_response()
+        let retry_after = self.retry_after.map(|seconds| [(header::RETRY_AFTER, seconds.to_string())]);
+        (self.status, retry_after, self.message).into_response()
     }
 }

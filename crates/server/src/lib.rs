@@ -15,8 +15,9 @@
 
 mod api;
 mod app;
+mod background;
 mod batch;
-mod chores;
+
 mod error;
 mod guard;
 mod listen;

@@ -17,7 +17,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use crate::app::App;
-use crate::{Error, Result, Token, chores};
+use crate::{Error, Result, Token, background};
 
 /// Further clients wait in the system's queue.
 const MAX_CONNECTIONS: usize = 4096;
@@ -27,7 +27,7 @@ const DESK_THREADS: usize = 16;
 /// How long the requests in hand may take, once the server is told to stop.
 const REQUEST_GRACE: Duration = Duration::from_secs(60);
 /// A collection may be waiting on a silent source, and loses nothing by being cut off.
-const CHORE_GRACE: Duration = Duration::from_secs(5);
+const TASK_GRACE: Duration = Duration::from_secs(5);
 
 /// How to serve.
 #[derive(Clone, Debug)]
@@ -89,18 +89,18 @@ impl Server {
     pub fn run(self) {
         let Self { app, listener, stop_signal: first_signal, runtime } = self;
         runtime.block_on(async {
-            let chores = chores::start(&app);
+            let tasks = background::start(&app);
             let connections = GracefulShutdown::new();
             tokio::select! {
                 () = serve(&app, listener, &connections) => {}
                 () = first_signal => {}
             }
             app.log("Stopping: the work in hand is finished first.");
-            app.chores.stop();
+            app.background.stop();
             let finished = async {
                 tokio::join!(
                     timeout(REQUEST_GRACE, connections.shutdown()),
-                    timeout(CHORE_GRACE, chores.join_all())
+                    timeout(TASK_GRACE, tasks.join_all())
                 )
             };
             let second_signal = async {

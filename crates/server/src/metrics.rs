@@ -13,7 +13,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
 
 use crate::app::{App, Shared};
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
 use crate::page::word;
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -68,11 +68,11 @@ impl Metrics {
     }
 }
 
-pub(crate) async fn scrape(app: Shared) -> Answer<impl IntoResponse> {
+pub(crate) async fn scrape(app: Shared) -> HttpResult<impl IntoResponse> {
     Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], app.blocking(encode).await?))
 }
 
-fn encode(App { desk, metrics, .. }: &App) -> Answer<String> {
+fn encode(App { desk, metrics, .. }: &App) -> HttpResult<String> {
     let (counts, sources) = (desk.counts()?, desk.sources()?);
     for tier in Tier::ALL {
         metrics.stories.get_or_create(&[("tier", word(&tier))]).set(counts.of(tier));

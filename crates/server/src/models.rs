@@ -7,7 +7,7 @@ use learn::{Kind, Model, Precision};
 use scan::{Config, Scanner};
 
 use crate::app::lock;
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
 
 pub(crate) struct Models {
     current: Mutex<Arc<Current>>,
@@ -22,6 +22,7 @@ struct Current {
     scanner: Arc<Scanner>,
     revision: i64,
     link_marks: LinkMarks,
+    has_assets: bool,
 }
 
 impl Current {
@@ -29,7 +30,8 @@ impl Current {
         // Whatever changes from here on leaves these two out of date, so the scanner is built again.
         let (revision, link_marks) = (desk.revision()?, desk.link_marks()?);
         let config = Config { assets: desk.inventory()?, ..desk.scan_config()? };
-        Ok(Self { scanner: Arc::new(config.scanner()?), revision, link_marks })
+        let has_assets = !config.assets.is_empty();
+        Ok(Self { scanner: Arc::new(config.scanner()?), revision, link_marks, has_assets })
     }
 
     fn is_up_to_date(&self, desk: &Desk) -> desk::Result<bool> {
@@ -51,6 +53,10 @@ impl Models {
         lock(&self.current).scanner.clone()
     }
 
+    pub fn has_assets(&self) -> bool {
+        lock(&self.current).has_assets
+    }
+
     /// Takes up what has changed on the desk, in this process or another.
     pub fn refresh(&self, desk: &Desk) -> desk::Result<()> {
         let _refreshing = lock(&self.refreshing);
@@ -63,7 +69,7 @@ impl Models {
     }
 
     /// A built-in model, opened when it is first wanted.
-    pub fn built_in(&self, kind: Kind) -> Answer<&Model> {
+    pub fn built_in(&self, kind: Kind) -> HttpResult<&Model> {
         let (model, files) = match kind {
             Kind::Text => (&self.built_in_text, &scan::BUILT_IN),
             Kind::Url => (&self.built_in_url, &links::BUILT_IN),

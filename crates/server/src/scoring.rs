@@ -1,4 +1,4 @@
-//! The four questions that the models answer, each in a lane of its own: a URL never waits behind a long text.
+//! The four questions that the models answer, each in a batcher of its own: a URL never waits behind a long text.
 
 use std::io;
 use std::sync::Arc;
@@ -10,8 +10,8 @@ use serde::Serialize;
 use sources::Document;
 
 use crate::app::App;
-use crate::batch::{Lane, Work};
-use crate::error::{Answer, Failure};
+use crate::batch::{Batcher, Work};
+use crate::error::{Failure, HttpResult};
 use crate::guard::Share;
 use crate::metrics::Metrics;
 use crate::models::Models;
@@ -26,11 +26,11 @@ const MAX_NAME_BYTES: usize = 255;
 const RESULT_BYTES: usize = 1 << 10;
 const VECTOR_BYTES: usize = 6 << 10;
 
-pub(crate) struct Lanes {
-    urls: Lane<JudgeUrls>,
-    texts: Lane<FilterTexts>,
-    documents: Lane<ScanDocuments>,
-    vectors: Lane<Embed>,
+pub(crate) struct Batchers {
+    urls: Batcher<JudgeUrls>,
+    texts: Batcher<FilterTexts>,
+    documents: Batcher<ScanDocuments>,
+    vectors: Batcher<Embed>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -98,19 +98,19 @@ impl Work for Embed {
     }
 }
 
-impl Lanes {
+impl Batchers {
     pub fn start(models: &Arc<Models>, metrics: &Metrics) -> io::Result<Self> {
         Ok(Self {
-            urls: lane("url", models, metrics, |models, JudgeUrls { ad, topic, explanation }, links| {
+            urls: batcher("url", models, metrics, |models, JudgeUrls { ad, topic, explanation }, links| {
                 models.scanner().judge().judge_with(&links, Extras { ad, topic, explanation })
             })?,
-            texts: lane("text", models, metrics, |models, FilterTexts, texts| {
+            texts: batcher("text", models, metrics, |models, FilterTexts, texts| {
                 models.scanner().filter().judge(&texts)
             })?,
-            documents: lane("scan", models, metrics, |models, ScanDocuments, documents| {
+            documents: batcher("scan", models, metrics, |models, ScanDocuments, documents| {
                 models.scanner().scan(&documents)
             })?,
-            vectors: lane("embed", models, metrics, |models, Embed(kind), inputs| {
+            vectors: batcher("embed", models, metrics, |models, Embed(kind), inputs| {
                 let vectors = models
                     .built_in(kind)
                     .map(|model| model.embed(&links::as_judged(kind, &inputs)))
@@ -125,33 +125,38 @@ impl Lanes {
     }
 }
 
-fn lane<W: Work>(
+fn batcher<W: Work>(
     name: &'static str,
     models: &Arc<Models>,
     metrics: &Metrics,
     run: impl Fn(&Models, W, Vec<W::Input>) -> Vec<W::Output> + Clone + Send + 'static,
-) -> io::Result<Lane<W>> {
+) -> io::Result<Batcher<W>> {
     let (models, batch_sizes) = (models.clone(), metrics.batch_sizes(name));
-    Lane::start(rayon::current_num_threads(), move |work, inputs: Vec<W::Input>| {
+    Batcher::start(rayon::current_num_threads(), move |work, inputs: Vec<W::Input>| {
         batch_sizes.observe(inputs.len() as f64);
         run(&models, work, inputs)
     })
 }
 
 impl App {
-    pub async fn judge(&self, share: &Share, work: JudgeUrls, urls: Vec<String>) -> Answer<Vec<Judgement>> {
+    pub async fn judge(
+        &self,
+        share: &Share,
+        work: JudgeUrls,
+        urls: Vec<String>,
+    ) -> HttpResult<Vec<Judgement>> {
         make_room(share, urls.len(), RESULT_BYTES)?;
-        self.lanes.urls.ask(work, urls.into_iter().map(Link::from).collect()).await
+        self.batchers.urls.ask(work, urls.into_iter().map(Link::from).collect()).await
     }
 
-    pub async fn filter(&self, share: &Share, texts: Vec<String>) -> Answer<Vec<Relevance>> {
+    pub async fn filter(&self, share: &Share, texts: Vec<String>) -> HttpResult<Vec<Relevance>> {
         make_room(share, texts.len(), RESULT_BYTES)?;
-        self.lanes.texts.ask(FilterTexts, texts).await
+        self.batchers.texts.ask(FilterTexts, texts).await
     }
 
-    pub async fn scan(&self, share: &Share, documents: Vec<Document>) -> Answer<Vec<Scan>> {
+    pub async fn scan(&self, share: &Share, documents: Vec<Document>) -> HttpResult<Vec<Scan>> {
         make_room(share, documents.len(), RESULT_BYTES)?;
-        self.lanes.documents.ask(ScanDocuments, documents).await
+        self.batchers.documents.ask(ScanDocuments, documents).await
     }
 
     /// Scans the documents of a file in any format.
@@ -160,7 +165,7 @@ impl App {
         share: &Share,
         name: String,
         file: Vec<u8>,
-    ) -> Answer<ScannedFile> {
+    ) -> HttpResult<ScannedFile> {
         let reading = share.clone();
         let (documents, problems) = self.blocking(move |_| unpack(&reading, &name, file)).await?;
         Ok(ScannedFile { results: self.scan(share, documents).await?, problems })
@@ -172,10 +177,10 @@ impl App {
         share: &Share,
         kind: Kind,
         inputs: Vec<String>,
-    ) -> Answer<Vec<Embedded>> {
+    ) -> HttpResult<Vec<Embedded>> {
         make_room(share, inputs.len(), VECTOR_BYTES)?;
         self.blocking(move |app| app.models.built_in(kind).map(drop)).await?;
-        self.lanes.vectors.ask(Embed(kind), inputs).await
+        self.batchers.vectors.ask(Embed(kind), inputs).await
     }
 }
 
@@ -183,11 +188,11 @@ pub(crate) fn too_many_inputs() -> Failure {
     Failure::too_large(format!("a request takes {MAX_INPUTS} inputs at most; send the rest in another"))
 }
 
-fn make_room(share: &Share, results: usize, bytes_each: usize) -> Answer<()> {
+fn make_room(share: &Share, results: usize, bytes_each: usize) -> HttpResult<()> {
     if results > MAX_INPUTS { Err(too_many_inputs()) } else { share.grow(results * bytes_each) }
 }
 
-fn unpack(share: &Share, name: &str, file: Vec<u8>) -> Answer<(Vec<Document>, Vec<String>)> {
+fn unpack(share: &Share, name: &str, file: Vec<u8>) -> HttpResult<(Vec<Document>, Vec<String>)> {
     let (mut documents, mut problems, mut unpacked, mut charged) = (Vec::new(), Vec::new(), 0, file.len());
     let name = &name[name.ceil_char_boundary(name.len().saturating_sub(MAX_NAME_BYTES))..];
     for (earlier, read) in sources::read_upload(name, file, MAX_UNPACKED_BYTES).enumerate() {

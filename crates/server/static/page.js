@@ -11,22 +11,33 @@ const recall = (name, otherwise) => JSON.parse(sessionStorage.getItem(name)) ?? 
 const remember = (name, value) => sessionStorage.setItem(name, JSON.stringify(value));
 
 // Keys and forms take turns, so a quick "e e e" marks three stories and not one of them three times.
+// What waits behind a failure is dropped, since it was typed for a page that did not come about.
 let turn = Promise.resolve();
+let failures = 0;
 function inTurn(action) {
-  turn = turn.then(action).catch(() => complain("The server did not answer. Reload to see what was saved."));
+  const failuresThen = failures;
+  turn = turn
+    .then(() => failures === failuresThen && action())
+    .catch(() => complain("The server did not answer. Reload to see what was saved."));
 }
 
 function complain(text) {
-  const notice = Object.assign(document.createElement("div"), { className: "notice failed", textContent: text });
+  failures += 1;
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const notice = element("div", { className: "notice failed" });
+  const close = element("a", { className: "close", href: here(), textContent: "×", ariaLabel: "Close this notice" });
+  notice.append(element("div", { textContent: text }), close);
   find("#notices").replaceChildren(notice);
 }
+
+// The selection
 
 function select(row, { focus = true } = {}) {
   if (!row) return;
   selected()?.classList.remove("selected");
   row.classList.add("selected");
   if (focus) row.focus();
-  if (find("[data-is-inbox]")) remember("place", { id: row.id, index: rows().indexOf(row) });
+  remember(`place ${here()}`, { id: row.id, list: rows().map(({ id }) => id) });
 }
 
 function move(step) {
@@ -34,82 +45,118 @@ function move(step) {
   select(all[Math.max(0, Math.min(all.length - 1, all.indexOf(selected()) + step))]);
 }
 
-// The same row, or else the one that took its place.
-function returnTo({ id, index }) {
+// The same row, or else the first that is left of those after it. Its index would skip rows if others have gone.
+function rowAt({ id, list }) {
+  const at = list.indexOf(id);
+  const firstLeft = (ids) => ids.map((id) => document.getElementById(id)).find(Boolean);
+  const before = firstLeft(list.slice(0, at).reverse());
   const all = rows();
-  select(document.getElementById(id) ?? all[Math.min(index, all.length - 1)]);
+  return firstLeft(list.slice(at)) ?? all[all.indexOf(before) + 1] ?? before;
 }
+
+function isInSight(row) {
+  const { top, bottom } = row.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+function arrive({ focus = true } = {}) {
+  if (here()) history.replaceState(null, "", here());
+  const place = recall(`place ${here()}`);
+  if (place && !find("#result")) select(rowAt(place), { focus });
+  if (find("[data-is-inbox]")) {
+    remember("inbox", here());
+    if (!place) select(rows()[0], { focus: false });
+  }
+  for (const link of document.querySelectorAll("a[data-inbox]")) link.href = recall("inbox", "/");
+}
+
+// Forms
 
 async function load(address, options) {
   const response = await fetch(address, options);
   return { response, page: new DOMParser().parseFromString(await response.text(), "text/html") };
 }
 
-function arrive() {
-  const undo = find("#notices [name=mark]");
-  if (undo) remember("marks", [...recall("marks", []), { mark: undo.value, id: recall("marked", "") }]);
-  if (here()) history.replaceState(null, "", here());
-  if (find("[data-is-inbox]")) {
-    if (recall("inbox") !== here()) sessionStorage.removeItem("place");
-    remember("inbox", here());
-    const place = recall("place");
-    if (place) returnTo(place);
-    else select(rows()[0], { focus: false });
-  }
-  for (const link of document.querySelectorAll("a[data-inbox]")) link.href = recall("inbox", "/");
+function showNotices(page) {
+  find("#notices").replaceChildren(...find("#notices", page).children);
+  if (find("#notices .failed")) failures += 1;
 }
 
+// A check is not stored, so it is made again when one of its links has been marked.
+let lastCheck = null;
+async function checkAgain() {
+  const id = selected()?.id;
+  const { response, page } = await load("/check", { method: "POST", body: lastCheck });
+  find("#result").replaceChildren(...(response.ok ? find("#result", page).children : []));
+  select(document.getElementById(id));
+}
+
+// Returns whether the server dealt with the form, even if only to say that the page was out of date.
 async function post(address, body) {
   const { response, page } = await load(address, { method: "POST", body });
-  if (response.status === 401) return location.reload();
-  if (!response.ok) return complain(find("#problem", page)?.textContent ?? response.statusText);
+  if (response.status === 401) location.reload();
+  else if (!response.ok) complain(find("#problem", page)?.textContent ?? response.statusText);
+  if (!response.ok) return false;
 
-  const place = selected() && { id: selected().id, index: rows().indexOf(selected()) };
+  showNotices(page);
   const stays = find("main", page).dataset.here === here();
+  if (stays && lastCheck && address !== "/check") {
+    await checkAgain();
+    return true;
+  }
+  const hadRowInFocus = selected()?.contains(document.activeElement) ?? false;
   if (!stays) history.pushState(null, "", find("main", page).dataset.here);
   document.title = page.title;
-  find("#notices").replaceChildren(...find("#notices", page).children);
-  // A check's result is not stored, so marking one of its links must not clear it.
-  if (!(stays && response.redirected && find("#result"))) {
-    for (const part of ["main", ".side nav"]) find(part).replaceWith(find(part, page));
-  }
+  for (const part of ["main", ".daily", ".more"]) find(part).replaceWith(find(part, page));
   if (!stays) scrollTo(0, 0);
   find("main").focus({ preventScroll: true });
-  arrive();
-  if (stays && place) returnTo(place);
+  arrive({ focus: !stays || hadRowInFocus || !!find("[data-is-inbox]") });
+  return true;
 }
 
 async function submit(form, button) {
   if (!form.isConnected || (button?.dataset.confirm && !confirm(button.dataset.confirm))) return;
   const fields = new FormData(form, button);
-  if ("inbox" in form.dataset) fields.set("back", recall("inbox", "/"));
+  if ("inbox" in form.dataset) fields.set("next", recall("inbox", "/"));
   const address = form.getAttribute("action");
-  if (address === "/marks") remember("marked", `story-${fields.get("id")}`);
-  const undone = address === "/marks/undo" && fields.get("mark");
-  if (undone) remember("marks", recall("marks", []).filter(({ mark }) => mark !== undone));
-  form.setAttribute("aria-busy", "true");
-  try {
-    await post(address, form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields));
-  } finally {
-    form.removeAttribute("aria-busy");
+  const row = form.closest("[data-row]")?.id ?? `story-${fields.get("id")}`;
+  if (address === "/check") {
+    // Neither an earlier answer nor a refused file may stand in for what is checked next.
+    find("#result").replaceChildren();
+    find("[type=file]", form).value = "";
+    lastCheck = fields;
   }
+  form.setAttribute("aria-busy", "true");
+  const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
+  const isDone = await post(address, body).finally(() => form.removeAttribute("aria-busy"));
+  const made = isDone && address === "/marks" && find("#notices [name=mark]");
+  if (made) remember("marks", [...recall("marks", []), { mark: made.value, row }]);
+  if (isDone && address === "/marks/undo") forgetMark(fields.get("mark"));
 }
 
-// Only this tab's own marks, never a colleague's.
-async function undo() {
-  const marks = recall("marks", []);
-  const last = marks.pop();
-  if (!last) return complain("Nothing to undo here. Earlier marks are under Marks.");
-  remember("marks", marks);
-  await post("/marks/undo", new URLSearchParams({ mark: last.mark, back: here() }));
-  select(document.getElementById(last.id));
+function forgetMark(number) {
+  remember("marks", recall("marks", []).filter(({ mark }) => mark !== number));
 }
+
+// Only this tab's own marks, never a colleague's. One that could not be undone stays the next to be.
+async function undo() {
+  const last = recall("marks", []).at(-1);
+  if (!last) return complain("Nothing to undo here. Earlier marks are under Marks.");
+  if (!(await post("/marks/undo", new URLSearchParams({ mark: last.mark, back: here() })))) return;
+  forgetMark(last.mark);
+  select(document.getElementById(last.row));
+}
+
+// Keys
 
 // A key presses the control that names it: in the selected row, or else outside any row.
 function press(key) {
   const controls = [...document.querySelectorAll("[data-key]")].filter((control) => control.dataset.key === key);
   const rowOf = (control) => control.closest("[data-row]");
-  const control = controls.find((it) => rowOf(it) === selected()) ?? controls.find((it) => !rowOf(it));
+  const inRow = controls.find((control) => selected() && rowOf(control) === selected());
+  // A row that is out of sight is shown first, and marked only by the next key.
+  if (inRow && !isInSight(selected())) return selected().scrollIntoView({ block: "center" });
+  const control = inRow ?? controls.find((control) => !rowOf(control));
   return control?.form ? submit(control.form, control) : control?.click();
 }
 
@@ -139,6 +186,17 @@ addEventListener("keydown", (event) => {
   }
 });
 
+// The pointer
+
+addEventListener("click", (event) => {
+  // By the second click of a double click, another row's button may be under the pointer.
+  if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+  if (event.target.closest(".notice .close")) {
+    event.preventDefault();
+    find("#notices").replaceChildren();
+  }
+});
+
 addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
   if (form.method !== "post" || "plain" in form.dataset) return;
@@ -147,11 +205,10 @@ addEventListener("submit", (event) => {
 });
 
 addEventListener("change", ({ target }) => {
-  if (target.matches(".filters select, [data-drop] [type=file]")) target.form.requestSubmit();
+  if (target.matches(".filters :is(select, [type=checkbox]), [data-drop] [type=file]")) target.form.requestSubmit();
 });
 
 addEventListener("focusin", ({ target }) => select(target.closest?.("[data-row]"), { focus: false }));
-addEventListener("popstate", () => location.hash || location.reload());
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
@@ -166,16 +223,29 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-// Follows a collection or a retraining, and leaves the forms beside it alone.
-let polling = false;
-setInterval(async () => {
+// Back must show the desk as it is now, under filters that say what the list holds.
+addEventListener("popstate", () => location.hash || location.reload());
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) location.reload();
+  for (const form of document.querySelectorAll("form.filters")) form.reset();
+});
+
+// Follows a collection or a retraining. Only text is replaced, so that no click or focus is lost.
+async function follow() {
   const live = find("#live[data-busy]");
-  if (!live || polling) return;
-  polling = true;
-  const loaded = await load(here()).catch(() => null);
-  polling = false;
-  live.replaceWith((loaded && find("#live", loaded.page)) ?? live);
-}, POLL_MILLISECONDS);
+  const loaded = live && (await load(here()).catch(() => null));
+  const fresh = loaded && find("#live", loaded.page);
+  if (fresh && live.isConnected) {
+    for (const part of live.querySelectorAll("[data-live]")) {
+      const next = loaded.page.getElementById(part.id);
+      if (next && !next.isEqualNode(part)) part.replaceChildren(...next.childNodes);
+    }
+    live.toggleAttribute("data-busy", "busy" in fresh.dataset);
+    if (!("busy" in fresh.dataset || "keepsControls" in live.dataset)) live.replaceWith(fresh);
+    if (find(".notice", loaded.page)) showNotices(loaded.page);
+  }
+  setTimeout(follow, POLL_MILLISECONDS);
+}
 
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -189,4 +259,5 @@ root.classList.add("scripts");
 addEventListener("DOMContentLoaded", () => {
   find("#theme").addEventListener("click", switchTheme);
   arrive();
+  setTimeout(follow, POLL_MILLISECONDS);
 });

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::records::{DEFAULT_LIMIT, MAX_LIMIT};
+use super::paging::{DEFAULT_LIMIT, MAX_LIMIT};
 use super::schemas::{self, boolean, exactly, id, list, named, object, one_of_words, or_null, string};
 use crate::guard::MAX_BODY_BYTES;
 use crate::metrics;

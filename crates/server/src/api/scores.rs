@@ -10,13 +10,13 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use sources::Document;
 
-use super::{Body, List};
+use super::{JsonBody, List};
 use crate::app::Shared;
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
 use crate::guard::Share;
 use crate::scoring::{Embedded, JudgeUrls, ScannedFile};
 
-type Results<T> = Answer<Json<Vec<T>>>;
+type Results<T> = HttpResult<Json<Vec<T>>>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +36,11 @@ enum Task {
     Topic,
 }
 
-pub(super) async fn url(app: Shared, share: Extension<Share>, Body(body): Body<Urls>) -> Results<Judgement> {
+pub(super) async fn url(
+    app: Shared,
+    share: Extension<Share>,
+    JsonBody(body): JsonBody<Urls>,
+) -> Results<Judgement> {
     let Urls { urls, tasks, explain } = body;
     let work = JudgeUrls {
         ad: tasks.contains(&Task::Ad),
@@ -55,7 +59,7 @@ pub(super) struct Texts {
 pub(super) async fn text(
     app: Shared,
     share: Extension<Share>,
-    Body(body): Body<Texts>,
+    JsonBody(body): JsonBody<Texts>,
 ) -> Results<Relevance> {
     app.filter(&share, body.texts.0).await.map(Json)
 }
@@ -75,11 +79,15 @@ struct Row {
     url: Option<String>,
 }
 
-pub(super) async fn scan(app: Shared, share: Extension<Share>, Body(body): Body<Documents>) -> Results<Scan> {
+pub(super) async fn scan(
+    app: Shared,
+    share: Extension<Share>,
+    JsonBody(body): JsonBody<Documents>,
+) -> Results<Scan> {
     let read = |(at, item): (usize, Box<RawValue>)| {
         document(item.get()).map_err(|why| Failure::refused(format!("documents[{at}]: {why}")))
     };
-    let documents = body.documents.0.into_iter().enumerate().map(read).collect::<Answer<_>>()?;
+    let documents = body.documents.0.into_iter().enumerate().map(read).collect::<HttpResult<_>>()?;
     app.scan(&share, documents).await.map(Json)
 }
 
@@ -102,7 +110,7 @@ pub(super) async fn scan_file(
     share: Extension<Share>,
     Query(FileName { name }): Query<FileName>,
     file: Bytes,
-) -> Answer<Json<ScannedFile>> {
+) -> HttpResult<Json<ScannedFile>> {
     app.scan_file(
         &share,
         name.filter(|name| !name.is_empty()).unwrap_or_else(|| "the file".into()),
@@ -122,7 +130,7 @@ pub(super) struct Embeddable {
 pub(super) async fn embed(
     app: Shared,
     share: Extension<Share>,
-    Body(body): Body<Embeddable>,
+    JsonBody(body): JsonBody<Embeddable>,
 ) -> Results<Embedded> {
     let (kind, inputs) = match (body.texts, body.urls) {
         (Some(texts), None) => (Kind::Text, texts),

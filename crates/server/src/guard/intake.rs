@@ -13,7 +13,7 @@ use axum::response::Response;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::app::lock;
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
 
 /// What the smallest request counts for, which also bounds their number.
 const BASE_BYTES: usize = 128 << 10;
@@ -36,7 +36,7 @@ impl Budget {
     }
 
     /// Reads a whole body, if it is small enough, comes in time, and there is room for it.
-    pub async fn receive(&self, body: &mut Body) -> Answer<(Share, Vec<u8>)> {
+    pub async fn receive(&self, body: &mut Body) -> HttpResult<(Share, Vec<u8>)> {
         self.check_size(body.size_hint().lower())?;
         let share = Share(Arc::new(Mutex::new(take(self.free.clone(), BASE_BYTES)?)));
         let mut bytes = Vec::new();
@@ -53,7 +53,7 @@ impl Budget {
         Ok((share, bytes))
     }
 
-    fn check_size(&self, bytes: u64) -> Answer<()> {
+    fn check_size(&self, bytes: u64) -> HttpResult<()> {
         match self.max_body {
             limit if bytes <= limit as u64 => Ok(()),
             limit if limit < 1 << 20 => {
@@ -67,7 +67,7 @@ impl Budget {
 }
 
 impl Share {
-    pub fn grow(&self, bytes: usize) -> Answer<()> {
+    pub fn grow(&self, bytes: usize) -> HttpResult<()> {
         let mut held = lock(&self.0);
         let more = take(held.semaphore().clone(), bytes)?;
         held.merge(more);
@@ -75,12 +75,12 @@ impl Share {
     }
 
     /// Makes room for this much input, and for what will be made of it.
-    pub fn grow_for_input(&self, bytes: usize) -> Answer<()> {
+    pub fn grow_for_input(&self, bytes: usize) -> HttpResult<()> {
         self.grow(bytes * COPIES)
     }
 
     /// Ties the share to the answer's bytes, so that a client that reads slowly goes on counting.
-    pub(super) async fn hold_until_sent(self, response: Response) -> Answer<Response> {
+    pub(super) async fn hold_until_sent(self, response: Response) -> HttpResult<Response> {
         let (parts, body) = response.into_parts();
         let bytes = axum::body::to_bytes(body, usize::MAX).await.map_err(Failure::internal)?;
         Ok(Response::from_parts(parts, Bytes::from_owner(Unsent { bytes, _share: self }).into()))
@@ -98,13 +98,12 @@ impl AsRef<[u8]> for Unsent {
     }
 }
 
-fn take(free: Arc<Semaphore>, bytes: usize) -> Answer<OwnedSemaphorePermit> {
+fn take(free: Arc<Semaphore>, bytes: usize) -> HttpResult<OwnedSemaphorePermit> {
     let taken = free.try_acquire_many_owned(bytes.try_into().unwrap_or(u32::MAX));
-    taken
-        .map_err(|_| Failure::new(StatusCode::TOO_MANY_REQUESTS, "the server is full; try again in a second"))
+    taken.map_err(|_| Failure::try_later(1, "the server is full; try again in a second"))
 }
 
-async fn next_chunk(body: &mut Body) -> Answer<Option<Bytes>> {
+async fn next_chunk(body: &mut Body) -> HttpResult<Option<Bytes>> {
     let frame = poll_fn(|context| Pin::new(&mut *body).poll_frame(context)).await.transpose();
     let frame = frame.map_err(|_| Failure::new(StatusCode::BAD_REQUEST, "the body was cut off"))?;
     Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))

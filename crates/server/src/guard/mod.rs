@@ -1,10 +1,13 @@
 //! The one way in. Every request passes these checks, in this order, before a handler sees it: its host and
 //! origin, its token, and the room for its body.
 
+mod accounts;
+mod guesses;
 mod intake;
 mod site;
 mod token;
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use aws_lc_rs::digest::{SHA256, digest};
@@ -17,12 +20,13 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
+pub(crate) use self::accounts::{Accounts, require_admin};
 use self::intake::Budget;
 pub(crate) use self::intake::Share;
 use self::site::Site;
 pub use self::token::Token;
 use crate::app::{App, Shared};
-use crate::error::{Answer, Failure};
+use crate::error::HttpResult;
 use crate::{Options, api, page};
 
 pub(crate) const MAX_BODY_BYTES: usize = 10 << 20;
@@ -39,7 +43,7 @@ const PROTECTIONS: [(HeaderName, HeaderValue); 5] = [
 ];
 
 pub(crate) struct Guard {
-    pub token: Token,
+    pub accounts: Accounts,
     site: Site,
     content_policy: HeaderValue,
     /// Apart, so that neither a stranger nor a flood of scoring shuts the analyst out.
@@ -49,7 +53,7 @@ pub(crate) struct Guard {
 }
 
 impl Guard {
-    pub fn new(token: Token, options: &Options) -> Self {
+    pub fn new(accounts: Accounts, options: &Options) -> Self {
         // The sign-in page may fetch nothing, so it carries the style sheet, which its hash allows.
         let style = BASE64_STANDARD.encode(digest(&SHA256, page::STYLE.as_bytes()));
         let policy = format!(
@@ -57,7 +61,7 @@ impl Guard {
              connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
         );
         Self {
-            token,
+            accounts,
             site: Site::new(options),
             content_policy: policy.parse().expect("the policy is ASCII"),
             public: Budget::new(128 << 20, 16 << 10, options.timeout),
@@ -65,20 +69,20 @@ impl Guard {
             desk: Budget::new(256 << 20, MAX_BODY_BYTES, options.timeout),
         }
     }
+}
 
-    /// The budget that a request draws on, if it may come in.
-    fn check(&self, request: &Parts) -> Answer<&Budget> {
-        self.site.check(request)?;
-        match request.uri.path() {
-            "/health" | page::SIGN_IN => Ok(&self.public),
-            _ if !self.token.is_shown_in(&request.headers) => Err(Failure::new(
-                StatusCode::UNAUTHORIZED,
-                "the token is missing or wrong; send it as `Authorization: Bearer TOKEN`",
-            )),
-            "/v1/url" | "/v1/text" | "/v1/scan" | "/v1/scan/file" | "/v1/embed" => Ok(&self.scoring),
-            _ => Ok(&self.desk),
-        }
-    }
+/// The budget that a request draws on, if it may come in. Its sender's account is added to it.
+async fn check<'a>(app: &'a Arc<App>, request: &mut Parts) -> HttpResult<&'a Budget> {
+    let guard = &app.guard;
+    guard.site.check(request)?;
+    let budget = match request.uri.path() {
+        "/health" | page::SIGN_IN => return Ok(&guard.public),
+        "/v1/url" | "/v1/text" | "/v1/scan" | "/v1/scan/file" | "/v1/embed" => &guard.scoring,
+        _ => &guard.desk,
+    };
+    let account = accounts::sender(app, &request.headers).await?;
+    request.extensions.insert(account);
+    Ok(budget)
 }
 
 pub(crate) async fn admit(State(app): Shared, request: Request, next: Next) -> Response {
@@ -96,9 +100,9 @@ pub(crate) async fn admit(State(app): Shared, request: Request, next: Next) -> R
     response
 }
 
-async fn pass(app: &App, request: Request, next: Next) -> Answer<Response> {
+async fn pass(app: &Arc<App>, request: Request, next: Next) -> HttpResult<Response> {
     let (mut parts, mut body) = request.into_parts();
-    let received = async { app.guard.check(&parts)?.receive(&mut body).await }.await;
+    let received = async { check(app, &mut parts).await?.receive(&mut body).await }.await;
     let (share, bytes) = received.inspect_err(|_| intake::discard(&parts, body, app.options.timeout))?;
     parts.extensions.insert(share.clone());
     share.hold_until_sent(next.run(Request::from_parts(parts, bytes.into())).await).await
@@ -112,13 +116,10 @@ async fn explain(app: &App, uri: &axum::http::Uri, response: Response) -> Respon
         message if message.is_empty() => parts.status.canonical_reason().unwrap_or_default().to_lowercase(),
         message => message.into_owned(),
     };
-    match parts.status {
-        StatusCode::UNAUTHORIZED => {
-            _ = parts.headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
-        }
-        StatusCode::TOO_MANY_REQUESTS => _ = parts.headers.insert(header::RETRY_AFTER, 1.into()),
-        status if status.is_server_error() => app.log(format_args!("error: {}: {message}", uri.path())),
-        _ => {}
+    if parts.status == StatusCode::UNAUTHORIZED {
+        parts.headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    } else if parts.status.is_server_error() {
+        app.log(format_args!("error: {}: {message}", uri.path()));
     }
     let (kind, body) = if api::serves(uri.path()) {
         ("application/json", json!({"error": message}).to_string())

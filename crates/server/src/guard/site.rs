@@ -6,7 +6,7 @@ use axum::http::request::Parts;
 use axum::http::uri::Authority;
 use axum::http::{Method, StatusCode};
 
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
 use crate::{Options, api};
 
 pub(super) struct Site {
@@ -20,7 +20,7 @@ impl Site {
         Self { address: options.listen.ip(), names: given.chain(["localhost".into()]).collect() }
     }
 
-    pub fn check(&self, request: &Parts) -> Answer<()> {
+    pub fn check(&self, request: &Parts) -> HttpResult<()> {
         let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let host = header("host").unwrap_or_default();
         let mut named =

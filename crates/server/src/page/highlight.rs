@@ -66,6 +66,19 @@ impl Highlighted {
             links::find_indicators(text).into_iter().filter(|found| found.kind == links::IndicatorKind::Url);
         let links: Vec<Range<usize>> = links.map(|found| found.range).collect();
         spans.retain(|(span, _)| !links.iter().any(|link| overlap(span, link)));
+        for (span, _) in spans.iter_mut().filter(|(_, kind)| *kind == Kind::Version) {
+            *span = whole_number(text, span);
+        }
+        // A name that ends inside a version would split it.
+        let versions: Vec<Range<usize>> = dotted_numbers(text).collect();
+        for (span, _) in spans.iter_mut().filter(|(_, kind)| *kind == Kind::Product) {
+            if let Some(version) =
+                versions.iter().find(|version| version.start < span.end && span.end < version.end)
+            {
+                span.end = span.start + text[span.start..version.start.max(span.start)].trim_end().len();
+            }
+        }
+        spans.retain(|(span, _)| !span.is_empty());
         spans.sort_by_key(|(range, _)| range.start);
         let defuse = |piece: &str| {
             let lines = piece.split('\n').map(|line| show::text(&line.replace('\t', " ").replace('\r', "")));
@@ -113,6 +126,15 @@ fn occurrences(text: &str, name: &str) -> Vec<Range<usize>> {
 
 fn overlap(one: &Range<usize>, other: &Range<usize>) -> bool {
     one.start < other.end && other.start < one.end
+}
+
+/// `span`, widened to the ends of the versions that it covers in part.
+fn whole_number(text: &str, span: &Range<usize>) -> Range<usize> {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || ".-+~".contains(c);
+    let start = text[..span.start].trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').len();
+    let rest = &text[span.end..];
+    let tail = rest[..rest.len() - rest.trim_start_matches(is_part).len()].trim_end_matches(['.', '-']);
+    start..span.end + tail.len()
 }
 
 fn dotted_numbers(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -167,6 +189,13 @@ mod tests {
         let version = |(start, end, product)| Mention { kind: Kind::Version, start, end, product };
         scan.mentions.extend([(6, 9, Some(0)), (13, 18, Some(0)), (20, 24, None)].map(version));
         assert_eq!(marked(Highlighted::body(&scan)), ["Relay", "1.2"]);
+    }
+
+    #[test]
+    fn a_version_is_never_marked_in_part() {
+        let mut scan = scan("Relay 7.2.15-h3. Gate 10.1", &[(0, 5), (17, 24)]);
+        scan.mentions.push(Mention { kind: Kind::Version, start: 8, end: 11, product: Some(0) });
+        assert_eq!(marked(Highlighted::body(&scan)), ["Relay", "7.2.15-h3", "Gate"]);
     }
 
     proptest::proptest! {

@@ -1,21 +1,28 @@
-//! The lists: stories by priority, and documents by search or for a second look.
+//! The inbox: stories by priority, and which of them are new to the reader.
+
+use std::collections::HashSet;
 
 use askama::Template;
+use axum::Form;
 use axum::extract::Query;
-use desk::{AssetStatus, Brief, SourceStatus, State, StoredDocument, Story, StoryFilter, Tier};
+use axum::response::Redirect;
+use desk::{AssetStatus, Brief, Desk, Since, SourceStatus, State, Story, StoryFilter, Tier};
+use jiff::Timestamp;
 use serde::Deserialize;
-use url::form_urlencoded::Serializer;
 
 use super::chart::Chart;
-use super::{Page, Visit, render, show};
+use super::pager::{Pager, Paging};
+use super::visit::local;
+use super::{Page, Sender, Visit, last_visit, render, show};
 use crate::app::Shared;
+use crate::error::HttpResult;
 
-const PAGE_STORIES: u32 = 40;
-const PAGE_DOCUMENTS: u32 = 40;
 const STATES: [State; 4] = [State::Open, State::Handled, State::NotOurs, State::Duplicate];
+/// The list of assets to filter by holds the most exposed. Each asset's own page leads here too.
+const ASSETS_TO_CHOOSE: usize = 200;
 
 /// A form sends an unset filter as an empty string.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default)]
 pub(super) struct Filters {
     q: String,
@@ -23,54 +30,31 @@ pub(super) struct Filters {
     state: String,
     asset: String,
     source: String,
-    page: u16,
+    watch: String,
+    new: String,
 }
 
 impl Filters {
     fn for_desk(&self) -> StoryFilter {
-        let given = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
         StoryFilter {
-            // A search looks in every state.
-            state: show::from_word(&self.state).or(self.q.trim().is_empty().then_some(State::Open)),
+            state: show::from_word(&self.state)
+                .or((!self.is_search() && self.state != "all").then_some(State::Open)),
             tier: show::from_word(&self.tier),
             asset: self.asset.parse().ok(),
-            source: given(&self.source),
-            words: given(&self.q),
-            offset: u32::from(self.page) * PAGE_STORIES,
-            // One more tells whether there is another page.
-            limit: PAGE_STORIES + 1,
+            source: show::filled(&self.source),
+            words: show::filled(&self.q),
+            watch: show::filled(&self.watch),
             ..StoryFilter::default()
         }
     }
 
-    fn address(&self) -> String {
-        let Self { q, tier, state, asset, source, page } = self;
-        let page = if *page > 0 { page.to_string() } else { String::new() };
-        let all = [
-            ("q", q),
-            ("tier", tier),
-            ("state", state),
-            ("asset", asset),
-            ("source", source),
-            ("page", &page),
-        ];
-        let query =
-            Serializer::new(String::new()).extend_pairs(all.iter().filter(|it| !it.1.is_empty())).finish();
-        if query.is_empty() { "/".into() } else { format!("/?{query}") }
+    /// Whoever looks for words or an asset wants closed stories too, unless they choose a state.
+    fn is_search(&self) -> bool {
+        !self.q.trim().is_empty() || !self.asset.is_empty()
     }
 
     fn any_is_set(&self) -> bool {
-        self.address() != "/"
-    }
-
-    /// Choosing the tier that is already chosen lifts the filter.
-    fn toggling(&self, tier: &Tier) -> String {
-        let tier = Some(show::word(tier)).filter(|tier| *tier != self.tier).unwrap_or_default();
-        Self { tier, page: 0, ..self.clone() }.address()
-    }
-
-    fn turning(&self, pages: i16) -> String {
-        Self { page: self.page.saturating_add_signed(pages), ..self.clone() }.address()
+        *self != Self::default()
     }
 }
 
@@ -80,59 +64,105 @@ struct Inbox {
     visit: Visit,
     filters: Filters,
     brief: Brief,
-    has_more: bool,
+    pager: Pager,
+    news: Option<News>,
     sources: Vec<SourceStatus>,
+    has_assets: bool,
     assets: Vec<AssetStatus>,
     chart: Chart,
 }
 
-impl Inbox {
-    fn by_tier(&self) -> impl Iterator<Item = (Tier, &[Story])> {
-        self.brief
-            .stories
-            .chunk_by(|one, next| one.tier == next.tier)
-            .map(|stories| (stories[0].tier, stories))
-    }
-
-    fn tiles(&self) -> [(Tier, i64); 4] {
-        Tier::ALL.map(|tier| (tier, self.brief.counts.of(tier)))
-    }
-
-    fn assets_to_choose(&self) -> impl Iterator<Item = &AssetStatus> {
-        self.assets
-            .iter()
-            .filter(|it| it.affected + it.unknown > 0 || it.id.to_string() == self.filters.asset)
-    }
+/// The stories that are new or changed since the reader's last visit.
+struct News {
+    since: Timestamp,
+    count: i64,
+    /// At least those that are on the page.
+    ids: HashSet<i64>,
 }
 
-pub(super) async fn stories(app: Shared, visit: Visit, Query(filters): Query<Filters>) -> Page {
-    app.blocking(|app| {
-        let desk = &app.desk;
-        let mut brief = desk.brief(&filters.for_desk())?;
-        let has_more = brief.stories.len() > PAGE_STORIES as usize;
-        brief.stories.truncate(PAGE_STORIES as usize);
-        let (sources, assets, chart) = (desk.sources()?, desk.assets()?, Chart::of(desk)?);
-        render(&Inbox { visit, filters, brief, has_more, sources, assets, chart })
-    })
-    .await
-}
-
-#[derive(Template)]
-#[template(path = "documents.html")]
-struct Documents {
-    visit: Visit,
-    words: String,
-    documents: Vec<StoredDocument>,
-}
-
-pub(super) async fn documents(app: Shared, visit: Visit, Query(filters): Query<Filters>) -> Page {
-    app.blocking(move |app| {
-        let words = filters.q.trim().to_owned();
-        let documents = match words.is_empty() {
-            true => app.desk.review(PAGE_DOCUMENTS)?,
-            false => app.desk.search(&words, 0, PAGE_DOCUMENTS)?,
+impl News {
+    fn find(desk: &Desk, filter: &StoryFilter, since: Since) -> desk::Result<Self> {
+        let filter = StoryFilter {
+            since: Some(since),
+            offset: 0,
+            limit: filter.offset + filter.limit,
+            ..filter.clone()
         };
-        render(&Documents { visit, words, documents })
+        let ids = desk.stories(&filter)?.iter().map(|story| story.id).collect();
+        Ok(Self { since: since.time, count: desk.count_stories(&filter)?, ids })
+    }
+}
+
+impl Inbox {
+    fn sections(&self) -> impl Iterator<Item = (String, &[Story])> {
+        let heading = |story: &Story| match story.state {
+            State::Open => story.tier.to_string(),
+            _ => "Closed".to_owned(),
+        };
+        let sections = self.brief.stories.chunk_by(move |one, next| heading(one) == heading(next));
+        sections.map(move |stories| (heading(&stories[0]), stories))
+    }
+
+    /// Each tier's count, and the address that chooses it or lifts that choice.
+    fn tiles(&self) -> [(Tier, i64, String); 4] {
+        Tier::ALL.map(|tier| {
+            let choice = Some(show::word(&tier)).filter(|word| *word != self.filters.tier);
+            (tier, self.brief.counts.of(tier), self.visit.with("tier", choice.unwrap_or_default()))
+        })
+    }
+
+    fn is_new(&self, story: &Story) -> bool {
+        self.news.as_ref().is_some_and(|news| news.ids.contains(&story.id))
+    }
+}
+
+pub(super) async fn stories(
+    app: Shared,
+    visit: Visit,
+    paging: Paging<40>,
+    Query(filters): Query<Filters>,
+) -> Page {
+    app.blocking(move |app| {
+        let desk = &app.desk;
+        let since = last_visit::before_this_one(desk, visit.name())?;
+        let filter = StoryFilter {
+            since: since.filter(|_| !filters.new.is_empty()),
+            offset: paging.offset(),
+            limit: paging.limit(),
+            ..filters.for_desk()
+        };
+        let brief = desk.brief(&filter)?;
+        last_visit::note_look(desk, visit.name(), brief.moment)?;
+        let total: i64 = Tier::ALL.map(|tier| brief.passing.of(tier)).iter().sum();
+        let pager = paging.pager(&visit, total as usize);
+        let news = since.map(|since| News::find(desk, &filter, since)).transpose()?;
+
+        let assets = desk.assets()?;
+        let (has_assets, assets) = (!assets.is_empty(), to_choose_from(assets, filter.asset));
+        let (sources, chart) = (desk.sources()?, Chart::of(desk)?);
+        render(&Inbox { visit, filters, brief, pager, news, sources, has_assets, assets, chart })
     })
     .await
+}
+
+fn to_choose_from(mut assets: Vec<AssetStatus>, chosen: Option<i64>) -> Vec<AssetStatus> {
+    assets.retain(|it| it.affected + it.unknown > 0 || Some(it.id) == chosen);
+    assets.sort_by_key(|it| std::cmp::Reverse((Some(it.id) == chosen, it.affected, it.unknown)));
+    assets.truncate(ASSETS_TO_CHOOSE);
+    assets.sort_by_cached_key(|it| it.asset.product.to_lowercase());
+    assets
+}
+
+/// The moment that the page showed, so that what has come since stays new.
+#[derive(Deserialize)]
+pub(super) struct Seen {
+    time: Timestamp,
+    change: i64,
+    back: String,
+}
+
+pub(super) async fn mark_seen(app: Shared, reader: Sender, Form(seen): Form<Seen>) -> HttpResult<Redirect> {
+    let moment = Since { time: seen.time, change: Some(seen.change) };
+    app.blocking(move |app| Ok(last_visit::end(&app.desk, reader.name(), moment)?)).await?;
+    Ok(Redirect::to(local(&seen.back)))
 }

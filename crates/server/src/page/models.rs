@@ -8,10 +8,10 @@ use learn::{Kind, Model};
 use serde::Deserialize;
 
 use super::chart::Chart;
-use super::{Notice, Page, Visit, render, show};
+use super::{Notice, Page, Sender, Visit, render, show};
 use crate::app::{App, Shared};
-use crate::chores::{self, Activity};
-use crate::error::Answer;
+use crate::background::{self, Activity};
+use crate::error::HttpResult;
 
 const PAGE: &str = "/models";
 
@@ -48,9 +48,9 @@ fn scores(model: &Model) -> Vec<(String, f32)> {
 }
 
 pub(super) async fn list(app: Shared, visit: Visit) -> Page {
-    app.blocking(|App { desk, models, chores, .. }| {
-        let (activity, records) = (chores.activity(), desk.models()?);
-        let card = |target, kind| -> Answer<Card> {
+    app.blocking(|App { desk, models, background, .. }| {
+        let (activity, records) = (background.activity(), desk.models()?);
+        let card = |target, kind| -> HttpResult<Card> {
             let active =
                 records.iter().find(|it| it.target == target && it.status == ModelStatus::Active).cloned();
             Ok(Card { target, active, built_in_scores: scores(models.built_in(kind)?) })
@@ -66,21 +66,32 @@ pub(super) struct Retrain {
     method: Method,
 }
 
-pub(super) async fn retrain(app: Shared, Form(Retrain { method }): Form<Retrain>) -> Answer<Redirect> {
-    chores::retrain(app.0, method).map(|()| Redirect::to(PAGE))
+pub(super) async fn retrain(
+    app: Shared,
+    asker: Sender,
+    Form(Retrain { method }): Form<Retrain>,
+) -> HttpResult<Redirect> {
+    background::retrain(app.0, asker.0, method).map(|()| Redirect::to(PAGE))
 }
 
 #[derive(Deserialize)]
 pub(super) struct RollBack {
     target: Target,
+    /// The model that the page showed in use.
+    seen: i64,
 }
 
-pub(super) async fn roll_back(app: Shared, Form(RollBack { target }): Form<RollBack>) -> Answer<Redirect> {
+pub(super) async fn roll_back(
+    app: Shared,
+    Form(RollBack { target, seen }): Form<RollBack>,
+) -> HttpResult<Redirect> {
     app.blocking(move |app| {
-        let model =
-            app.desk.roll_back(target, None)?.map_or("The built-in model".into(), |id| format!("Model {id}"));
+        let outcome = app.desk.roll_back(target, Some(seen)).map(|earlier| match earlier {
+            Some(id) => Notice::new(format!("Model {id} is in use again.")),
+            None => Notice::new("The built-in model is in use again."),
+        });
         app.refresh_models();
-        Ok(app.notices.show_at(PAGE, Notice::new(format!("{model} is in use again."))))
+        app.notices.report(PAGE, outcome.map_err(Into::into))
     })
     .await
 }

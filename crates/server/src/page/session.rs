@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::Form;
 use axum::extract::Query;
-use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::http::{HeaderMap, Uri, header};
 use axum::response::{IntoResponse, Redirect};
 use serde::Deserialize;
 use url::form_urlencoded;
@@ -11,7 +11,7 @@ use url::form_urlencoded;
 use super::visit::local;
 use super::{Page, SIGN_IN, STYLE, render};
 use crate::app::Shared;
-use crate::error::{Answer, Failure};
+use crate::error::HttpResult;
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -53,14 +53,14 @@ pub(super) async fn sign_in(
     headers: HeaderMap,
     Query(Next { next }): Query<Next>,
     Form(attempt): Form<Attempt>,
-) -> Answer<impl IntoResponse> {
-    if !app.guard.token.is(&attempt.token) {
-        return Err(Failure::new(StatusCode::UNAUTHORIZED, "That is not this server's token."));
-    }
+) -> HttpResult<impl IntoResponse> {
     let over_tls = headers.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
-    Ok(([(header::SET_COOKIE, app.guard.token.open_session(over_tls))], Redirect::to(local(&next))))
+    let cookie =
+        app.blocking(move |app| app.guard.accounts.sign_in(&app.desk, &attempt.token, over_tls)).await?;
+    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(local(&next))))
 }
 
-pub(super) async fn sign_out(app: Shared) -> impl IntoResponse {
-    ([(header::SET_COOKIE, app.guard.token.close_session())], Redirect::to(SIGN_IN))
+pub(super) async fn sign_out(app: Shared, headers: HeaderMap) -> HttpResult<impl IntoResponse> {
+    let cookie = app.blocking(move |app| app.guard.accounts.sign_out(&app.desk, &headers)).await?;
+    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(SIGN_IN)))
 }

@@ -19,6 +19,26 @@ pub(super) fn from_word<T: DeserializeOwned>(word: &str) -> Option<T> {
     T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(word)).ok()
 }
 
+/// What was typed into a field, unless that is nothing.
+pub(super) fn filled(field: &str) -> Option<String> {
+    Some(field.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// A message of the desk as a sentence for the page, without the clauses that name a command or a flag.
+pub(super) fn sentence(message: &str) -> String {
+    let is_for_a_terminal = |clause: &&str| clause.contains("`threatsift ") || clause.contains("(--");
+    let mut clauses = message.split("; ");
+    let first = clauses.next();
+    let kept: Vec<&str> =
+        first.into_iter().chain(clauses.filter(|clause| !is_for_a_terminal(clause))).collect();
+    let mut sentence = tables::printable(kept.join("; ").trim_end_matches('.')).into_owned() + ".";
+    // A file's or a source's name keeps its spelling.
+    if sentence.split_once(' ').is_some_and(|(word, _)| word.bytes().all(|byte| byte.is_ascii_lowercase())) {
+        sentence[..1].make_ascii_uppercase();
+    }
+    sentence
+}
+
 pub(super) fn words(value: &impl Serialize) -> String {
     word(value).replace('_', " ")
 }
@@ -59,14 +79,20 @@ pub(super) fn status(status: &Status) -> &'static str {
     }
 }
 
-pub(super) fn mark(mark: &Mark) -> String {
-    match mark {
-        Mark::Confirmed { .. } => "confirmed".into(),
-        Mark::Link { verdict, .. } => verdict.to_string(),
-        Mark::Duplicate { of: Some(original), .. } => format!("a duplicate of story {original}"),
-        Mark::Duplicate { of: None, .. } => "a duplicate".into(),
-        _ => mark.kind().replace('_', " "),
-    }
+/// What a mark says, such as `Marked as handled for Network`.
+pub(super) fn mark(record: &desk::MarkRecord) -> String {
+    let said = match &record.mark {
+        Mark::Link { verdict, .. } => format!("Marked as {verdict}"),
+        Mark::Duplicate { of: Some(original), .. } => format!("Merged into story {original}"),
+        Mark::Assigned { to: Some(to), .. } => format!("Assigned to {to}"),
+        Mark::Assigned { to: None, .. } => "Given back to its owner".into(),
+        Mark::Accepted { .. } => "Risk accepted".into(),
+        Mark::NotAffected { flaw, .. } => format!("Marked as not affected by {flaw}"),
+        mark => format!("Marked as {}", mark.kind().replace('_', " ")),
+    };
+    let owner = record.owner.iter().map(|owner| format!(" for {owner}"));
+    let until = record.until.iter().map(|until| format!(" until {}", until.strftime("%-d %b %Y")));
+    text(&(said + &owner.chain(until).collect::<String>()))
 }
 
 /// What a mark was made on: a title, or a link.

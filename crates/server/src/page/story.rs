@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use askama::Template;
-use axum::extract::Path;
 use desk::{AssetAnswer, StoredDocument, StoryDetail};
 use links::{Judgement, Verdict};
 
 use super::highlight::Highlighted;
+use super::visit::Id;
 use super::{Page, Visit, render, show};
 use crate::app::Shared;
 
@@ -60,7 +60,7 @@ impl StoryPage {
     }
 }
 
-pub(super) async fn story(app: Shared, visit: Visit, Path(id): Path<i64>) -> Page {
+pub(super) async fn story(app: Shared, visit: Visit, Id(id): Id) -> Page {
     app.blocking(move |app| render(&StoryPage { visit, detail: app.desk.story(id)? })).await
 }
 
@@ -69,8 +69,11 @@ pub(super) async fn story(app: Shared, visit: Visit, Path(id): Path<i64>) -> Pag
 struct DocumentPage {
     visit: Visit,
     document: StoredDocument,
+    has_assets: bool,
 }
 
-pub(super) async fn document(app: Shared, visit: Visit, Path(id): Path<i64>) -> Page {
-    app.blocking(move |app| render(&DocumentPage { visit, document: app.desk.document(id)? })).await
+pub(super) async fn document(app: Shared, visit: Visit, Id(id): Id) -> Page {
+    let has_assets = app.models.has_assets();
+    app.blocking(move |app| render(&DocumentPage { visit, document: app.desk.document(id)?, has_assets }))
+        .await
 }

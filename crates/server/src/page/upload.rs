@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use axum::extract::{FromRequest, Multipart, Request};
 
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
 
 #[derive(Default)]
 pub(crate) struct Upload {
@@ -22,7 +22,7 @@ impl Upload {
         self.fields.get(name).map_or("", String::as_str)
     }
 
-    pub fn required_file(&mut self) -> Answer<File> {
+    pub fn required_file(&mut self) -> HttpResult<File> {
         self.file.take().ok_or_else(|| Failure::refused("choose a file first"))
     }
 }
@@ -30,7 +30,7 @@ impl Upload {
 impl<S: Send + Sync> FromRequest<S> for Upload {
     type Rejection = Failure;
 
-    async fn from_request(request: Request, state: &S) -> Answer<Self> {
+    async fn from_request(request: Request, state: &S) -> HttpResult<Self> {
         let form = Multipart::from_request(request, state).await;
         let mut form = form.map_err(|refusal| Failure::new(refusal.status(), refusal.body_text()))?;
         let mut upload = Self::default();

@@ -1,23 +1,24 @@
-//! Where the analyst is, and what came of the form that led there.
+//! Who asks for a page, and where they are.
 
-use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use axum::extract::FromRequestParts;
+use axum::extract::{FromRequestParts, Path};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::response::Redirect;
+use desk::Account;
+use url::form_urlencoded::{self, Serializer};
 
-use crate::app::{App, lock};
-
-const UNSEEN_NOTICES: usize = 64;
+use super::Notice;
+use crate::app::App;
+use crate::error::{Failure, HttpResult};
 
 /// What every page is told.
 #[derive(Default)]
 pub(crate) struct Visit {
     /// The path and query, for a form to return to.
     pub here: String,
+    pub account: Option<Account>,
     pub notice: Option<Notice>,
 }
 
@@ -27,44 +28,27 @@ impl Visit {
         let section = self.here.split(['/', '?']).nth(1);
         section.map(|section| if section == "stories" { "" } else { section }) == tab.strip_prefix('/')
     }
-}
 
-#[derive(Default)]
-pub(crate) struct Notice {
-    pub text: String,
-    pub problems: Vec<String>,
-    /// The mark that it offers to undo.
-    pub undo: Option<i64>,
-}
-
-impl Notice {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
-    }
-}
-
-/// Notices wait here and the address holds only a number, so that a link cannot put words on the page.
-#[derive(Default)]
-pub(crate) struct Notices {
-    next: AtomicU64,
-    unseen: Mutex<VecDeque<(u64, Notice)>>,
-}
-
-impl Notices {
-    /// Sends the browser to `address`, which shows the notice once.
-    pub fn show_at(&self, address: &str, notice: Notice) -> Redirect {
-        let number = self.next.fetch_add(1, Ordering::Relaxed);
-        let mut unseen = lock(&self.unseen);
-        unseen.truncate(UNSEEN_NOTICES);
-        unseen.push_front((number, notice));
-        let address = local(address);
-        Redirect::to(&format!("{address}{}notice={number}", if address.contains('?') { '&' } else { '?' }))
+    pub fn name(&self) -> &str {
+        self.account.as_ref().map_or("", Account::name)
     }
 
-    fn take(&self, number: u64) -> Option<Notice> {
-        let mut unseen = lock(&self.unseen);
-        let at = unseen.iter().position(|notice| notice.0 == number)?;
-        unseen.remove(at).map(|notice| notice.1)
+    pub fn is_admin(&self) -> bool {
+        self.account == Some(Account::Admin)
+    }
+
+    /// This address with one parameter changed, or left out if `value` is empty. Any other change leads to the
+    /// first page.
+    pub fn with(&self, name: &str, value: impl AsRef<str>) -> String {
+        let (path, query) = self.here.split_once('?').unwrap_or((&self.here, ""));
+        let mut pairs: Vec<_> = form_urlencoded::parse(query.as_bytes()).collect();
+        pairs.retain(|(other, _)| other != name && other != "page");
+        pairs.push((name.into(), value.as_ref().into()));
+        pairs.retain(|(_, value)| !value.is_empty());
+        match Serializer::new(String::new()).extend_pairs(pairs).finish() {
+            query if query.is_empty() => path.to_owned(),
+            query => format!("{path}?{query}"),
+        }
     }
 }
 
@@ -73,13 +57,25 @@ impl FromRequestParts<Arc<App>> for Visit {
 
     async fn from_request_parts(request: &mut Parts, app: &Arc<App>) -> Result<Self, Infallible> {
         let address = request.uri.path_and_query().map_or("/", |address| address.as_str());
-        let (here, number) = match address.rsplit_once("notice=") {
-            Some((here, number)) if here.ends_with(['?', '&']) => {
-                (&here[..here.len() - 1], number.parse().ok())
-            }
+        let (here, key) = match address.rsplit_once("notice=") {
+            Some((here, key)) if here.ends_with(['?', '&']) => (&here[..here.len() - 1], key.parse().ok()),
             _ => (address, None),
         };
-        Ok(Self { here: here.to_owned(), notice: number.and_then(|number| app.notices.take(number)) })
+        let account = request.extensions.get::<Account>().cloned();
+        let notice = account.as_ref().and_then(|account| app.notices.take(key, account));
+        Ok(Self { here: here.to_owned(), account, notice })
+    }
+}
+
+/// The number in a page's path. With anything else there, there is no such page.
+pub(super) struct Id<T = i64>(pub T);
+
+impl<S: Send + Sync, T: std::str::FromStr> FromRequestParts<S> for Id<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(request: &mut Parts, state: &S) -> HttpResult<Self> {
+        let id = Path::<String>::from_request_parts(request, state).await.ok().and_then(|id| id.parse().ok());
+        id.map(Self).ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, "there is nothing at this address"))
     }
 }
 

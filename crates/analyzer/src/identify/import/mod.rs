@@ -80,6 +80,13 @@ impl Import {
         }
     }
 
+    /// What an import would report about an asset that someone has typed in.
+    pub fn check(asset: &Asset) -> Vec<Problem> {
+        let mut import = Self::default();
+        import.add(asset.clone(), || "this asset".to_owned(), true);
+        import.problems
+    }
+
     /// How the file was read, in words: "a table, with product from `Software` and version from `Version`".
     pub fn describe(&self) -> String {
         let taken = self

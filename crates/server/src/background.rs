@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use desk::{Method, Progress, Selection};
+use desk::{Account, Method, Progress, Selection};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 use crate::app::{App, lock};
-use crate::error::{Answer, Failure};
+use crate::error::{Failure, HttpResult};
+use crate::page::Notice;
 
 /// How often to look for a source that is due. The desk's settings say when one is.
 const COLLECTION_CHECK: Duration = Duration::from_secs(10);
@@ -18,7 +19,7 @@ const ALERT_CHECK: Duration = Duration::from_secs(30);
 const MODEL_CHECK: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-pub(crate) struct Chores {
+pub(crate) struct Background {
     stopping: AtomicBool,
     collect_all: AtomicBool,
     collection: Notify,
@@ -31,13 +32,13 @@ pub(crate) struct Chores {
 #[derive(Clone, Default)]
 pub(crate) struct Activity {
     pub collecting: bool,
+    /// How far a source with many files has come.
+    pub step: Option<String>,
     /// The model that is being trained, and the share done.
     pub training: Option<(Method, f32)>,
-    /// Why the last retraining gave no candidate.
-    pub training_failure: Option<String>,
 }
 
-impl Chores {
+impl Background {
     pub fn activity(&self) -> Activity {
         lock(&self.activity).clone()
     }
@@ -59,50 +60,62 @@ impl Chores {
         [&self.collection, &self.alerts, &self.models].into_iter().for_each(Notify::notify_one);
     }
 
-    fn go_on(&self) -> ControlFlow<()> {
+    fn until_stopped(&self) -> ControlFlow<()> {
         if self.stopping.load(Ordering::SeqCst) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
-/// The chores end after [`Chores::stop`].
+/// The tasks end after [`Background::stop`].
 pub(crate) fn start(app: &Arc<App>) -> JoinSet<()> {
-    let mut chores = JoinSet::new();
+    let mut tasks = JoinSet::new();
     let refresh = |app: &App| Ok(app.models.refresh(&app.desk)?);
-    chores.spawn(repeat(app.clone(), "opening new models", MODEL_CHECK, |chores| &chores.models, refresh));
-    chores.spawn(repeat(app.clone(), "collecting", COLLECTION_CHECK, |chores| &chores.collection, collect));
+    tasks.spawn(repeat(
+        app.clone(),
+        "opening new models",
+        MODEL_CHECK,
+        |background| &background.models,
+        refresh,
+    ));
+    tasks.spawn(repeat(
+        app.clone(),
+        "collecting",
+        COLLECTION_CHECK,
+        |background| &background.collection,
+        collect,
+    ));
     if app.options.collects {
-        chores.spawn(repeat(
+        tasks.spawn(repeat(
             app.clone(),
             "sending alerts",
             ALERT_CHECK,
-            |chores| &chores.alerts,
+            |background| &background.alerts,
             send_alerts,
         ));
     }
-    chores
+    tasks
 }
 
 async fn repeat(
     app: Arc<App>,
     doing: &str,
     interval: Duration,
-    bell: fn(&Chores) -> &Notify,
-    chore: fn(&App) -> Answer<()>,
+    wake_up: fn(&Background) -> &Notify,
+    task: fn(&App) -> HttpResult<()>,
 ) {
     let mut last_failure = None;
-    while app.chores.go_on().is_continue() {
-        let failure = app.blocking(chore).await.err().map(|failure| failure.message);
+    while app.background.until_stopped().is_continue() {
+        let failure = app.blocking(task).await.err().map(|failure| failure.message);
         if let Some(why) = failure.as_ref().filter(|_| failure != last_failure) {
             app.log(format_args!("error: {doing}: {why}"));
         }
         last_failure = failure;
-        let _ = tokio::time::timeout(interval, bell(&app.chores).notified()).await;
+        let _ = tokio::time::timeout(interval, wake_up(&app.background).notified()).await;
     }
 }
 
-fn collect(app: &App) -> Answer<()> {
-    let chores = &app.chores;
-    let collected = match chores.collect_all.swap(false, Ordering::SeqCst) {
+fn collect(app: &App) -> HttpResult<()> {
+    let background = &app.background;
+    let collected = match background.collect_all.swap(false, Ordering::SeqCst) {
         true => Some(Selection::All),
         false => app.options.collects.then_some(Selection::Due),
     }
@@ -110,12 +123,16 @@ fn collect(app: &App) -> Answer<()> {
         app.desk.collect(selection, |progress| {
             match progress {
                 Progress::Problem(problem) => app.log(format_args!("warning: {problem}")),
-                _ => lock(&chores.activity).collecting = true,
+                progress => {
+                    let mut activity = lock(&background.activity);
+                    activity.collecting = true;
+                    activity.step = step(&progress);
+                }
             }
-            chores.go_on()
+            background.until_stopped()
         })
     });
-    lock(&chores.activity).collecting = chores.collect_all.load(Ordering::SeqCst);
+    lock(&background.activity).collecting = background.collect_all.load(Ordering::SeqCst);
     for total in collected? {
         match total.error {
             Some(error) => app.log(format_args!("error: {}: {error}", total.source)),
@@ -125,41 +142,56 @@ fn collect(app: &App) -> Answer<()> {
             None => {}
         }
         if total.new + total.updated > 0 {
-            chores.send_alerts_now();
+            background.send_alerts_now();
         }
     }
     Ok(())
 }
 
-fn send_alerts(app: &App) -> Answer<()> {
+fn step(progress: &Progress) -> Option<String> {
+    match progress {
+        Progress::Stored(collected, Some(sources::Progress { step, done, total })) => {
+            Some(format!("{}: {step}, {done} of {total}", collected.source))
+        }
+        Progress::Finishing => Some("bringing the plan up to date".into()),
+        _ => None,
+    }
+}
+
+fn send_alerts(app: &App) -> HttpResult<()> {
     let destinations = app.desk.send_alerts()?.into_iter();
     let problems: Vec<_> =
         destinations.filter_map(|to| Some(format!("{}: {}", to.name, to.problem?))).collect();
     if problems.is_empty() { Ok(()) } else { Err(Failure::internal(problems.join("; "))) }
 }
 
-/// Starts a retraining, which goes on after the request has been answered.
-pub(crate) fn retrain(app: Arc<App>, method: Method) -> Answer<()> {
-    let mut activity = lock(&app.chores.activity);
+/// Starts a retraining, which goes on after the request has been answered. Whoever asked is told of its end.
+pub(crate) fn retrain(app: Arc<App>, asker: Account, method: Method) -> HttpResult<()> {
+    let mut activity = lock(&app.background.activity);
     if activity.training.is_some() {
         return Err(Failure::refused("a model is already being trained; wait for it"));
     }
-    (activity.training, activity.training_failure) = (Some((method, 0.0)), None);
+    activity.training = Some((method, 0.0));
     drop(activity);
     tokio::spawn(async move {
-        let outcome = app.blocking(move |app| {
-            let record = app.desk.retrain(method, |share| {
-                lock(&app.chores.activity).training = Some((method, share));
-                app.chores.go_on()
-            })?;
-            app.refresh_models();
-            let fate = if record.report.promoted { "is now in use" } else { "is not used" };
-            app.log(format_args!("Model {} {fate}: {}.", record.id, record.report.reason));
-            Ok(())
-        });
-        let failure = outcome.await.err().map(|failure| failure.message);
-        let mut activity = lock(&app.chores.activity);
-        (activity.training, activity.training_failure) = (None, failure);
+        let notice = match app.blocking(move |app| train(app, method)).await {
+            Ok(outcome) => Notice::new(outcome),
+            Err(failure) => Notice::failed(format!("No model was trained: {}", failure.message)),
+        };
+        app.notices.leave_for(&asker, notice);
+        lock(&app.background.activity).training = None;
     });
     Ok(())
+}
+
+fn train(app: &App, method: Method) -> HttpResult<String> {
+    let record = app.desk.retrain(method, |share| {
+        lock(&app.background.activity).training = Some((method, share));
+        app.background.until_stopped()
+    })?;
+    app.refresh_models();
+    let fate = if record.report.promoted { "is now in use" } else { "is not used" };
+    let outcome = format!("Model {} {fate}: {}.", record.id, record.report.reason);
+    app.log(&outcome);
+    Ok(outcome)
 }
