@@ -35,7 +35,7 @@ impl Desk {
         let Ok([cve]) = <[String; 1]>::try_from(analyzer::cve_ids(cve)) else {
             return Err(Error::Refused(format!("{cve:?} is not a CVE id, such as CVE-2024-3400")));
         };
-        self.catch_up()?;
+        self.catch_up_if_idle()?;
         self.store.read(|db| {
             let (documents, retracted) = claims::mentions(db, &cve)?;
             if documents == 0 {

@@ -15,6 +15,16 @@ const ANALYZER: i64 = (analyzer::READER_VERSION as i64) << 32 | analyzer::IDENTI
 impl Desk {
     /// Brings claims and stories up to date. With nothing to do it only reads.
     pub(crate) fn catch_up(&self) -> Result<()> {
+        self.catch_up_claims()?;
+        self.update_stories()
+    }
+
+    /// The same, but a collection that is running is left to update the stories at its end, so no reader waits for it.
+    pub(crate) fn catch_up_if_idle(&self) -> Result<()> {
+        if self.home.is_running(Job::Collect) { self.catch_up_claims() } else { self.catch_up() }
+    }
+
+    fn catch_up_claims(&self) -> Result<()> {
         let is_behind = |db: Db| {
             Ok(db.counter(Counter::Analyzer)? != ANALYZER
                 || !backlog::is_empty(db)?
@@ -28,12 +38,7 @@ impl Desk {
             self.read_backlog()?;
             while self.store.write(match_batch)? {}
         }
-        self.update_stories()
-    }
-
-    /// The same, unless a collection is running. That does it at its end, and a reader should not wait.
-    pub(crate) fn catch_up_if_idle(&self) -> Result<()> {
-        if self.home.is_running(Job::Collect) { Ok(()) } else { self.catch_up() }
+        Ok(())
     }
 
     /// Whether stored documents are still to be read again, which can take minutes after an upgrade.

@@ -1,9 +1,9 @@
 //! Reads one page, and stores it with its cursor in one transaction.
 
-use std::collections::BTreeSet;
-
+use analyzer::Reading;
 use foldhash::HashSet;
 use rayon::prelude::*;
+use scan::Scan;
 use sources::{Document, Epss, Kind, Page};
 use uuid::Uuid;
 
@@ -13,41 +13,76 @@ use crate::store::{self, Counter, Db, claims};
 use crate::stories::{self, LIKELY_EXPLOITED};
 use crate::{Desk, Result, documents, exposures, indicators, reading};
 
-/// A document that is new or changed, with all that can be worked out before the transaction.
-struct Prepared<'a> {
-    row: store::documents::New<'a>,
+/// A page of which every new or changed document has been read.
+pub(super) struct ReadPage {
+    /// Without its documents.
+    pub page: Page,
+    documents: Vec<Prepared>,
+    /// That of the scanner which read them.
+    revision: Option<i64>,
+}
+
+/// A document with all that can be worked out before the transaction.
+struct Prepared {
+    row: store::documents::New,
     claims: claims::New,
-    scan: scan::Scan,
+    scan: Scan,
 }
 
 impl Desk {
-    pub(super) fn take_in(&self, source: i64, mut page: Page, total: &mut Collected) -> Result<()> {
+    /// The page before may still be on its way into the store, and `just_removed` is what that one takes out.
+    pub(super) fn read_page(&self, source: i64, mut page: Page, just_removed: &[String]) -> Result<ReadPage> {
         let removed: HashSet<&String> = page.removed.iter().collect();
         page.documents.retain(|document| !removed.contains(&document.id));
-        let (documents, digests) = self.unseen(source, std::mem::take(&mut page.documents))?;
+        let (documents, digests) = self.unseen(source, std::mem::take(&mut page.documents), just_removed)?;
+        self.read_documents(page, documents, digests)
+    }
+
+    fn read_documents(
+        &self,
+        page: Page,
+        documents: Vec<Document>,
+        digests: Vec<[u8; 16]>,
+    ) -> Result<ReadPage> {
+        if documents.is_empty() {
+            return Ok(ReadPage { page, documents: Vec::new(), revision: None });
+        }
+        let scanner = self.scanner()?;
+        let results = scanner.read(&documents);
+        let documents =
+            (documents, digests, results).into_par_iter().map(Prepared::new).collect::<Result<_>>()?;
+        Ok(ReadPage { page, documents, revision: Some(scanner.revision) })
+    }
+
+    pub(super) fn store_page(&self, source: i64, mut read: ReadPage, total: &mut Collected) -> Result<()> {
         loop {
-            let scanner = if documents.is_empty() { None } else { Some(self.scanner()?) };
-            let results = scanner.as_ref().map(|scanner| scanner.read(&documents)).unwrap_or_default();
-            let prepared: Vec<Prepared> =
-                (&documents, &digests, results).into_par_iter().map(Prepared::new).collect::<Result<_>>()?;
             let is_stored = self.store.write(|db| {
-                // The inventory changed meanwhile, and its search for new names has missed these documents.
+                // The inventory has changed meanwhile, and its search for new names has missed these documents.
                 let revision = db.counter(Counter::Revision)?;
-                if scanner.is_some_and(|scanner| scanner.revision != revision) {
+                if read.revision.is_some_and(|read_at| read_at != revision) {
                     return Ok(false);
                 }
-                store_page(db, source, &page, &prepared, total).map(|()| true)
+                save(db, source, &read.page, &read.documents, total).map(|()| true)
             })?;
             if is_stored {
                 return Ok(());
             }
+            let (documents, digests) =
+                read.documents.into_iter().map(|it| (it.row.document, it.row.digest)).unzip();
+            read = self.read_documents(read.page, documents, digests)?;
         }
     }
 
     /// The documents that are new or changed, with their digests. Of two with one id, the newer or else the later counts.
-    fn unseen(&self, source: i64, documents: Vec<Document>) -> Result<(Vec<Document>, Vec<[u8; 16]>)> {
+    fn unseen(
+        &self,
+        source: i64,
+        documents: Vec<Document>,
+        just_removed: &[String],
+    ) -> Result<(Vec<Document>, Vec<[u8; 16]>)> {
         let digests: Vec<_> =
             documents.par_iter().map(|document| digest(source, document)).collect::<Result<_>>()?;
+        let just_removed: HashSet<&String> = just_removed.iter().collect();
         let mut latest = foldhash::HashMap::default();
         for (at, document) in documents.iter().enumerate() {
             let place = latest.entry(document.id.clone()).or_insert((document.updated, at));
@@ -57,7 +92,8 @@ impl Desk {
             let mut unseen = Vec::new();
             for (at, (document, digest)) in documents.into_iter().zip(digests).enumerate() {
                 if latest[&document.id].1 == at
-                    && !store::documents::is_seen(db, source, &document.id, &digest)?
+                    && (just_removed.contains(&document.id)
+                        || !store::documents::is_seen(db, source, &document.id, &digest)?)
                 {
                     unseen.push((document, digest));
                 }
@@ -67,7 +103,7 @@ impl Desk {
     }
 }
 
-fn store_page(db: Db, source: i64, page: &Page, prepared: &[Prepared], total: &mut Collected) -> Result<()> {
+fn save(db: Db, source: i64, page: &Page, prepared: &[Prepared], total: &mut Collected) -> Result<()> {
     let (mut stored, mut maybe_ours) = (Vec::new(), Vec::new());
     for document in prepared {
         let Some((id, may_be_ours)) = document.save(db, source, page.is_history, total)? else { continue };
@@ -104,21 +140,20 @@ fn digest(source: i64, document: &Document) -> Result<[u8; 16]> {
     Ok(Uuid::new_v5(&Uuid::nil(), &content.map_err(std::io::Error::from)?).into_bytes())
 }
 
-impl<'a> Prepared<'a> {
-    fn new(
-        (document, digest, (scan, reading)): (&'a Document, &'a [u8; 16], (scan::Scan, analyzer::Reading)),
-    ) -> Result<Self> {
+impl Prepared {
+    fn new((document, digest, (scan, reading)): (Document, [u8; 16], (Scan, Reading))) -> Result<Self> {
+        let claims = reading::prepare(&document, reading)?;
         let row = store::documents::New {
-            document,
             digest,
-            kind: reading::kind(document),
-            headline: documents::headline(document),
-            names: names(document),
+            kind: reading::kind(&document),
+            headline: documents::headline(&document),
+            names: names(&document),
             scan: store::documents::stored_fields(&scan)?,
             relevance: scan.relevance.clone(),
             advisory: document.advisory.as_ref().map(store::pack).transpose()?,
+            document,
         };
-        Ok(Self { row, claims: reading::prepare(document, reading)?, scan })
+        Ok(Self { row, claims, scan })
     }
 
     /// Returns the document's id, and whether what it says of the assets must be worked out.
@@ -129,13 +164,10 @@ impl<'a> Prepared<'a> {
         is_history: bool,
         total: &mut Collected,
     ) -> Result<Option<(i64, bool)>> {
-        let document = self.row.document;
-        let mut known = store::documents::known(db, source, &document.id)?;
-        if known.as_ref().is_some_and(|known| self.is_older_than(known)) {
+        let document = &self.row.document;
+        let known = store::documents::known(db, source, &document.id)?;
+        if known.as_ref().is_some_and(|known| known.digest == self.row.digest || self.is_older_than(known)) {
             return Ok(None);
-        }
-        if let Some(other) = known.take_if(|known| !self.is_edit_of(known)) {
-            store::documents::set_aside(db, other.id)?;
         }
         let replaces = known.map(|known| known.id);
         let id = store::documents::save(db, source, &self.row, replaces, is_history)?;
@@ -156,27 +188,6 @@ impl<'a> Prepared<'a> {
         self.row.kind == Kind::Advisory
             && modified.zip(known.modified).is_some_and(|(this, stored)| this < stored)
     }
-
-    /// Some feeds give a new guid to an edited item, and others give one link to item after item. In doubt both
-    /// are kept, since two copies join one story, and an overwritten item is lost.
-    fn is_edit_of(&self, known: &Known) -> bool {
-        let document = self.row.document;
-        if document.kind != Kind::Feed || (document.guid.is_some() && document.guid == known.guid) {
-            return true;
-        }
-        let dates = document.published.map(|time| time.as_second()).zip(known.published);
-        let keeps_flaw = known.flaw.is_none() || known.flaw == self.claims.subject;
-        dates.is_none_or(|(this, stored)| this == stored)
-            && keeps_flaw
-            && is_reworded(&known.headline, &self.row.headline)
-    }
-}
-
-/// Whether two titles share most of the words of the shorter.
-fn is_reworded(before: &str, after: &str) -> bool {
-    let [before, after] =
-        [before, after].map(|title| title.split_whitespace().map(str::to_lowercase).collect::<BTreeSet<_>>());
-    3 * before.intersection(&after).count() >= 2 * before.len().min(after.len())
 }
 
 /// What else a document is found by.

@@ -1,15 +1,16 @@
-//! Collecting: a few threads fetch pages, and one scans and stores them.
+//! Collecting: a few threads fetch pages, one reads them on all cores, and one stores them.
 
 mod intake;
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
 use serde::Serialize;
 use sources::{Client, Page, Source};
 
+use self::intake::ReadPage;
 use crate::home::Job;
 use crate::subscriptions::{self, Subscription};
 use crate::{Desk, Result, retention, store};
@@ -66,8 +67,9 @@ struct Task {
     cursor: Option<String>,
 }
 
-enum Fetched {
-    Page(Page),
+/// A page, or the end of a source with its error.
+enum Fetched<P> {
+    Page(P),
     End(Option<String>),
 }
 
@@ -109,13 +111,18 @@ impl Desk {
                 let (tasks, client, next) = (&tasks, &client, &next);
                 scope.spawn(move || Self::fetch(tasks, next, client, &sender));
             }
-            self.store_all(&tasks, receiver, &mut progress)
+            let (read_sender, read_receiver) = mpsc::sync_channel(0);
+            let tasks = &tasks;
+            scope.spawn(move || self.read_all(tasks, receiver).all(|read| read_sender.send(read).is_ok()));
+            self.store_all(tasks, read_receiver, &mut progress)
         })?;
         _ = progress(Progress::Finishing);
+        self.catch_up()?;
         // Retention spares the evidence of open work, so the plan comes both before and after it.
         self.update_plan()?;
         if let Some(now) = retention_time {
             self.expire(now)?;
+            self.catch_up()?;
             self.update_plan()?;
         }
         Ok(totals)
@@ -149,7 +156,12 @@ impl Desk {
     }
 
     /// Takes tasks until none is left, or nobody listens.
-    fn fetch(tasks: &[Task], next: &AtomicUsize, client: &Client, sender: &SyncSender<(usize, Fetched)>) {
+    fn fetch(
+        tasks: &[Task],
+        next: &AtomicUsize,
+        client: &Client,
+        sender: &SyncSender<(usize, Fetched<Page>)>,
+    ) {
         loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
             let Some(Task { subscription, cursor, .. }) = tasks.get(at) else { return };
@@ -173,27 +185,45 @@ impl Desk {
         }
     }
 
+    fn read_all<'a>(
+        &'a self,
+        tasks: &'a [Task],
+        fetched: Receiver<(usize, Fetched<Page>)>,
+    ) -> impl Iterator<Item = Result<(usize, Fetched<ReadPage>)>> + 'a {
+        let mut just_removed = Vec::new();
+        fetched.into_iter().map(move |(at, fetched)| match fetched {
+            Fetched::Page(page) => {
+                let read = self.read_page(tasks[at].id, page, &just_removed)?;
+                just_removed.clone_from(&read.page.removed);
+                Ok((at, Fetched::Page(read)))
+            }
+            Fetched::End(error) => Ok((at, Fetched::End(error))),
+        })
+    }
+
     fn store_all(
         &self,
         tasks: &[Task],
-        fetched: impl IntoIterator<Item = (usize, Fetched)>,
+        fetched: impl IntoIterator<Item = Result<(usize, Fetched<ReadPage>)>>,
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Vec<Collected>> {
         let named =
             |task: &Task| Collected { source: task.subscription.name.clone(), ..Collected::default() };
         let mut totals: Vec<Collected> = tasks.iter().map(named).collect();
         let mut first_problems = vec![None; tasks.len()];
-        for (at, fetched) in fetched {
+        for fetched in fetched {
+            let (at, fetched) = fetched?;
             let total = &mut totals[at];
             match fetched {
-                Fetched::Page(page) => {
+                Fetched::Page(read) => {
+                    let page = &read.page;
                     total.passed_over += page.problems.len();
                     for problem in &page.problems {
                         first_problems[at].get_or_insert_with(|| problem.clone());
                         _ = progress(Progress::Problem(problem));
                     }
                     let position = page.progress.clone();
-                    self.take_in(tasks[at].id, page, total)?;
+                    self.store_page(tasks[at].id, read, total)?;
                     if progress(Progress::Stored(total, position.as_ref())).is_break() {
                         break;
                     }

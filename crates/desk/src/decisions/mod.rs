@@ -56,13 +56,14 @@ impl Desk {
         // What is stored as known must be all that is known.
         match decisions.iter().any(|decision| decision.mark.asset().is_some()) {
             true => self.update_plan()?,
-            false => self.catch_up()?,
+            false => self.catch_up_if_idle()?,
         }
         self.store.write(|db| decisions.into_iter().map(|decision| self.record_mark(db, decision)).collect())
     }
 
     /// Takes back a mark, by default the latest, and returns it.
     pub fn undo(&self, number: Option<i64>) -> Result<MarkRecord> {
+        self.catch_up_if_idle()?;
         self.store.write(|db| {
             let record = marks::find(db, number)?.ok_or_else(|| match number {
                 Some(number) => Error::NotFound(format!(

@@ -132,7 +132,7 @@ fn changes(db: Db, edit: AssetEdit) -> Result<Vec<AssetChange>> {
             .collect(),
         AssetEdit::Match(id, match_as) => {
             let chosen = existing(db, id)?;
-            check_match(&Asset { match_as: match_as.clone(), ..chosen.clone() })?;
+            check_match(match_as.as_deref())?;
             let alike = assets::all(db)?.into_iter().filter(|row| spelling(&row.asset) == spelling(&chosen));
             let corrected = |asset: &Asset| Asset { match_as: match_as.clone(), ..asset.clone() };
             Ok(alike
@@ -150,12 +150,12 @@ fn changes(db: Db, edit: AssetEdit) -> Result<Vec<AssetChange>> {
 }
 
 /// A correction that names no known product would leave the asset as unrecognised as before, in silence.
-fn check_match(asset: &Asset) -> Result<()> {
-    let Some(name) = asset.match_as.as_ref().filter(|name| !name.eq_ignore_ascii_case("none")) else {
+fn check_match(name: Option<&str>) -> Result<()> {
+    let Some(name) = name.filter(|name| !name.eq_ignore_ascii_case("none")) else {
         return Ok(());
     };
     // An id is taken on trust, since records name more products than any catalogue does.
-    if name.contains(':') || identify(asset).is_recognised() {
+    if name.contains(':') || identify(&Asset::new(name, "")).is_recognised() {
         return Ok(());
     }
     let nearest = analyzer::nearest(&Asset::new(name, ""), 3).join(", ");
@@ -176,6 +176,7 @@ fn continued(before: &Asset, mut after: Asset) -> Asset {
     if spelling(before) == spelling(&after) {
         after.match_as = after.match_as.or_else(|| before.match_as.clone());
     }
+    sort_hosts(&mut after);
     after.version_was_number |= before.version_was_number && before.version == after.version;
     after
 }

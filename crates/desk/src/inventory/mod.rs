@@ -62,8 +62,9 @@ impl Desk {
         seen: Option<&str>,
     ) -> Result<InventoryChange> {
         self.register_destinations()?;
-        self.catch_up()?;
+        self.catch_up_if_idle()?;
         let change = self.store.write(|db| edit_in(db, edit, author, seen))?;
+        self.catch_up()?;
         self.update_plan()?;
         Ok(change)
     }

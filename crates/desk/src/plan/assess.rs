@@ -89,7 +89,7 @@ struct Flaw {
 impl Desk {
     /// Brings the stories and the plan up to date.
     pub(crate) fn update_plan(&self) -> Result<()> {
-        self.catch_up()?;
+        self.catch_up_if_idle()?;
         while !self.store.read(|db| assets::stale_identities(db, 1))?.is_empty() {
             self.store.write(assess_some)?;
         }

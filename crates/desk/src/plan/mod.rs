@@ -291,7 +291,7 @@ impl Desk {
 
     /// Brings the plan up to date, unless a collection is running, which does so at its end. Then returns a warning.
     fn refresh_plan(&self) -> Result<Option<String>> {
-        self.catch_up()?;
+        self.catch_up_if_idle()?;
         if self.store.read(|db| store::assets::stale_identities(db, 1))?.is_empty() {
             return Ok(None);
         }

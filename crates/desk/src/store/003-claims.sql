@@ -1,7 +1,6 @@
 -- Findings were stored for each document and asset. Now claims are stored, and joined with the inventory.
 ALTER TABLE exposures RENAME TO story_assets;
 
-ALTER TABLE documents ADD COLUMN guid TEXT;
 ALTER TABLE documents ADD COLUMN modified INTEGER;                      -- when its source last changed it
 ALTER TABLE documents ADD COLUMN history INTEGER NOT NULL DEFAULT 0;    -- it came in a backfill, and is no news
 ALTER TABLE documents ADD COLUMN roundup INTEGER NOT NULL DEFAULT 0;

@@ -14,9 +14,9 @@ const NOT_STORED: [&str; 8] =
     ["text", "url", "published", "cves", "assets", "exploited", "severity", "priority"];
 
 /// A document that is ready to be stored.
-pub(crate) struct New<'a> {
-    pub document: &'a Document,
-    pub digest: &'a [u8; 16],
+pub(crate) struct New {
+    pub document: Document,
+    pub digest: [u8; 16],
     pub kind: Kind,
     pub headline: String,
     /// What else it is found by, beside its text.
@@ -30,11 +30,7 @@ pub(crate) struct New<'a> {
 /// What is stored under a document's key already.
 pub(crate) struct Known {
     pub id: i64,
-    pub guid: Option<String>,
-    pub headline: String,
-    pub flaw: Option<String>,
-    /// `None` if it gave no date, or one in the future.
-    pub published: Option<i64>,
+    pub digest: [u8; 16],
     pub modified: Option<i64>,
 }
 
@@ -58,26 +54,18 @@ pub(crate) struct Body {
     pub scan: Scan,
 }
 
-/// Whether this very content is stored under the key, has been set aside from it, or was deleted by retention.
+/// Whether this very content is stored under the key, or was deleted by retention.
 pub(crate) fn is_seen(db: Db, source: i64, key: &str, digest: &[u8; 16]) -> Result<bool> {
-    let sql =
-        "SELECT 1 FROM documents WHERE source = ?1 AND key >= ?2 AND key < ?2 || char(2) AND digest = ?3
+    let sql = "SELECT 1 FROM documents WHERE source = ?1 AND key = ?2 AND digest = ?3
                UNION ALL SELECT 1 FROM forgotten WHERE digest = ?3";
     Ok(db.value::<bool>(sql, (source, key, digest))?.is_some())
 }
 
 pub(crate) fn known(db: Db, source: i64, key: &str) -> Result<Option<Known>> {
-    let sql = "SELECT id, guid, title, flaw, nullif(published, first_seen), modified FROM documents
-               WHERE source = ? AND key = ?";
-    db.row(sql, (source, key), |row| {
-        let (id, guid, headline, flaw, published, modified) = row.try_into()?;
-        Ok(Known { id, guid, headline, flaw, published, modified })
+    db.row("SELECT id, digest, modified FROM documents WHERE source = ? AND key = ?", (source, key), |row| {
+        let (id, digest, modified) = row.try_into()?;
+        Ok(Known { id, digest, modified })
     })
-}
-
-/// Keeps a document, and frees its key for another.
-pub(crate) fn set_aside(db: Db, id: i64) -> Result<()> {
-    db.run("UPDATE documents SET key = key || char(1) || id WHERE id = ?", [id]).map(drop)
 }
 
 /// Stores a document, in place of the one with the id `replaces` if that is given. Returns its id.
@@ -85,17 +73,17 @@ pub(crate) fn save(db: Db, source: i64, new: &New, replaces: Option<i64>, is_his
     let New { document, relevance, .. } = new;
     let upsert = "
         INSERT INTO documents (source, key, digest, kind, title, url, published, first_seen, security, kept, relevant,
-                               retracted, exploited, guid, modified, history)
+                               retracted, exploited, modified, history)
         VALUES (:source, :key, :digest, :kind, :title, :url, min(coalesce(:published, :now), :now), :now, :security,
-                :kept, :kept, :retracted, 0, :guid, :modified, :history)
+                :kept, :kept, :retracted, 0, :modified, :history)
         ON CONFLICT (source, key) DO UPDATE SET
-            (digest, kind, title, url, security, kept, relevant, retracted, guid, modified) =
-            (:digest, :kind, :title, :url, :security, :kept, :kept, :retracted, :guid, :modified)";
+            (digest, kind, title, url, security, kept, relevant, retracted, modified) =
+            (:digest, :kind, :title, :url, :security, :kept, :kept, :retracted, :modified)";
     let values = named_params! {
         ":source": source, ":key": document.id, ":digest": new.digest, ":kind": Word(new.kind), ":title": new.headline,
         ":url": document.url, ":published": document.published.map(|time| time.as_second().max(0)), ":now": now(),
         ":security": relevance.security, ":kept": relevance.relevant, ":retracted": document.retracted,
-        ":guid": document.guid, ":modified": document.updated.map(|time| time.as_second()), ":history": is_history,
+        ":modified": document.updated.map(|time| time.as_second()), ":history": is_history,
     };
     let inserted = db.insert(upsert, values)?;
     let id = replaces.unwrap_or(inserted);
