@@ -1,4 +1,4 @@
-"""Times the desk: taking in the CVE records, then `brief`, `search` and `affected` on a million documents.
+"""Times `brief`, `search` and `affected` on a desk of a million documents.
 
 The million are copies, made in SQL, of a desk that really collected CVE records and news. Building them takes
 minutes and about 4 GB, so `--keep DIR` leaves them there for the next run. `--only retrain` times `retrain`.
@@ -71,23 +71,6 @@ def prepare(binary: Path, data: Path, folder: Path, records: int) -> list[object
     return desk
 
 
-def intake(binary: Path, data: Path, records: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        desk = prepare(binary, data, Path(folder), records)
-        collected = run(*desk, "collect")
-        stored = (Path(folder) / "home" / "desk.sqlite").stat().st_size / 2**20
-        steps = {"collect": collected, "re-check": run(*desk, "asset", "add", "OpenSSL", "3.0.1")}
-        print_table(
-            [
-                f"{collected.results[0]['new']} CVE records, {stored:.0f} MB stored",
-                "seconds",
-                "CPU seconds",
-                "peak MB",
-            ],
-            ([name, step.seconds, step.cpu_seconds, step.megabytes] for name, step in steps.items()),
-        )
-
-
 def retrain(binary: Path, data: Path, split: str) -> None:
     """On up to 4,000 documents, of which half come from labelled sources."""
     rows = sample(read_split(data, split), 4000)
@@ -114,7 +97,7 @@ def retrain(binary: Path, data: Path, split: str) -> None:
 
 
 def multiply(database: Path, documents: int) -> None:
-    """Copies every document with its body, words, CVEs and story, under new ids and new CVE numbers."""
+    """Copies every document with its body, words, reading, CVEs and story, under new ids and new CVE numbers."""
     db = sqlite3.connect(database)
     db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -400000")
     (originals,) = db.execute("SELECT max(id) FROM documents").fetchone()
@@ -125,8 +108,9 @@ def multiply(database: Path, documents: int) -> None:
         ),
         "bodies": ("document", {"document": "document + :by"}),
         "cves": ("document", {"document": "document + :by", "cve": "cve || :tag"}),
-        "stories": ("id", {"id": "id + :by", "flaw": "flaw || :tag"}),
-        "exposures": ("story", {"story": "story + :by"}),
+        "readings": ("document", {"document": "document + :by"}),
+        "stories": ("id", {"id": "id + :by"}),
+        "story_assets": ("story", {"story": "story + :by"}),
     }
     for by in range(originals, documents, originals):
         for table, (key, changed) in copies.items():
@@ -187,8 +171,6 @@ def main(arguments: argparse.Namespace) -> None:
     binary = arguments.binary.resolve()
     if arguments.only == "retrain":
         retrain(binary, arguments.data, arguments.split)
-    if arguments.only in (None, "intake"):
-        intake(binary, arguments.data, arguments.records)
     if arguments.only in (None, "answers"):
         with tempfile.TemporaryDirectory() as folder:
             answers(binary, arguments.data, arguments.keep or Path(folder), arguments.documents)
@@ -196,9 +178,8 @@ def main(arguments: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--only", choices=["intake", "answers", "retrain"])
+    options.add_argument("--only", choices=["answers", "retrain"])
     options.add_argument("--split", default="test-news", help="the documents for `retrain`")
-    options.add_argument("--records", type=int, default=84_000)
     options.add_argument("--documents", type=int, default=1_000_000)
     options.add_argument("--keep", type=Path, metavar="DIR")
     main(options.parse_args())

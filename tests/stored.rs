@@ -20,6 +20,12 @@ fn a_desk_keeps_its_sources_assets_stories_and_marks() {
     for name in ["desk.sqlite", "settings.toml", "sources.toml"] {
         sandbox.write(&format!("home/{name}"), fs::read(format!("{FIRST}/home/{name}")).unwrap());
     }
+    // A command that only judges links reads the old format as it is.
+    assert_eq!(sandbox.run(&["url", "https://partner.example/login"]).results()[0]["phishing"], 0.0);
+    assert_eq!(
+        fs::read(sandbox.path("home/desk.sqlite")).unwrap(),
+        fs::read(format!("{FIRST}/home/desk.sqlite")).unwrap()
+    );
     let column = |line: &str, field: &str| -> Vec<Value> {
         sandbox
             .run(&line.split(' ').collect::<Vec<_>>())
@@ -34,6 +40,10 @@ fn a_desk_keeps_its_sources_assets_stories_and_marks() {
     assert_eq!(column("story 1", "title"), ["OpenSSH flaw lets remote attackers run code as root"]);
     assert_eq!(column("search parcel", "source"), ["news"]);
     assert!(column("affected CVE-2024-6387", "status").contains(&"affected".into()));
+    assert_eq!(column("mark list", "author"), [Value::Null, Value::Null]);
+    assert_eq!(column("asset list", "id"), [1, 2, 3, 4, 5, 6, 7]);
+    assert!(column("plan", "target").contains(&"9.8p1".into()));
+    assert!(column("brief --handled", "state").contains(&"handled".into()));
     assert_eq!(column("url https://partner.example/login", "phishing"), [0.0]);
 }
 

@@ -142,6 +142,19 @@ fn a_bulletin_with_no_cve_is_work_and_outlives_retention() {
 }
 
 #[test]
+fn a_kev_entry_for_a_family_is_no_question_once_a_record_lists_its_members() {
+    let desk = TestDesk::new();
+    desk.own("Windows 11 Pro,10.0.22631.3007,");
+    desk.collect("kev.json", kev(&[("CVE-2010-1001", "Windows")]).replace("Acme", "Microsoft"));
+    assert_eq!(desk.column("plan --all", "questions"), [1]);
+    desk.collect(
+        "nvd.json",
+        nvd(&[fixed_in("CVE-2010-1001", "windows_7", "6.1.7601")]).replace("acme", "microsoft"),
+    );
+    assert!(desk.ok("plan --all").is_empty() && desk.ok("affected CVE-2010-1001").is_empty());
+}
+
+#[test]
 fn the_plan_says_what_it_cannot_know() {
     let desk = TestDesk::new();
     assert!(desk.run(&["plan"]).stderr.contains("The inventory is empty"));

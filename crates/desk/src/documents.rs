@@ -73,7 +73,7 @@ impl LinkMarks {
 impl Desk {
     /// One document.
     pub fn document(&self, id: i64) -> Result<StoredDocument> {
-        self.catch_up_if_idle()?;
+        self.catch_up_claims()?;
         let found = self.store.read(|db| read(db, &[id]))?.pop();
         found.ok_or_else(|| Error::NotFound(format!("there is no document {id}")))
     }

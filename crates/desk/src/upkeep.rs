@@ -3,9 +3,8 @@
 
 use jiff::Timestamp;
 
-use crate::home::Job;
-use crate::store::{Counter, Db, assets, backlog, claims, marks};
-use crate::{Desk, Result, exposures, inventory, reading, stories};
+use crate::store::{Counter, Db, assets, backlog, claims, grouping, marks};
+use crate::{Desk, Result, exposures, reading};
 
 const READ_AT_ONCE: u32 = 500;
 const MATCHED_AT_ONCE: u32 = 1000;
@@ -13,18 +12,8 @@ const MATCHED_AT_ONCE: u32 = 1000;
 const ANALYZER: i64 = (analyzer::READER_VERSION as i64) << 32 | analyzer::IDENTIFY_VERSION as i64;
 
 impl Desk {
-    /// Brings claims and stories up to date. With nothing to do it only reads.
-    pub(crate) fn catch_up(&self) -> Result<()> {
-        self.catch_up_claims()?;
-        self.update_stories()
-    }
-
-    /// The same, but a collection that is running is left to update the stories at its end, so no reader waits for it.
-    pub(crate) fn catch_up_if_idle(&self) -> Result<()> {
-        if self.home.is_running(Job::Collect) { self.catch_up_claims() } else { self.catch_up() }
-    }
-
-    fn catch_up_claims(&self) -> Result<()> {
+    /// Brings claims up to date, and queues the documents whose stories must follow. With nothing to do it only reads.
+    pub(crate) fn catch_up_claims(&self) -> Result<()> {
         let is_behind = |db: Db| {
             Ok(db.counter(Counter::Analyzer)? != ANALYZER
                 || !backlog::is_empty(db)?
@@ -70,7 +59,7 @@ fn start_upgrade(db: Db) -> Result<()> {
     }
     claims::forget_all(db)?;
     backlog::read_all_again(db)?;
-    inventory::identify_all(db)?;
+    exposures::identify_all(db)?;
     db.advance_revision()?;
     db.set_counter(Counter::Analyzer, ANALYZER)
 }
@@ -79,7 +68,7 @@ fn start_upgrade(db: Db) -> Result<()> {
 fn match_batch(db: Db) -> Result<bool> {
     let documents = backlog::take_unmatched(db, MATCHED_AT_ONCE)?;
     exposures::match_documents(db, &documents)?;
-    stories::enqueue(db, &documents)?;
+    grouping::enqueue(db, &documents)?;
     Ok(!documents.is_empty())
 }
 
@@ -88,7 +77,7 @@ fn expire_marks(db: Db) -> Result<()> {
         marks::set_expired(db, number, Timestamp::now())?;
         let scope = marks::scope(db, number)?;
         scope.assets.iter().try_for_each(|&asset| assets::set_asset_stale(db, asset))?;
-        stories::update(db, &[], scope.story.as_slice())?;
+        grouping::enqueue(db, &scope.documents)?;
     }
     Ok(())
 }

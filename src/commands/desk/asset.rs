@@ -248,7 +248,7 @@ fn apply(desk: &Desk, edit: AssetEdit, author: Option<&str>) -> Result<()> {
     output::message(format_args!(
         "The inventory has {assets} ({added} added, {changed} changed, {removed} removed)."
     ));
-    output::message(desk.plan_summary()?);
+    Some(desk.plan_summary()?).filter(|plan| plan.assets > 0).into_iter().for_each(output::message);
     Ok(())
 }
 

@@ -4,7 +4,8 @@ use analyzer::Reading;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use scan::Scan;
-use sources::{Document, Epss, Kind, Page};
+use serde_json::Value;
+use sources::{Advisory, AdvisoryFormat, Document, Epss, Kind, Page};
 use uuid::Uuid;
 
 use super::Collected;
@@ -141,7 +142,16 @@ fn digest(source: i64, document: &Document) -> Result<[u8; 16]> {
 }
 
 impl Prepared {
-    fn new((document, digest, (scan, reading)): (Document, [u8; 16], (Scan, Reading))) -> Result<Self> {
+    fn new(
+        (mut document, digest, (mut scan, reading)): (Document, [u8; 16], (Scan, Reading)),
+    ) -> Result<Self> {
+        if let Some(advisory) = &mut document.advisory {
+            trim(advisory);
+            // No model has found these, so they would only mislead a later reading.
+            if reading.has_ranges() {
+                scan.mentions.clear();
+            }
+        }
         let claims = reading::prepare(&document, reading)?;
         let row = store::documents::New {
             digest,
@@ -187,6 +197,35 @@ impl Prepared {
         let modified = self.row.document.updated.map(|time| time.as_second());
         self.row.kind == Kind::Advisory
             && modified.zip(known.modified).is_some_and(|(this, stored)| this < stored)
+    }
+}
+
+/// A record is stored only to be read again. NVD's translations, random ids and repeated references would be
+/// nearly half of the whole history's size.
+fn trim(advisory: &mut Advisory) {
+    if advisory.format != AdvisoryFormat::Nvd {
+        return;
+    }
+    if let Some(Value::Array(descriptions)) = advisory.record.get_mut("descriptions")
+        && descriptions.iter().any(|description| description["lang"] == "en")
+    {
+        descriptions.retain(|description| description["lang"] == "en");
+    }
+    if let Some(Value::Array(references)) = advisory.record.get_mut("references") {
+        let mut seen = HashSet::default();
+        references.retain(|reference| seen.insert(reference["url"].as_str().map(str::to_owned)));
+    }
+    advisory.record.get_mut("configurations").into_iter().for_each(remove_match_ids);
+}
+
+fn remove_match_ids(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(remove_match_ids),
+        Value::Object(fields) => {
+            fields.remove("matchCriteriaId");
+            fields.values_mut().for_each(remove_match_ids);
+        }
+        _ => {}
     }
 }
 

@@ -81,7 +81,7 @@ impl Desk {
     }
 
     fn of_asset(&self, db: Db, id: i64, seen: Option<&str>) -> Result<Subject> {
-        let row = store::assets::one(db, id)?.ok_or_else(|| inventory::no_asset(id))?;
+        let row = store::assets::one(db, id)?.ok_or_else(|| store::assets::no_asset(id))?;
         let item = self.work_items(db, Some(id))?.pop();
         if let Some(seen) = seen.filter(|seen| item.as_ref().is_none_or(|item| item.revision != *seen)) {
             // A line's revision is that of its asset, of its flaws and of its decisions.

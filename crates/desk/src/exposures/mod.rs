@@ -1,6 +1,8 @@
 //! The join of stored claims and the inventory.
 
 mod evidence;
+mod identities;
+mod judge;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -8,6 +10,8 @@ use std::fmt;
 
 use analyzer::{Asset, Event, Finding, Status};
 pub(crate) use evidence::{Evidence, flaw_key};
+pub(crate) use identities::{identify_all, save_identities};
+pub(crate) use judge::judge;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -88,7 +92,7 @@ pub(crate) fn answers(db: Db, documents: &[i64], flaws: &[String]) -> Result<Vec
 pub(crate) fn answers_from(db: Db, evidence: &Evidence) -> Result<Vec<AssetAnswer>> {
     let (cited, mut answers) = (evidence.cited(), Vec::new());
     for (id, identity) in evidence.identities(db)? {
-        let exposures = analyzer::exposures(&identity, &cited);
+        let exposures = judge(&identity, &cited);
         let Some(worst) = exposures.first() else { continue };
         let document = cited[worst.decided_by].document;
         let dissent = evidence.sources(worst.dissent.iter().map(|&at| cited[at].document));
@@ -118,7 +122,7 @@ pub(crate) fn match_documents(db: Db, documents: &[i64]) -> Result<()> {
         let document = stored.document;
         let evidence = Evidence::of_one(stored);
         let (cited, identities) = (evidence.cited(), evidence.identities(db)?);
-        let exposures = identities.values().flat_map(|identity| analyzer::exposures(identity, &cited));
+        let exposures = identities.values().flat_map(|identity| judge(identity, &cited));
         store::claims::set_exposure(db, document, exposures.map(|exposure| exposure.status).max())?;
     }
     Ok(())

@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::pairing::{Candidate, pair, without_hosts};
-use crate::store::{Db, assets};
+use crate::store::Db;
+use crate::store::assets::{self, existing};
 use crate::{Error, Result, revision};
 
 /// A change to the inventory.
@@ -106,14 +107,6 @@ impl Preview {
     pub fn count(&self, kind: &str) -> usize {
         self.changes.iter().filter(|change| change.kind() == kind).count()
     }
-}
-
-pub(crate) fn existing(db: Db, id: i64) -> Result<Asset> {
-    assets::one(db, id)?.map(|row| row.asset).ok_or_else(|| no_asset(id))
-}
-
-pub(crate) fn no_asset(id: i64) -> Error {
-    Error::NotFound(format!("there is no asset {id}; `threatsift asset list` shows the ids"))
 }
 
 fn changes(db: Db, edit: AssetEdit) -> Result<Vec<AssetChange>> {

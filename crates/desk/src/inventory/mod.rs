@@ -6,13 +6,11 @@ mod pairing;
 
 use std::collections::BTreeSet;
 
-use analyzer::{Asset, Identity, identify};
+use analyzer::Asset;
 pub use diff::{AssetChange, AssetEdit, Preview};
-pub(crate) use diff::{existing, no_asset};
-use foldhash::HashMap;
-use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::exposures::save_identities;
 use crate::mark::minute;
 use crate::store::{Db, assets, backlog, claims, work};
 use crate::{Desk, Error, Result, revision};
@@ -40,7 +38,7 @@ impl Desk {
 
     /// The machines that run an asset.
     pub fn hosts(&self, asset: i64) -> Result<Vec<String>> {
-        Ok(self.store.read(|db| existing(db, asset))?.hosts)
+        Ok(self.store.read(|db| assets::existing(db, asset))?.hosts)
     }
 
     /// What an edit would do, without doing it.
@@ -79,7 +77,7 @@ fn edit_in(db: Db, edit: AssetEdit, author: Option<&str>, seen: Option<&str>) ->
     let undone = if matches!(edit, AssetEdit::Undo) { assets::latest_edit(db)? } else { None };
     let preview = Preview::of(db, edit)?;
     if let Some(seen) = seen.filter(|seen| *seen != preview.revision) {
-        let asset = only_asset.map(|id| existing(db, id)).transpose()?;
+        let asset = only_asset.map(|id| assets::existing(db, id)).transpose()?;
         if asset.is_none_or(|asset| revision::of(&asset) != seen) {
             return Err(Error::Changed(who_changed(db)?));
         }
@@ -150,26 +148,4 @@ fn apply(db: Db, changes: &[AssetChange]) -> Result<(Before, usize)> {
     }
     db.advance_revision()?;
     Ok((before, documents.len()))
-}
-
-/// The row id of each asset's identity.
-fn save_identities(db: Db, assets: Vec<&Asset>) -> Result<Vec<i64>> {
-    let identities: Vec<Identity> = assets.into_par_iter().map(identify).collect();
-    let mut ids: HashMap<&Identity, i64> = HashMap::default();
-    for identity in &identities {
-        if !ids.contains_key(identity) {
-            ids.insert(identity, assets::save_identity(db, identity)?);
-        }
-    }
-    Ok(identities.iter().map(|identity| ids[identity]).collect())
-}
-
-/// For a new Analyzer, which may know more products.
-pub(crate) fn identify_all(db: Db) -> Result<()> {
-    assets::forget_identities(db)?;
-    let rows = assets::all(db)?;
-    let identities = save_identities(db, rows.iter().map(|row| &row.asset).collect())?;
-    rows.iter()
-        .zip(identities)
-        .try_for_each(|(row, identity)| assets::save(db, Some(row.id), &row.asset, identity).map(drop))
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::exposures::{Evidence, asset_name, flaw_key};
+use crate::exposures::{Evidence, asset_name, flaw_key, judge};
 use crate::store::claims::{self, FlawFacts};
 use crate::store::work::ExposureRow;
 use crate::store::{Db, assets, marks, work};
@@ -137,7 +137,7 @@ fn open_flaws(
     known: &mut HashMap<String, FlawFacts>,
 ) -> Result<Vec<Flaw>> {
     let (mut flaws, mut seen) = (Vec::new(), BTreeSet::new());
-    for exposure in analyzer::exposures(identity, cited).into_iter().filter(is_work) {
+    for exposure in judge(identity, cited).into_iter().filter(is_work) {
         let (flaw, document) = (flaw_key(&exposure, cited), cited[exposure.decided_by].document);
         if !seen.insert(flaw.clone()) {
             continue;

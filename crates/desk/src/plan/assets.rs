@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::assess::Assessment;
 use super::day;
 use crate::store::{assets, now};
-use crate::{Desk, Result, inventory, revision};
+use crate::{Desk, Result, revision};
 
 /// An asset, what it was taken for, and how many flaws it has.
 #[derive(Clone, Debug, Serialize)]
@@ -51,7 +51,7 @@ impl Desk {
 
     /// One asset.
     pub fn asset(&self, id: i64) -> Result<AssetStatus> {
-        self.statuses(Some(id))?.pop().ok_or_else(|| inventory::no_asset(id))
+        self.statuses(Some(id))?.pop().ok_or_else(|| assets::no_asset(id))
     }
 
     fn statuses(&self, only: Option<i64>) -> Result<Vec<AssetStatus>> {

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::WorkItem;
 use super::assess::is_work;
-use crate::exposures::{Evidence, flaw_key};
+use crate::exposures::{Evidence, flaw_key, judge};
 use crate::store::work::ExposureRow;
 use crate::store::{Db, assets, claims, documents, marks, work};
-use crate::{Desk, MarkRecord, Result, inventory};
+use crate::{Desk, MarkRecord, Result};
 
 /// A flaw that an asset has, or may have.
 #[derive(Clone, Debug, Serialize)]
@@ -72,7 +72,7 @@ impl Desk {
 
 /// Also returns how many there are in all.
 pub(super) fn flaws(db: Db, asset: i64, offset: u32, limit: u32) -> Result<(usize, Vec<WorkFlaw>)> {
-    let row = assets::one(db, asset)?.ok_or_else(|| inventory::no_asset(asset))?;
+    let row = assets::one(db, asset)?.ok_or_else(|| assets::no_asset(asset))?;
     let Some(id) = row.identity else { return Ok(Default::default()) };
     let Some(identity) = assets::identity(db, id)? else { return Ok(Default::default()) };
     let (mut rows, dismissed) = (work::exposures(db, id)?, marks::dismissed(db, asset)?);
@@ -84,7 +84,7 @@ pub(super) fn flaws(db: Db, asset: i64, offset: u32, limit: u32) -> Result<(usiz
         rows.iter().map(|row| (row.document, row.flaw.clone())).unzip();
     let evidence = Evidence::on(db, &deciding, &names)?;
     let cited = evidence.cited();
-    let worst_last = analyzer::exposures(&identity, &cited).into_iter().filter(is_work).rev();
+    let worst_last = judge(&identity, &cited).into_iter().filter(is_work).rev();
     let mut exposures: HashMap<String, Exposure> = worst_last.map(|it| (flaw_key(&it, &cited), it)).collect();
     let mut flaws = Vec::new();
     for ExposureRow { flaw, exploited, severity, .. } in rows {

@@ -44,7 +44,7 @@ pub enum WorkState {
 impl WorkState {
     /// The heading of its part.
     pub fn heading(self) -> &'static str {
-        ["To patch", "No fix is known", "Open questions", "Accepted risks"][self as usize]
+        ["To patch", "No fixed version is known", "Open questions", "Accepted risks"][self as usize]
     }
 }
 
@@ -264,7 +264,7 @@ impl Desk {
         warnings.extend(source_warning(&self.sources()?));
         warnings.extend(self.inventory_warnings()?);
         let mut items = self.store.read(|db| {
-            filter.asset.map(|id| crate::inventory::existing(db, id)).transpose()?;
+            filter.asset.map(|id| store::assets::existing(db, id)).transpose()?;
             self.work_items(db, filter.asset)
         })?;
         let owners: BTreeSet<&str> = items.iter().filter_map(WorkItem::responsible).collect();
@@ -312,7 +312,7 @@ impl Desk {
     /// A mistyped name must not read as an owner with nothing to do.
     fn check_owner(&self, name: &str) -> Result<()> {
         let mut known: BTreeSet<String> =
-            self.inventory()?.into_iter().filter_map(|asset| asset.owner).collect();
+            self.store.read(store::assets::all)?.into_iter().filter_map(|row| row.asset.owner).collect();
         let people = self.store.read(store::users::all)?.into_iter().map(|user| user.name);
         let assignees = self.store.read(store::marks::assignees)?;
         let owners = crate::text::first_few(&Vec::from_iter(&known), 20, "owners").join(", ");

@@ -100,7 +100,7 @@ impl WorkItem {
             (_, WorkState::Question) => format!("Check {}", self.name()),
             (Some(target), _) => format!("Update {} to {target}", self.name()),
             (None, _) if self.flaws > self.no_fix => format!("Update {}", self.name()),
-            (None, _) => format!("Mitigate or replace {}", self.name()),
+            (None, _) => format!("Mitigate {}, or ask its maker for a fix", self.name()),
         }
     }
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::claims::token;
 use super::compression::{pack, unpack};
 use super::{Db, Json, Time, now};
-use crate::Result;
+use crate::{Error, Result};
 
 const EDITS_KEPT: u32 = 50;
 
@@ -161,4 +161,12 @@ pub(crate) fn delete_edit(db: Db, id: i64) -> Result<()> {
 pub(crate) fn set_asset_stale(db: Db, asset: i64) -> Result<()> {
     db.run("UPDATE identities SET stale = 1 WHERE id = (SELECT identity FROM assets WHERE id = ?)", [asset])
         .map(drop)
+}
+
+pub(crate) fn existing(db: Db, id: i64) -> Result<Asset> {
+    one(db, id)?.map(|row| row.asset).ok_or_else(|| no_asset(id))
+}
+
+pub(crate) fn no_asset(id: i64) -> Error {
+    Error::NotFound(format!("there is no asset {id}; `threatsift asset list` shows the ids"))
 }

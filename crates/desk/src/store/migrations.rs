@@ -19,7 +19,7 @@ pub(super) fn is_needed(connection: &Connection, path: &Path) -> Result<bool> {
     let version = connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
     if version == 0 {
         return Err(Error::at(path)(
-            "it is empty: bring back a backup with `threatsift restore`, or delete it and run `threatsift init`",
+            "it is empty; bring back a backup with `threatsift restore`, or delete it and run `threatsift init`",
         ));
     }
     if version > STEPS.len() {

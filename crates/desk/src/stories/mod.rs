@@ -4,6 +4,7 @@
 //! a story from its documents, and `refresh` adds what it means for the assets and what the marks make of it.
 
 mod announce;
+mod catch_up;
 mod cluster;
 mod describe;
 mod facts;

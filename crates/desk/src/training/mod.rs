@@ -151,7 +151,7 @@ fn check_enough(method: Method, training: &[&Example], tests: &[&Example]) -> Re
         return Ok(());
     }
     let remedy = match method {
-        Method::Url => "mark more links with `threatsift mark link`",
+        Method::Url => "mark more links as phishing or benign",
         _ => "mark more documents as confirmed or not-security, or label a source",
     };
     Err(Error::Refused(format!(

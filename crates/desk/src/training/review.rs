@@ -10,6 +10,7 @@ impl Desk {
 
     /// `limit` of them from `offset` on.
     pub fn review_from(&self, offset: u32, limit: u32) -> Result<Paged<StoredDocument>> {
+        self.catch_up_claims()?;
         self.store.read(|db| {
             let all = store::training::for_review(db)?;
             let wanted: Vec<i64> = all.iter().copied().skip(offset as usize).take(limit as usize).collect();
