@@ -39,9 +39,9 @@ def stories_by_article(binary: str, week: Path, home: Path) -> dict[str, int]:
     return {key(url): story["id"] for story in stories for url in story["articles"]}
 
 
-def later_sample() -> Events:
+def sample(name: str) -> Events:
     events: Events = []
-    for line in Path(__file__).with_suffix(".txt").read_text().splitlines():
+    for line in Path(__file__).with_name(f"desk_grouping_{name}.txt").read_text().splitlines():
         if not line.startswith("#"):
             name, articles = line.rsplit(": ", 1)
             events += [[article] for article in articles.split()] if name == "alone" else [articles.split()]
@@ -69,9 +69,10 @@ def main() -> None:
         story_of = stories_by_article(arguments.binary, arguments.week, arguments.keep or Path(folder))
     lines = (arguments.week / "events.jsonl").read_text().splitlines()
     gold = [[key(url) for url in json.loads(line)["urls"]] for line in lines]
-    report("fitted", gold[0::2], story_of)
-    report("held out", gold[1::2], story_of)
-    report("every other article of eleven days", later_sample(), story_of)
+    report("gold, fitted", gold[0::2], story_of)
+    report("gold, held out", gold[1::2], story_of)
+    report("April, fitted", sample("april"), story_of)
+    report("May, held out", sample("may"), story_of)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::output::{CVE, desk_with_hostile_text};
-use crate::support::{Server, TestDesk, feed, fixed_in, kev, nvd};
+use crate::support::{Server, TestDesk, dated_feed, feed, fixed_in, kev, nvd};
 
 fn block(name: &str, hook: &Server, more: &str) -> String {
     format!("[[alert]]\nname = '{name}'\nurl = 'http://{}/'\n{more}\n", hook.address)
@@ -146,7 +146,7 @@ fn many_stories_come_to_a_chat_as_one_digest() {
 fn a_watch_alerts_once_for_each_later_event() {
     let (hook, on_call) = (Server::new(200, ""), Server::new(200, ""));
     let desk = desk_with(&[block("all", &hook, ""), block("on-call", &on_call, "from = 'exploited'")]);
-    desk.collect("a.rss", feed(&[("Northwind fined over cookies", "")]));
+    desk.collect("a.rss", dated_feed(&[(1, "Northwind fined over cookies", "")]));
     desk.ok("watch add Northwind");
     let breach = (
         "Northwind Airlines confirms breach of passenger records",

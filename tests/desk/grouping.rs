@@ -43,7 +43,7 @@ const NEWS: [(char, (u8, &str, &str)); 8] = [
     (
         'd',
         (
-            4,
+            9,
             "Zephyrgate patches another VPN login bypass",
             "The new Zephyrgate VPN flaw is tracked as CVE-2025-1002.",
         ),

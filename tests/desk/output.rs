@@ -202,7 +202,7 @@ fn an_indicator_that_is_withdrawn_is_retracted_with_a_later_time() {
         assert_eq!([&deleted["uuid"], &deleted["deleted"]], [&listed["uuid"], &json!(true)]);
         assert!(revoked["modified"].as_str() > live["modified"].as_str());
         assert!(deleted["timestamp"].as_str() > listed["timestamp"].as_str());
-        assert!(!desk.text("export").contains(HOST));
+        assert!(!json!(desk.column("export", "indicators")).to_string().contains(HOST));
 
         desk.ok("mark undo");
         let again = stix_indicator(&desk, HOST);

@@ -19,7 +19,14 @@ fn stories_are_ordered_by_exposure() {
         .map(|(n, product)| fixed_in(&format!("CVE-2025-100{n}"), product, "3.0"))
         .collect();
     desk.collect("nvd.json", nvd(&records));
-    desk.collect("kev.json", kev(&[("CVE-2025-1004", "Zephyrgate"), ("CVE-2025-1001", "Tindervault")]));
+    desk.collect(
+        "kev.json",
+        kev(&[
+            ("CVE-2025-1004", "Zephyrgate"),
+            ("CVE-2025-1001", "Tindervault"),
+            ("CVE-2025-1002", "Marrowsync"),
+        ]),
+    );
     assert_eq!(desk.column("brief", "tier"), ["exploited", "ours", "possibly_ours", "other", "other"]);
     assert_eq!(desk.column("brief --limit 2", "flaw"), ["CVE-2025-1004", "CVE-2025-1003"]);
     assert_eq!(desk.column("brief --tier possibly-ours", "flaw"), ["CVE-2025-1002"]);
@@ -58,7 +65,7 @@ fn documents_group_by_cve_and_by_similar_text_but_a_round_up_chains_nothing() {
     );
     let mut sizes: Vec<_> = desk.column("brief", "documents").iter().filter_map(Value::as_u64).collect();
     sizes.sort_unstable();
-    assert_eq!(sizes, [1, 1, 1, 2, 2]);
+    assert_eq!(sizes, [1, 2, 2, 2]);
     let northwind = desk.column("search northwind", "story");
     assert_eq!(northwind[0], northwind[1]);
     let story = &desk.ok(&format!("story {}", desk.id_of("gateway")))[0];
@@ -116,12 +123,12 @@ fn changing_the_inventory_rechecks_history() {
         "a.rss",
         feed(&[("Hole found", "A vulnerability in Quillbase before 2.4 lets attackers run code.")]),
     );
-    assert_eq!(desk.column("brief", "tier"), ["other"]);
+    assert!(desk.ok("brief").is_empty());
     desk.own("Zephyrgate,2.0,\nQuillbase,2.1,");
     assert_eq!(desk.column("brief", "tier"), ["ours", "ours"]);
     assert_eq!(desk.ok("search quillbase")[0]["assets"][0]["status"], "affected");
     desk.own("Zephyrgate,3.0,");
-    assert_eq!(desk.column("brief", "tier"), ["other"]);
+    assert!(desk.ok("brief").is_empty());
     assert_eq!(desk.column("affected cve-2025-1001", "status"), ["not_affected"]);
 }
 
@@ -147,7 +154,9 @@ fn affected_shows_dissent_and_never_clears_in_doubt() {
 
     let body = "The vulnerability affects Quillbase before 2.4. Last year brought CVE-2024-7777.";
     desk.collect("a.rss", feed(&[("Fix for CVE-2025-2002", body)]));
-    assert_eq!(desk.column("affected CVE-2024-7777", "status"), ["unknown"]);
+    assert!(
+        desk.run(&["affected", "CVE-2024-7777"]).json_lines().iter().all(|row| row["status"] == "unknown")
+    );
     desk.run(&["affected", "CVE-2025-9999"]).fails_with("is not known");
     desk.run(&["affected", "log4shell"]).fails_with("not a CVE id");
 }

@@ -12,7 +12,7 @@ use crate::store::{DAY, Db, now};
 use crate::{Desk, Result, SourceOptions, Subscription};
 
 const CUT_SHORT: &str = "its last collection did not reach the end; run `threatsift collect` again";
-const WRONG_CLOCK: &str = "its last collection is dated in the future; check this machine's clock, and run `threatsift collect` again";
+const WRONG_CLOCK: &str = "its last collection is dated in the future; check this machine's clock; then run `threatsift collect` again";
 /// Clocks are set back by less than this many seconds in the normal course of things.
 const CLOCK_SLACK: i64 = 300;
 
@@ -115,7 +115,7 @@ pub fn source_warning(sources: &[SourceStatus]) -> Option<String> {
     const NAMED: usize = 5;
     let active = sources.iter().filter(|source| source.health != Health::Paused).count();
     if active == 0 {
-        return Some("No source is being collected: add or unpause one with `threatsift source`.".into());
+        return Some("No source is being collected; add or unpause one with `threatsift source`.".into());
     }
     let troubles =
         [(Health::Failing, "failing"), (Health::Overdue, "overdue"), (Health::New, "not collected yet")];

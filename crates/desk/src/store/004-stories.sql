@@ -28,7 +28,7 @@ CREATE TABLE similar (
 ) WITHOUT ROWID;
 CREATE INDEX similar_by_earlier ON similar (earlier);
 
-CREATE INDEX documents_by_date ON documents (published);
+CREATE INDEX records_by_date ON documents (published) WHERE kind = 'advisory';
 CREATE INDEX texts_by_date ON documents (published) WHERE kind != 'advisory';
 CREATE INDEX documents_about_assets ON documents (first_seen) WHERE exposure > 0;
 

@@ -69,6 +69,7 @@ pub(crate) fn texts_from(db: Db, date: i64, skipped: usize, most: usize) -> Resu
 pub(crate) struct Lead {
     pub document: i64,
     pub source: i64,
+    pub is_post: bool,
     pub published: i64,
     pub url: Option<String>,
     pub title: String,
@@ -76,12 +77,12 @@ pub(crate) struct Lead {
 }
 
 pub(crate) fn leads(db: Db, documents: &[i64]) -> Result<Vec<Lead>> {
-    let sql = "SELECT source, published, url, title, substr(text, 1, ?2)
+    let sql = "SELECT source, kind = 'post', published, url, title, substr(text, 1, ?2)
                FROM documents JOIN bodies ON document = id WHERE id = ?1";
     let lead = |&document: &i64| {
         db.row(sql, (document, LEAD_CHARS), |row| {
-            let (source, published, url, title, text) = row.try_into()?;
-            Ok(Lead { document, source, published, url, title, text })
+            let (source, is_post, published, url, title, text) = row.try_into()?;
+            Ok(Lead { document, source, is_post, published, url, title, text })
         })
         .transpose()
     };

@@ -194,9 +194,11 @@ pub(crate) fn epss(db: Db, flaws: &[String]) -> Result<Option<f32>> {
     db.value("SELECT max(probability) FROM json_each(?) CROSS JOIN epss ON cve = value", [Json(flaws)])
 }
 
-/// The date of the latest document. Dates ahead of the clock were stored under a wrong one.
-pub(crate) fn latest_date(db: Db) -> Result<i64> {
-    Ok(db.value("SELECT max(published) FROM documents WHERE published <= ?", [now()])?.unwrap_or(0))
+/// The date of the latest record. Dates ahead of the clock were stored under a wrong one.
+pub(crate) fn latest_record_date(db: Db) -> Result<i64> {
+    Ok(db
+        .value("SELECT max(published) FROM documents WHERE kind = 'advisory' AND published <= ?", [now()])?
+        .unwrap_or(0))
 }
 
 /// Stories that were open for being recent, and are dated before `date`.

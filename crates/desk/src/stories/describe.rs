@@ -108,7 +108,10 @@ fn lead(members: &[Member]) -> Option<&Member> {
 
 /// The terms of a title that tell one event from another.
 fn telling_terms(title: &str) -> Vec<String> {
-    terms(title, "").into_keys().filter(|term| !is_common(term)).collect()
+    terms(title, "")
+        .into_keys()
+        .filter(|term| !is_common(term) && term.contains(char::is_alphabetic))
+        .collect()
 }
 
 /// The lead's headline, unless that would fit any event, as a notice that flaws were added to a catalogue does.

@@ -11,6 +11,8 @@ use crate::store::grouping::{self, Candidate};
 use crate::store::stories::{self, Announced};
 use crate::store::{Db, alerts};
 
+const MOST_FLAWS_WITH_A_MAIN_ONE: usize = 3;
+
 /// Groups `documents` and those of `stories` anew, with all that this can affect. Returns the stories whose documents
 /// or flaws have changed, and those of `documents`.
 pub(super) fn regroup(db: Db, documents: &[i64], stories: &[i64]) -> Result<BTreeSet<i64>> {
@@ -59,6 +61,15 @@ pub(super) fn regroup(db: Db, documents: &[i64], stories: &[i64]) -> Result<BTre
     Ok(stale)
 }
 
+/// The first flaw of a long list is no more a text's subject than the others, and must not pull them into its story.
+fn demote_first_of_many(document: &mut Candidate) {
+    let is_list = !document.is_record && document.flaws.len() > MOST_FLAWS_WITH_A_MAIN_ONE;
+    if let Some(first) = document.main_flaw.take_if(|flaw| is_list && !document.title.contains(flaw.as_str()))
+    {
+        document.flaws.sort_by_key(|flaw| *flaw != first);
+    }
+}
+
 /// What was no news in the stories that a story takes its documents from is no news in it.
 fn inherit(db: Db, story: i64, former: &BTreeSet<i64>) -> Result<()> {
     let mut all = Announced::<Facts>::default();
@@ -103,7 +114,8 @@ impl Reach {
     fn visit(&mut self, db: Db, node: Node, next: &mut Vec<Node>) -> Result<()> {
         match node {
             Node::Document(id) => {
-                let Some(document) = grouping::candidate(db, id)? else { return Ok(()) };
+                let Some(mut document) = grouping::candidate(db, id)? else { return Ok(()) };
+                demote_first_of_many(&mut document);
                 // A story can bear the id of a document that was hidden from it.
                 next.extend(document.story.into_iter().chain([id]).map(Node::Story));
                 if document.is_shown {

@@ -18,12 +18,12 @@ use crate::{AssetAnswer, Result, exposures, revision};
 
 /// The EPSS probability from which a flaw ranks higher.
 pub(crate) const LIKELY_EXPLOITED: f32 = 0.1;
-/// A record is news for this long, counted back from the desk's latest document.
+/// A record is news for this long, counted back from the desk's latest record.
 const RECENT_DAYS: i64 = 30;
 
 /// The date from which a record is news.
 pub(super) fn recent_since(db: Db) -> Result<i64> {
-    Ok(stories::latest_date(db)? - RECENT_DAYS * DAY)
+    Ok(stories::latest_record_date(db)? - RECENT_DAYS * DAY)
 }
 
 /// Brings `stale` stories up to date, and then those that they are merged into.
@@ -140,12 +140,11 @@ fn is_exploited_and_ours(db: Db, description: &Description) -> Result<bool> {
     Ok(is_hit(&exposures::answers(db, &reporting, &exploited)?))
 }
 
-/// Records alone make news for a while. After that they are routine, unless an analyst has confirmed them, or
-/// they tell of an attack on what we run.
+/// Records alone make news for a while, and then they are work for the plan. A malicious release has no fix to plan.
 fn is_news_only_while_recent(description: &Description) -> bool {
     let story = &description.story;
     let is_malicious = exposed(story).any(|answer| answer.event == Event::MaliciousRelease);
-    description.has_only(Kind::Advisory) && !story.confirmed && story.tier < Tier::Exploited && !is_malicious
+    description.has_only(Kind::Advisory) && !story.confirmed && !is_malicious
 }
 
 fn revision(Description { story, members, .. }: &Description) -> String {

@@ -24,19 +24,26 @@ const LEAST_PERCENT: u32 = 5;
 const PRIOR_TEXTS: f32 = 200.0;
 const TITLE_WEIGHT: f32 = 2.0;
 const MOST_RARITY_OF_COMMON_WORDS: f32 = 0.3;
-/// Two items of one source whose texts share this much are filled-in copies of a form.
+/// Two items of one outlet whose texts share this much are filled-in copies of a form.
 const TEMPLATE_SHARE: f32 = 0.6;
 
 /// A logistic regression, fitted to pairs of articles from six outlets.
-const BIAS: f32 = -5.21;
-const PER_TERM_COSINE: f32 = 6.18;
-const PER_NAME_COSINE: f32 = 13.04;
-const PER_LOG_DAY_APART: f32 = -1.8;
-const IN_ONE_SOURCE: f32 = -1.33;
+const BIAS: f32 = -4.92;
+const PER_TERM_COSINE: f32 = 8.73;
+const PER_NAME_COSINE: f32 = 11.43;
+const PER_LOG_DAY_APART: f32 = -1.97;
+const FROM_ONE_OUTLET: f32 = -0.68;
+/// An outlet follows an event up on a later day, and hardly ever within hours. This fades by a factor of e a day.
+const FROM_ONE_OUTLET_AT_ONCE: f32 = -7.47;
+/// Items that are this few seconds apart are undated, or dated by the day, and that weight is reduced for them.
+const SAME_TIME: i64 = 60;
+const SHARE_AT_THE_SAME_TIME: f32 = 0.25;
 
 struct Text {
     document: i64,
     source: i64,
+    /// Who wrote it: its source and its site, since one feed can gather many. A post has none.
+    outlet: Option<(i64, Option<String>)>,
     published: i64,
     /// Its address, unless that is a home page.
     address: Option<String>,
@@ -81,15 +88,15 @@ impl Window {
             counts.as_name += u32::from(usage.as_name);
             counts.in_lower_case += u32::from(usage.in_lower_case);
         }
-        let is_page = |url: &String| {
-            url::Url::parse(url).is_ok_and(|url| url.path().len() > 1 || url.query().is_some())
-        };
-        let address = lead.url.filter(is_page);
+        let url = lead.url.as_deref().and_then(|url| url::Url::parse(url).ok());
+        let site = url.as_ref().and_then(url::Url::host_str).map(str::to_owned);
+        let outlet = (!lead.is_post).then_some((lead.source, site));
+        let address = url.filter(|url| url.path().len() > 1 || url.query().is_some()).map(String::from);
         if let Some(address) = &address {
             self.addresses.entry(address.clone()).or_default().push_back(position);
         }
         let Lead { document, source, published, .. } = lead;
-        self.texts.push_back(Text { document, source, published, address, terms });
+        self.texts.push_back(Text { document, source, outlet, published, address, terms });
     }
 
     fn drop_earliest(&mut self) {
@@ -180,8 +187,8 @@ impl Window {
     }
 
     fn likelihood(&self, text: &Text, weights: &[Weights], other: &Text) -> f32 {
-        let in_one_source = text.source == other.source;
-        if in_one_source && fill_one_template(text, other) {
+        let is_one_outlet = text.outlet.is_some() && text.outlet == other.outlet;
+        if is_one_outlet && fill_one_template(text, other) {
             return 0.0;
         }
         let other_weights = self.weights(other);
@@ -191,12 +198,14 @@ impl Window {
                 .map(|(at, there)| weight(&weights[at]) * weight(&other_weights[there]));
             products.sum::<f32>() / (length(weights) * length(&other_weights))
         };
-        let days_apart = (text.published - other.published) as f32 / DAY as f32;
+        let seconds_apart = text.published - other.published;
+        let days_apart = seconds_apart as f32 / DAY as f32;
+        let closeness = if seconds_apart < SAME_TIME { SHARE_AT_THE_SAME_TIME } else { (-days_apart).exp() };
         let logit = BIAS
             + PER_TERM_COSINE * cosine(|weights| weights.term)
             + PER_NAME_COSINE * cosine(|weights| weights.name)
             + PER_LOG_DAY_APART * days_apart.ln_1p()
-            + IN_ONE_SOURCE * f32::from(in_one_source);
+            + f32::from(is_one_outlet) * (FROM_ONE_OUTLET + FROM_ONE_OUTLET_AT_ONCE * closeness);
         1.0 / (1.0 + (-logit).exp())
     }
 }

@@ -206,7 +206,7 @@ fn check_name(others: &[Subscription], name: &str) -> Result<()> {
 /// The address in its stored form, if it is that of one source which is not among `others`.
 fn single_address(others: &[Subscription], address: &str) -> Result<String> {
     let Ok([source]) = <[Source; 1]>::try_from(Listing::read(address)?.sources) else {
-        return Err(Error::Refused("that is a list of feeds: add it with `threatsift source add`".into()));
+        return Err(Error::Refused("that is a list of feeds; add it with `threatsift source add`".into()));
     };
     match others.iter().find(|other| other.address == source.address()) {
         Some(other) => Err(Error::Refused(format!("the source {} has that address", other.name))),
