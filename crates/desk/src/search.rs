@@ -19,6 +19,7 @@ impl Desk {
         let query = Query::parse(words)?;
         let wanted: Vec<String> =
             query.0.iter().flatten().map(|term| term.trim_end_matches('*').to_lowercase()).collect();
+        self.catch_up_if_idle()?;
         let (start, end) = (u64::from(offset), u64::from(offset) + u64::from(limit));
         let skipped = start - start % RANKED;
         self.store.read(|db| {

@@ -49,6 +49,7 @@ UPDATE marks SET facts = (
 WHERE kind IN ('handled', 'not_ours', 'duplicate');
 
 DROP TRIGGER tally;
+ALTER TABLE tallies RENAME TO story_counts;
 ALTER TABLE stories RENAME TO old_stories;
 ALTER TABLE outbox RENAME TO old_outbox;
 ALTER TABLE story_assets RENAME TO old_story_assets;
@@ -174,11 +175,11 @@ CREATE INDEX stories_by_original ON stories (duplicate_of) WHERE duplicate_of IS
 CREATE INDEX story_flaws_by_story ON story_flaws (story);
 CREATE INDEX story_assets_by_story ON story_assets (story);
 
-CREATE TRIGGER tally AFTER UPDATE OF state, tier ON stories BEGIN
-    UPDATE tallies SET stories = stories - 1 WHERE tier = old.tier AND old.state = 'open';
-    UPDATE tallies SET stories = stories + 1 WHERE tier = new.tier AND new.state = 'open';
+CREATE TRIGGER count_story AFTER UPDATE OF state, tier ON stories BEGIN
+    UPDATE story_counts SET stories = stories - 1 WHERE tier = old.tier AND old.state = 'open';
+    UPDATE story_counts SET stories = stories + 1 WHERE tier = new.tier AND new.state = 'open';
 END;
 CREATE TRIGGER forget_story AFTER DELETE ON stories BEGIN
-    UPDATE tallies SET stories = stories - 1 WHERE tier = old.tier AND old.state = 'open';
+    UPDATE story_counts SET stories = stories - 1 WHERE tier = old.tier AND old.state = 'open';
     DELETE FROM story_words WHERE rowid = old.id;
 END;

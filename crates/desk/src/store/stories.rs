@@ -332,8 +332,8 @@ pub(crate) fn card<Card: DeserializeOwned>(db: Db, story: i64) -> Result<Option<
 }
 
 /// Open stories in each tier, the lowest first.
-pub(crate) fn tallies(db: Db) -> Result<Vec<i64>> {
-    db.values("SELECT stories FROM tallies ORDER BY tier", [])
+pub(crate) fn open_counts(db: Db) -> Result<Vec<i64>> {
+    db.values("SELECT stories FROM story_counts ORDER BY tier", [])
 }
 
 /// Conditions on stories, all of which must hold. What is said of a duplicate counts for its original.

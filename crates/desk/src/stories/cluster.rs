@@ -74,13 +74,19 @@ struct Group<'a> {
     /// Positions among the texts. Empty once it has merged into another.
     texts: Vec<usize>,
     flaws: BTreeSet<&'a String>,
-    /// The summed likeness to each other group.
-    likeness: BTreeMap<usize, u32>,
+    likeness: BTreeMap<usize, Likeness>,
+}
+
+/// How alike two groups are, in percent, over the pairs of their texts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    best: u32,
+    sum: u32,
 }
 
 struct Groups<'a>(Vec<Group<'a>>);
 
-/// Agglomerative clustering with average linkage, after texts with one main flaw are put together.
+/// Agglomerative clustering with a bar on the mean likeness, after texts with one main flaw are put together.
 fn merge_texts<'a>(texts: &[&'a Candidate], similar: &[(i64, i64, u32)]) -> Vec<Vec<&'a Candidate>> {
     let alone = |(at, text): (usize, &&'a Candidate)| Group {
         texts: vec![at],
@@ -93,14 +99,15 @@ fn merge_texts<'a>(texts: &[&'a Candidate], similar: &[(i64, i64, u32)]) -> Vec<
     let same_flaw: Vec<(usize, usize)> =
         with_flaws.map(|(at, flaw)| (*first_of_flaw.entry(flaw).or_insert(at), at)).collect();
     for (one, other, percent) in chained_pairs(texts, similar, &same_flaw) {
-        groups.0[one].likeness.insert(other, percent);
-        groups.0[other].likeness.insert(one, percent);
+        let likeness = Likeness { best: percent, sum: percent };
+        groups.0[one].likeness.insert(other, likeness);
+        groups.0[other].likeness.insert(one, likeness);
     }
     same_flaw.into_iter().filter(|(first, at)| first != at).for_each(|(first, at)| groups.merge(first, at));
 
     let mut offers: BinaryHeap<_> = (0..texts.len()).flat_map(|at| groups.offers(at)).collect();
-    while let Some((mean, Reverse((first, second)))) = offers.pop() {
-        if groups.mean(first, second) == Some(mean) {
+    while let Some((likeness, Reverse((first, second)))) = offers.pop() {
+        if groups.may_merge(first, second) == Some(likeness) {
             groups.merge(first, second);
             offers.extend(groups.offers(first));
         }
@@ -144,20 +151,21 @@ fn root(parents: &mut [usize], mut at: usize) -> usize {
 }
 
 impl Groups<'_> {
-    /// In thousandths of a percent; `None` if the two may not merge. Texts on different flaws never do.
-    fn mean(&self, one: usize, other: usize) -> Option<u64> {
-        let sum = *self.0[one].likeness.get(&other)?;
+    /// Their likeness, if its mean is high enough. Texts on different flaws never merge.
+    fn may_merge(&self, one: usize, other: usize) -> Option<Likeness> {
+        let likeness = *self.0[one].likeness.get(&other)?;
         let (one, other) = (&self.0[one], &self.0[other]);
         let pairs = one.texts.len().min(LARGEST_COUNTED_GROUP) * other.texts.len().min(LARGEST_COUNTED_GROUP);
-        let mean = f64::from(sum) / (pairs as f64).powf(PAIRS_EXPONENT);
+        let mean = f64::from(likeness.sum) / (pairs as f64).powf(PAIRS_EXPONENT);
         let flaws_agree =
             one.flaws.is_empty() || other.flaws.is_empty() || !one.flaws.is_disjoint(&other.flaws);
-        (flaws_agree && mean >= MERGE_PERCENT).then_some((mean * 1000.0) as u64)
+        (flaws_agree && mean >= MERGE_PERCENT).then_some(likeness)
     }
 
-    /// The merges open to a group. The likeliest is the greatest, and among equals the earliest.
-    fn offers(&self, at: usize) -> Vec<(u64, Reverse<(usize, usize)>)> {
-        let offer = |&other: &usize| Some((self.mean(at, other)?, Reverse((at.min(other), at.max(other)))));
+    /// The merges open to a group. The one with the best pair is the greatest, and among equals the earliest.
+    fn offers(&self, at: usize) -> Vec<(Likeness, Reverse<(usize, usize)>)> {
+        let offer =
+            |&other: &usize| Some((self.may_merge(at, other)?, Reverse((at.min(other), at.max(other)))));
         self.0[at].likeness.keys().filter_map(offer).collect()
     }
 
@@ -165,11 +173,13 @@ impl Groups<'_> {
         let Group { texts, flaws, likeness } = std::mem::take(&mut self.0[from]);
         self.0[into].texts.extend(texts);
         self.0[into].flaws.extend(flaws);
-        for (other, sum) in likeness {
+        for (other, added) in likeness {
             self.0[other].likeness.remove(&from);
             if other != into {
-                *self.0[other].likeness.entry(into).or_default() += sum;
-                *self.0[into].likeness.entry(other).or_default() += sum;
+                let own = self.0[into].likeness.get(&other).copied().unwrap_or_default();
+                let joint = Likeness { best: own.best.max(added.best), sum: own.sum + added.sum };
+                self.0[other].likeness.insert(into, joint);
+                self.0[into].likeness.insert(other, joint);
             }
         }
     }

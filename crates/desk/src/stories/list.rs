@@ -144,7 +144,7 @@ impl Counts {
     }
 
     pub(crate) fn open(db: Db) -> Result<Self> {
-        stories::tallies(db).map(Self::from_tiers)
+        stories::open_counts(db).map(Self::from_tiers)
     }
 
     /// Of the stories that pass a filter, whatever its offset and limit.
