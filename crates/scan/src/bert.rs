@@ -7,14 +7,26 @@ use analyzer::Mention;
 use learn::{Model, Prediction};
 use rayon::prelude::*;
 
+use crate::heads::Heads;
 use crate::{Error, Relevance, Result};
 
 /// The name of the built-in model's task, and of the class that is kept.
 pub const SECURITY: &str = "security";
 
+/// What one pass of the encoder tells of a text.
+#[derive(Default)]
 pub(crate) struct Tagged {
     pub relevance: Relevance,
     pub mentions: Vec<Mention>,
+    pub has_no_event: bool,
+}
+
+impl Tagged {
+    /// `prediction` answers all of the model's tasks.
+    pub fn new(relevance: Relevance, model: &Model, text: &str, prediction: Prediction) -> Self {
+        let has_no_event = Heads::of(model).is_some_and(|heads| heads.rules_out_events(text, &prediction));
+        Self { relevance, mentions: mentions(text, prediction), has_no_event }
+    }
 }
 
 pub(crate) struct Bert {
@@ -53,7 +65,10 @@ impl Bert {
             let passage = prediction.passage(self.task, self.kept).and_then(|bytes| text.get(bytes));
             let relevance =
                 Relevance { security, passage: passage.map(str::to_owned), ..Relevance::default() };
-            Tagged { relevance, mentions: mentions(text, prediction) }
+            match finds_spans {
+                true => Tagged::new(relevance, &self.model, text, prediction),
+                false => Tagged { relevance, ..Tagged::default() },
+            }
         };
         predictions.into_par_iter().zip(texts).map(tagged).collect()
     }
@@ -63,7 +78,7 @@ pub(crate) fn finds_spans(model: &Model) -> bool {
     model.span_labels().iter().any(|label| analyzer::Kind::from_label(label).is_some())
 }
 
-pub(crate) fn mentions(text: &str, prediction: Prediction) -> Vec<Mention> {
+fn mentions(text: &str, prediction: Prediction) -> Vec<Mention> {
     let known = |span: learn::Span| Some((analyzer::Kind::from_label(&span.label)?, span.range));
     let spans = prediction.spans.into_iter().filter_map(known);
     Mention::from_spans(

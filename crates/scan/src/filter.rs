@@ -5,11 +5,11 @@ use std::path::Path;
 use learn::Precision;
 use rayon::prelude::*;
 
-use crate::bert::{self, Bert, Tagged};
+use crate::bert::{Bert, Tagged};
 use crate::legible::{NOT_ENGLISH, is_foreign, unreadable, why_undecided};
 use crate::{Relevance, Result};
 
-/// The built-in text model: the filter, and the Analyzer's span head.
+/// The built-in text model: the filter, the span head and the reader's heads.
 pub static BUILT_IN: learn::Files = learn::embed_model!("../../../models/text");
 
 /// A longer text is judged by its start, so that a huge one takes under a second.
@@ -85,8 +85,11 @@ impl Filter {
         }
     }
 
-    pub(crate) fn finds_spans(&self) -> bool {
-        matches!(&self.model, Model::Bert(bert) if bert::finds_spans(&bert.model))
+    pub(crate) fn bert(&self) -> Option<&learn::Model> {
+        match &self.model {
+            Model::Bert(bert) => Some(&bert.model),
+            Model::Doc2Vec(_) => None,
+        }
     }
 
     /// With `finds_spans`, one pass of the encoder gives both the score and the spans.
@@ -135,7 +138,7 @@ fn from_doc2vec((judgement, text): (Option<doc2vec::Judgement>, &&str)) -> Tagge
         }
         Some(judged) => Relevance { security: judged.score, nearest: judged.nearest, ..Relevance::default() },
     };
-    Tagged { relevance, mentions: Vec::new() }
+    Tagged { relevance, ..Tagged::default() }
 }
 
 /// Further digits are noise.

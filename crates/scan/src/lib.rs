@@ -18,12 +18,14 @@ mod config;
 mod document_links;
 mod error;
 mod filter;
+mod heads;
 mod legible;
 mod linked;
 mod mail;
 mod relevance;
 mod result;
 mod scanner;
+mod tagger;
 
 pub use bert::SECURITY;
 pub use config::Config;

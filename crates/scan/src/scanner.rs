@@ -5,9 +5,9 @@ use links::{Judge, find_indicators};
 use rayon::prelude::*;
 use sources::Document;
 
-use crate::bert::{self, Tagged};
-use crate::filter::{self, judged_part};
+use crate::bert::Tagged;
 use crate::linked::{Linked, MAX_LINKS, judge_links};
+use crate::tagger::Tagger;
 use crate::{Filter, Relevance, Result, Scan};
 
 /// The note of a document that the filter would have rejected.
@@ -17,16 +17,27 @@ const KEPT_AS_AN_ADVISORY: &str = "kept because it is a structured advisory";
 /// Scans documents. [`Config`](crate::Config) makes one. It keeps no state, and can be shared between threads.
 pub struct Scanner {
     filter: Filter,
-    /// Finds products and versions, when the filter's model does not.
-    tagger: Option<learn::Model>,
+    tagger: Tagger,
     judge: Judge,
     analyzer: Analyzer,
     names: NameIndex,
 }
 
+/// The models' answers for one document, which the Analyzer has yet to read.
+struct Judged {
+    scan: Scan,
+    has_no_event: bool,
+}
+
+impl From<Scan> for Judged {
+    fn from(scan: Scan) -> Self {
+        Self { scan, has_no_event: false }
+    }
+}
+
 impl Scanner {
     pub(crate) fn new(filter: Filter, judge: Judge, analyzer: Analyzer, names: NameIndex) -> Result<Self> {
-        let tagger = (!filter.finds_spans()).then(filter::built_in).transpose()?;
+        let tagger = Tagger::new(&filter)?;
         Ok(Self { filter, tagger, judge, analyzer, names })
     }
 
@@ -57,13 +68,14 @@ impl Scanner {
         let has_ranges: Vec<bool> = documents.par_iter().map(has_ranges).collect();
         let texts = documents.iter().zip(&has_ranges).filter(|(_, has_ranges)| !**has_ranges);
         let mut judged = self.run_models(&Vec::from_iter(texts.map(|(document, _)| document))).into_iter();
-        let judged: Vec<Option<Scan>> =
+        let judged: Vec<Option<Judged>> =
             has_ranges.into_iter().map(|has_ranges| if has_ranges { None } else { judged.next() }).collect();
-        let read = |(document, judged): (&Document, Option<Scan>)| {
+        let read = |(document, judged): (&Document, Option<Judged>)| {
             let certain = Relevance { security: 1.0, relevant: true, ..Relevance::default() };
-            let mut scan = judged.unwrap_or_else(|| Scan { relevance: certain, ..without_models(document) });
-            let (reading, mentions) =
-                analyzer::read_with_names(&source(document, &scan.mentions), &self.names);
+            let judged =
+                judged.unwrap_or_else(|| Scan { relevance: certain, ..without_models(document) }.into());
+            let (reading, mentions) = self.read_with_names(document, &judged);
+            let mut scan = judged.scan;
             keep(&mut scan, document.advisory.as_ref().map(|_| KEPT_AS_AN_ADVISORY));
             (Scan { mentions, ..scan }, reading)
         };
@@ -72,11 +84,18 @@ impl Scanner {
 
     /// Like [`Scanner::read`], for a document that has been through the filter and the link judge already.
     pub fn read_again(&self, document: &Document, earlier: &Scan) -> Reading {
-        analyzer::read_with_names(&source(document, &earlier.mentions), &self.names).0
+        self.read_with_names(document, &Scan { mentions: earlier.mentions.clone(), ..Scan::default() }.into())
+            .0
     }
 
-    fn run_models(&self, documents: &[&Document]) -> Vec<Scan> {
-        let (tagged, linked) = (self.judge_and_tag(documents), judge_links(&self.judge, documents));
+    fn read_with_names(&self, document: &Document, judged: &Judged) -> (Reading, Vec<Mention>) {
+        self.with_source(document, judged, |source| analyzer::read_with_names(source, &self.names))
+    }
+
+    fn run_models(&self, documents: &[&Document]) -> Vec<Judged> {
+        let texts: Vec<&str> = documents.iter().map(|document| document.text.as_str()).collect();
+        let tagged = self.tagger.judge_and_tag(&self.filter, &texts);
+        let linked = judge_links(&self.judge, documents);
         let scan =
             |((document, tagged), Linked { links, mail, unjudged }): ((&&Document, Tagged), Linked)| {
                 let over_the_limit =
@@ -89,26 +108,29 @@ impl Scanner {
                     ..without_models(document)
                 };
                 scan.unread.extend(over_the_limit);
-                scan
+                Judged { scan, has_no_event: tagged.has_no_event }
             };
         documents.par_iter().zip(tagged).zip(linked).map(scan).collect()
     }
 
-    fn judge_and_tag(&self, documents: &[&Document]) -> Vec<Tagged> {
-        let texts: Vec<&str> = documents.iter().map(|document| document.text.as_str()).collect();
-        let mut tagged = self.filter.judge_and_tag(&texts, self.tagger.is_none());
-        if let Some(tagger) = &self.tagger {
-            let starts: Vec<&str> = texts.into_iter().map(judged_part).collect();
-            for ((tagged, prediction), text) in tagged.iter_mut().zip(tagger.predict(&starts)).zip(starts) {
-                tagged.mentions = bert::mentions(text, prediction);
-            }
-        }
-        tagged
+    /// Calls `read` on the document as the Analyzer needs it. A structured advisory says in its fields what the
+    /// heads would look for, so they are not asked.
+    fn with_source<T>(&self, document: &Document, judged: &Judged, read: impl FnOnce(&Source<'_>) -> T) -> T {
+        let record = document.advisory.as_ref().map(|advisory| &advisory.record);
+        let heads = self.tagger.heads(&self.filter, judged.has_no_event).filter(|_| record.is_none());
+        read(&Source {
+            text: &document.text,
+            mentions: &judged.scan.mentions,
+            record,
+            informal: document.is_post(),
+            model: heads.as_ref().map(|heads| heads as &dyn analyzer::Model),
+        })
     }
 
-    fn analyze(&self, document: &Document, mut result: Scan) -> Scan {
+    fn analyze(&self, document: &Document, judged: Judged) -> Scan {
         let Analysis { cves, mentions, assets, exploited, severity, priority, .. } =
-            self.analyzer.analyze(&source(document, &result.mentions));
+            self.with_source(document, &judged, |source| self.analyzer.analyze(source));
+        let mut result = judged.scan;
         let as_an_advisory = document.advisory.as_ref().map(|_| KEPT_AS_AN_ADVISORY);
         keep(&mut result, as_an_advisory.or((!assets.is_empty()).then_some(KEPT_FOR_AN_ASSET)));
         Scan { cves, mentions, assets, exploited, severity, priority, ..result }
@@ -126,11 +148,6 @@ fn without_models(document: &Document) -> Scan {
         unread: document.unread.clone(),
         ..Scan::default()
     }
-}
-
-fn source<'a>(document: &'a Document, mentions: &'a [Mention]) -> Source<'a> {
-    let record = document.advisory.as_ref().map(|advisory| &advisory.record);
-    Source { mentions, record, informal: document.is_post(), ..Source::new(&document.text) }
 }
 
 /// A withdrawn record has nothing left to read.
