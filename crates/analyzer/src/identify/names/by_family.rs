@@ -54,13 +54,21 @@ impl Name<'_> {
                 _ if self.vendors.is_open() || self.vendors.has(key) && self.start() == 0 => true,
                 Ordinary::Rare => true,
                 Ordinary::Phrase => false,
-                Ordinary::Word => !catalogue::is_everyday(key) && !self.vendors.is_known() && !is_branded,
+                Ordinary::Word => {
+                    self.side == Side::Asset
+                        && !catalogue::is_everyday(key)
+                        && !self.vendors.is_known()
+                        && !is_branded
+                }
             };
             if !may_be {
                 return None;
             }
-            let is_other_maker =
-                if self.side == Side::Asset { self.vendors.is_large() } else { self.vendors.is_known() };
+            let has_namesake = catalogue::products(key).any(|entry| self.vendors.has(entry.vendor));
+            let is_other_maker = match self.side {
+                Side::Asset => self.vendors.is_large() || has_namesake,
+                Side::Source => self.vendors.is_known(),
+            };
             if is_branded
                 || !self.vendors.is_open()
                     && is_other_maker
@@ -94,9 +102,9 @@ impl Name<'_> {
         let has_few_products = !family.vendors.iter().any(|vendor| catalogue::is_large_vendor(vendor));
         let is_distinct = Ordinary::of(&self.words[self.start().min(end - 1)..end]) == Ordinary::Rare;
         found.fit = found.fit.min(match self.side {
-            Side::Asset if follows_number || has_few_products && is_distinct => Likeness::Likely,
+            Side::Asset if follows_number || has_few_products && is_distinct => Likeness::Same,
             // What follows an appliance's name describes the box.
-            Side::Asset if family.is_firmware && family.is_made_by(&self.vendors) => Likeness::Likely,
+            Side::Asset if family.is_firmware && family.is_made_by(&self.vendors) => Likeness::Same,
             Side::Asset if is_distinct && !family.has_named_parts => Likeness::Related,
             Side::Source if is_distinct || family.is_made_by(&self.vendors) => Likeness::Related,
             _ => return None,
@@ -157,7 +165,9 @@ impl Name<'_> {
             Some(_) => rest.read(&[alias.implies.to_owned()]),
             None => rest.line = vec![alias.implies.to_owned()],
         }
-        if let Some(line) = windows::line_in_name(alias.family.id, self.text) {
+        if let Some(line) = windows::line_in_name(alias.family.id, self.text)
+            .filter(|line| !line.is_empty() || alias.implies.is_empty())
+        {
             rest.line = line;
         }
         product.add_family(alias.family, found.fit, &rest, self.side);

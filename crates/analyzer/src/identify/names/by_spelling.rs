@@ -64,7 +64,9 @@ impl Name<'_> {
             (_, Ordinary::Word | Ordinary::Phrase) => entries.map(|_| Likeness::Related),
             // Without a vendor, the first word is likely to be one.
             _ if entries.is_none() && self.vendors.is_open() => None,
-            (Side::Asset, Ordinary::Rare) if !is_other => Some(Likeness::Likely),
+            (Side::Asset, Ordinary::Rare) if !is_other => {
+                Some(if entries.is_some() { Likeness::Same } else { Likeness::Likely })
+            }
             (_, Ordinary::Rare) => Some(Likeness::Related),
         }
     }
@@ -85,8 +87,11 @@ impl Name<'_> {
             false => return,
         }
         // "PeopleSoft PeopleTools" is "PeopleSoft Enterprise PeopleTools".
-        let plain: Vec<String> =
-            own.iter().filter(|word| class(word) != Some(Class::Edition)).cloned().collect();
+        let plain: Vec<String> = own
+            .iter()
+            .filter(|word| !matches!(class(word), Some(Class::Edition | Class::Tier)))
+            .cloned()
+            .collect();
         if plain.len() > 1 && plain.len() < own.len() && plain.last() == own.last() {
             add(plain.concat(), Ordinary::of(&plain));
         }

@@ -26,6 +26,9 @@ pub enum Likeness {
 
 use Likeness::{Exact, Likely, Related, Same};
 
+/// A name that more vendors than this have says nothing without its vendor.
+const MOST_NAMESAKES: usize = 3;
+
 impl Product {
     /// How surely `source` is this asset's product. `None` if it is another.
     pub fn likeness(&self, source: &Self) -> Option<Likeness> {
@@ -70,54 +73,65 @@ impl Product {
 
     /// Whether two products of one spelling are one, which depends on how many others could have it.
     fn by_vendor(&self, ours: &Term, source: &Self, theirs: &Term) -> Option<Likeness> {
-        if self.vendors.agrees_with(&source.vendors) {
+        match (self.vendors.is_open(), source.vendors.is_open()) {
+            _ if self.vendors.agrees_with(&source.vendors) => Some(Same),
+            (false, false) => self.despite_vendors(ours, source, theirs),
+            _ => self.without_vendor(ours, source, theirs),
+        }
+    }
+
+    fn despite_vendors(&self, ours: &Term, source: &Self, theirs: &Term) -> Option<Likeness> {
+        let (key, ordinary) = (&ours.key, ours.ordinary.min(theirs.ordinary));
+        // A name that holds one side's vendor is that vendor's, whoever publishes it: Corel's WinZip.
+        let is_branded = |vendors: &Vendors| {
+            let mut distinct =
+                vendors.keys().filter(|vendor| vendor.len() > 3 && !catalogue::is_everyday(vendor));
+            distinct.any(|vendor| key.starts_with(vendor))
+        };
+        let is_add_on = ours.rest.is_add_on || theirs.rest.is_add_on;
+        if is_branded(&source.vendors) && !ours.rest.is_add_on
+            || is_branded(&self.vendors) && !is_add_on && !source.vendors.is_large()
+        {
             return Some(Same);
         }
-        let ordinary = ours.ordinary.min(theirs.ordinary);
-        let is_shortened = |term: &Term| {
-            term.rest != Qualifiers { platforms: term.rest.platforms.clone(), ..Qualifiers::default() }
-        };
+        // A plugin is filed now under its author and now under their company.
+        let are_small = !self.vendors.is_large() && !source.vendors.is_large();
+        let is_distinct = ordinary == Ordinary::Rare && key.len() > 4 && !is_add_on
+            || are_small && (key.len() > 15 || source.vendors.has(key));
+        (is_distinct && catalogue::products(key).count() <= MOST_NAMESAKES).then_some(Likely)
+    }
+
+    fn without_vendor(&self, ours: &Term, source: &Self, theirs: &Term) -> Option<Likeness> {
         let named = [&self.vendors, &source.vendors].into_iter().find(|vendors| !vendors.is_open());
-        if !self.vendors.is_open() && !source.vendors.is_open() {
-            if ours.rest.is_add_on || theirs.rest.is_add_on {
-                return None;
-            }
-            // A name that holds one side's vendor is that vendor's, whoever publishes it: Corel's WinZip.
-            let is_branded = |vendors: &Vendors| {
-                vendors.keys().any(|vendor| {
-                    vendor.len() > 3
-                        && ours.key.starts_with(vendor)
-                        && (ordinary != Ordinary::Word && !catalogue::is_everyday(vendor))
-                })
-            };
-            if is_branded(&source.vendors) || is_branded(&self.vendors) && !source.vendors.is_large() {
-                return Some(Same);
-            }
-            // A plugin is filed now under its author and now under their company.
-            let are_small = !self.vendors.is_large() && !source.vendors.is_large();
-            let is_long = are_small && (ours.key.len() > 15 || source.vendors.has(&ours.key));
-            let is_distinct = ordinary == Ordinary::Rare && ours.key.len() > 4 || is_long;
-            let is_shared = catalogue::products(&ours.key).count() > 3;
-            return (is_distinct && !is_shared).then_some(Likely);
-        }
-        let mut makers = catalogue::products(&ours.key);
-        let has_namesake = match named {
-            Some(vendors) => makers.any(|entry| !vendors.is(entry.vendor)),
-            None => makers.count() > 1,
+        let makers = catalogue::products(&ours.key);
+        let namesakes = match named {
+            Some(vendors) => makers.filter(|entry| !vendors.is(entry.vendor)).count(),
+            None => makers.count().saturating_sub(1),
         };
         let is_own_name = named.is_some_and(|vendors| vendors.is(&ours.key));
         let is_package = self.ecosystem.is_some() != source.ecosystem.is_some();
-        match ordinary {
+        let [we_say_more, they_say_more] = [ours, theirs].map(|term| term.rest.names_more());
+        match ours.ordinary.min(theirs.ordinary) {
             Ordinary::Rare => Some(Same),
             _ if is_own_name && !is_package => Some(Same),
-            Ordinary::Phrase if has_namesake || is_package => Some(Likely),
+            // A text rarely names the vendor, and its reader has already taken the words for a name.
+            _ if source.vendors.is_open() && !is_package && !they_say_more && namesakes <= MOST_NAMESAKES => {
+                Some(Same)
+            }
+            Ordinary::Phrase
+                if named.is_some() && namesakes > 0 && !source.vendors.is_open() || is_package =>
+            {
+                Some(Likely)
+            }
             Ordinary::Phrase => Some(Same),
             // One common word is enough only where it is all that both sides say.
-            Ordinary::Word if is_shortened(ours) && is_shortened(theirs) => None,
+            Ordinary::Word if we_say_more && they_say_more => None,
             Ordinary::Word if named.is_none() => Some(if is_package { Likely } else { Same }),
             Ordinary::Word if is_own_name => Some(Likely),
-            Ordinary::Word if is_shortened(ours) || is_shortened(theirs) || is_package => None,
-            Ordinary::Word => Some(if has_namesake { Related } else { Likely }),
+            Ordinary::Word if we_say_more || they_say_more || is_package || namesakes > MOST_NAMESAKES => {
+                None
+            }
+            Ordinary::Word => Some(if namesakes > 0 { Related } else { Likely }),
         }
     }
 
@@ -129,7 +143,7 @@ impl Product {
                 Likely
             }
             (Some(ours), Some(theirs)) if ours != theirs => return None,
-            (Some(_), None) | (None, Some(_)) => Likely,
+            (None, Some(_)) => Likely,
             _ => Same,
         };
         let by_role = match (&ours.role, &theirs.role) {
@@ -190,5 +204,8 @@ fn by_shortening(ours: &Term, theirs: &Term) -> Option<Likeness> {
     }
     // "ArcGIS Pro" and "ArcGIS Server" are two products.
     let are_two = ours.rest.is_catalogued && theirs.rest.is_catalogued && ours.rest.role != theirs.rest.role;
-    Some(if are_two { Related } else { Same })
+    // A plugin's paid edition has flaws and numbers of its own: "Elementor Pro".
+    let is_other_tier =
+        ours.kind == Kind::Spelling && theirs.rest.tier.is_some() && theirs.rest.tier != ours.rest.tier;
+    Some(if are_two || is_other_tier { Related } else { Same })
 }

@@ -148,7 +148,10 @@ impl Product {
         let is_core = whole
             .as_ref()
             .is_some_and(|whole| ["core".to_owned(), format!("{whole}core")].contains(&key(name)));
-        let whole = whole.map(|whole| (whole, if is_core { Likeness::Same } else { Likeness::Likely }));
+        // A Maven group's artifacts are released together, under one number.
+        let whole = whole.map(|whole| {
+            (whole, if is_core || ecosystem == "maven" { Likeness::Same } else { Likeness::Likely })
+        });
 
         for (key, fit) in [(key(name), Likeness::Same)].into_iter().chain(whole) {
             let aliases = family::named(&key);

@@ -98,7 +98,9 @@ impl Product {
         self.add_term(Term { rest: rest.clone(), ..Term::new(family.id.to_owned(), Kind::Family, fit) });
         // A flaw in the whole is one in each part, but the whole may be installed without a part.
         let fit = if side == Side::Source { fit.min(Likeness::Likely) } else { fit };
-        for parent in family.parents().filter(|_| side == Side::Asset || family.is_part) {
+        for parent in
+            family.parents().filter(|_| side == Side::Asset || family.is_part && !rest.has_side_role())
+        {
             self.add_term(Term { rest: rest.clone(), ..Term::new(parent.id.to_owned(), Kind::Parent, fit) });
         }
     }

@@ -16,6 +16,7 @@ const LONGEST_PHRASE: usize = 4;
 pub(crate) enum Class {
     Noise,
     Edition,
+    Tier,
     Branch,
     Patch,
     Series,
@@ -33,6 +34,7 @@ static WORDS: LazyLock<HashMap<&str, (Class, &str)>> = LazyLock::new(|| {
         let class = match class {
             "noise" => Class::Noise,
             "edition" => Class::Edition,
+            "tier" => Class::Tier,
             "branch" => Class::Branch,
             "patch" => Class::Patch,
             "series" => Class::Series,
@@ -103,6 +105,9 @@ pub(crate) struct Qualifiers {
     pub model: Option<String>,
     #[serde(skip)]
     pub editions: Vec<String>,
+    /// An edition that may be sold as a product of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tier: Option<String>,
     /// An edition with version numbers of its own, such as `esr`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<String>,
@@ -166,6 +171,10 @@ impl Qualifiers {
         match class {
             Class::Noise | Class::Patch => {}
             Class::Edition => self.editions.push(word),
+            Class::Tier => {
+                self.editions.push(word.clone());
+                self.tier = Some(word);
+            }
             Class::Branch => self.branch = self.branch.take().or(Some(word)),
             Class::Server => self.role = self.role.take().or(Some(word)),
             Class::Role => self.role = Some(word),
@@ -187,6 +196,11 @@ impl Qualifiers {
             true => {}
             false => self.model = self.model.take().or(Some(word.to_owned())),
         }
+    }
+
+    /// Whether the name had more words than its key, other than its platform.
+    pub fn names_more(&self) -> bool {
+        *self != Self { platforms: self.platforms.clone(), ..Self::default() }
     }
 
     /// Whether the role is that of a program beside the product itself, such as its agent.

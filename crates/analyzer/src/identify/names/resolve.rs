@@ -69,7 +69,10 @@ impl Product {
             found.aliases.iter().for_each(|alias| name.add_alias(self, alias, found));
         }
         if found.is_none_or(|found| {
-            found.is_model || found.fit == Likeness::Related || found.rest.model.is_some()
+            found.is_model
+                || found.fit < Likeness::Same
+                || found.rest.has_other_words
+                || found.rest.model.is_some()
         }) {
             name.add_spellings(self);
         }

@@ -47,7 +47,16 @@ pub(crate) fn line_in_name(id: &str, name: &str) -> Option<Vec<String>> {
     };
     // The table puts "2012 R2" before "2012", and "23H2" before the "2022" with which records write it.
     let named = releases(id).find(is_named).filter(|release| major.is_some() || release.line.len() == 1);
-    Some(named.map_or_else(|| major.into_iter().cloned().collect(), |release| release.line.clone()))
+    if let Some(release) = named {
+        return Some(release.line.clone());
+    }
+    // A release that the table lacks, such as Windows 98 or Windows Server 1903, is none of those that it has.
+    let is_release = |word: &&String| {
+        let is_half_year = matches!(word.as_bytes(), [b'0'..=b'9', b'0'..=b'9', b'h', b'1' | b'2']);
+        is_half_year || major.is_none() && matches!(word.parse(), Ok(95 | 98 | 1500..2100))
+    };
+    let other = words.iter().take(5).find(is_release).map(|word| format!("release {word}"));
+    Some(major.cloned().into_iter().chain(other).collect())
 }
 
 /// Whether a comma only parts a release's two names, as in "Windows Server 2022, 23H2 Edition".
