@@ -240,9 +240,20 @@ def package_lines(data: Path) -> Iterator[str]:
 
 
 def debian_lines(data: Path) -> Iterator[str]:
-    for row in rows(data / "products/identity/debian12-binary-source.jsonl.zst"):
-        if not re.search(r"-(doc|dbg|cross)$|^(librust-|libghc-|golang-.*-dev$|r-cran-)", row["binary"]):
-            yield row["binary"] + (f"\t{row['source']}" if row["source"] != row["binary"] else "")
+    """Each binary package with its source, if that is another, and `=` if it is numbered otherwise than that."""
+    packages = list(rows(data / "products/identity/debian12-binary-source.jsonl.zst"))
+    # A rebuild also changes a version, but then that of all the source's compiled packages.
+    compiled = re.compile(r"lib.*\d$")
+    not_rebuilt = {
+        row["source"]
+        for row in packages
+        if not row.get("own_version") and (compiled.match(row["binary"]) or row["binary"] == row["source"])
+    }
+    for row in packages:
+        binary, source = row["binary"], row["source"]
+        if not re.search(r"-(doc|dbg|cross)$|^(librust-|libghc-|golang-.*-dev$|r-cran-)", binary):
+            mark = "=" if row.get("own_version") and source in not_rebuilt and not binary.startswith("linux-") else ""
+            yield binary if source == binary else f"{binary}\t{source}{mark}"
 
 
 def banner_lines(data: Path) -> Iterator[str]:

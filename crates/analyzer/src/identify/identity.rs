@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::asset::filled;
 use super::distribution::Build;
 use super::installed::full_version;
+use super::names::package::Registry;
 use super::names::product::{Kind, Product, Term};
 use super::names::spelling::{key, word_ranges};
 use super::names::{Likeness, Ordinary, Purl, catalogue, family};
@@ -99,6 +100,15 @@ impl Identity {
         if self.product.is_well_known() {
             return Vec::new();
         }
+        let is_built_in = |name: &str| {
+            catalogue::products(&key(name)).next().is_some() || !family::named(&key(name)).is_empty()
+        };
+        // Texts name a distribution's package by its source.
+        if self.ecosystem.as_deref().map(Registry::of) == Some(Registry::Distribution) {
+            let sources =
+                self.matched.iter().filter_map(|id| Some(id.strip_prefix("pkg:")?.split_once('/')?.1));
+            return sources.filter(|source| !is_built_in(source)).map(str::to_owned).collect();
+        }
         let is_own = |name: &str| {
             let key = key(name);
             let is_whole = |term: &&Term| !term.rest.has_other_words && !term.rest.has_side_role();
@@ -117,9 +127,7 @@ impl Identity {
         // Where a short name is found, so is a longer one that holds it.
         let all = names.clone();
         names.retain(|name| !all.iter().any(|other| other != name && name.contains(other.as_str())));
-        names.retain(|name| {
-            catalogue::products(&key(name)).next().is_none() && family::named(&key(name)).is_empty()
-        });
+        names.retain(|name| !is_built_in(name));
         names.dedup();
         names
     }

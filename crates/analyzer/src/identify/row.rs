@@ -34,6 +34,20 @@ impl Product {
             }
             (None, _) => {}
         }
+        // The source's records cannot be compared with a version in another numbering.
+        let binary = purl.map_or(&title.name, |purl| &purl.name);
+        let has_source_version =
+            asset.source_version.is_some() || purl.is_some_and(|purl| purl.source_version.is_some());
+        if self.ecosystem.as_deref() == Some("deb")
+            && !has_source_version
+            && package::has_own_numbering(binary)
+        {
+            let of_source = self
+                .terms
+                .iter_mut()
+                .filter(|term| term.kind == Kind::Package && term.key != format!("deb/{binary}"));
+            of_source.for_each(|term| term.fit = Likeness::Related);
+        }
         // A packager is not the maker, but the maker of a program that merely has a package's version is.
         let is_library = self.ecosystem.as_deref().map(Registry::of) == Some(Registry::Language);
         let has_own_name = match purl {
@@ -85,6 +99,10 @@ impl Product {
         self.add_package(ecosystem, source.as_deref().unwrap_or(binary), Side::Asset);
         if let Some(source) = &source {
             self.add_term(Term::new(format!("{ecosystem}/{binary}"), Kind::Package, Likeness::Same));
+            // `postgresql` is built from `postgresql-common`, and still stands for PostgreSQL.
+            if !self.is_well_known() && !family::named(&key(binary)).is_empty() {
+                self.add_package(ecosystem, binary, Side::Asset);
+            }
             // Debian's signed kernels are built from `linux`, whatever their own source is called.
             let behind = package::source_of(ecosystem, source).filter(|_| source.starts_with("linux-"));
             behind.into_iter().for_each(|name| self.add_package(ecosystem, &name, Side::Asset));

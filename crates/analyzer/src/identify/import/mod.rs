@@ -8,10 +8,12 @@ mod packages;
 mod sbom;
 mod table;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
 use foldhash::HashMap;
+use regex::Regex;
 use tables::Input;
 
 pub use columns::ColumnChoice;
@@ -69,7 +71,7 @@ impl Import {
         let is_binary = input.peek(2)?.starts_with(b"PK") || input.is_parquet()?;
         let bytes = if is_binary { input } else { input.decoded() }.read_all(MAX_BYTES)?;
         let mut import = Self::default();
-        if is_binary || !import.read_text(&name, &String::from_utf8_lossy(&bytes), named)? {
+        if is_binary || !import.read_text(&name, &as_shown(&bytes), named)? {
             import.read_table(&name, bytes, named)?;
         }
         import.merge_hosts();
@@ -192,6 +194,19 @@ impl Import {
             self.assets.push(asset);
         }
     }
+}
+
+/// A command's output as a terminal shows it: in lines, and without the codes that colour it.
+fn as_shown(bytes: &[u8]) -> Cow<'_, str> {
+    let mut text = String::from_utf8_lossy(bytes);
+    if text.contains('\u{1b}') {
+        text = Regex::new(r"\x1b\[[\d;]*[mK]")
+            .expect("the pattern is valid")
+            .replace_all(&text, "")
+            .into_owned()
+            .into();
+    }
+    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
 }
 
 fn is_version(text: &str) -> bool {

@@ -157,8 +157,7 @@ impl Import {
 
 /// The lines that are neither blank nor a comment or a shell's prompt, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let separator = if text.contains('\n') { '\n' } else { '\r' };
-    let numbered = text.split(separator).enumerate().map(|(at, line)| (at + 1, line.trim()));
+    let numbered = text.lines().enumerate().map(|(at, line)| (at + 1, line.trim()));
     numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with(['#', '$']) && !line.starts_with("```"))
 }
 

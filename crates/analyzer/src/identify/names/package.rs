@@ -81,8 +81,13 @@ pub(crate) fn source_of(ecosystem: &str, binary: &str) -> Option<String> {
 /// The source of a package of Debian 12, which may be its own name.
 pub(crate) fn debian_source(binary: &str) -> Option<&str> {
     // Later releases renamed many libraries for 64-bit time.
-    let name = binary.strip_suffix("t64").unwrap_or(binary);
-    DEBIAN_SOURCES.get(name).map(|source| if source.is_empty() { name } else { source })
+    let name = ["t64", "-dbg", "-doc"].iter().find_map(|end| binary.strip_suffix(end)).unwrap_or(binary);
+    DEBIAN_SOURCES.get(name).map(|source| if source.is_empty() { name } else { source.trim_end_matches('=') })
+}
+
+/// Whether a package of Debian's is numbered otherwise than its source, as `libdevmapper1.02.1` of `lvm2` is.
+pub(crate) fn has_own_numbering(binary: &str) -> bool {
+    DEBIAN_SOURCES.get(binary).is_some_and(|source| source.ends_with('='))
 }
 
 /// The group of a well-known jar.
