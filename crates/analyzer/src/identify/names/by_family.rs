@@ -29,7 +29,8 @@ impl Name<'_> {
             Some((end, Found { aliases, fit, rest: self.rest(end), is_model: false }))
         });
         // "Apache" alone is its web server, but "Apache Log4cxx" is not.
-        let is_only_vendor = |end: usize| end <= self.start() && self.vendors.is_large();
+        let is_only_vendor =
+            |end: usize| end <= self.start() && self.vendors.keys().any(catalogue::is_huge_vendor);
         let named = named.filter(|(end, found)| {
             !is_only_vendor(*end) || !found.rest.has_other_words && found.rest.model.is_none()
         });
@@ -100,12 +101,19 @@ impl Name<'_> {
         let follows_number =
             self.words.get(end).is_some_and(|word| word.starts_with(|c: char| c.is_ascii_digit()));
         let has_few_products = !family.vendors.iter().any(|vendor| catalogue::is_large_vendor(vendor));
+        let is_huge = family.vendors.iter().any(|vendor| catalogue::is_huge_vendor(vendor));
         let is_distinct = Ordinary::of(&self.words[self.start().min(end - 1)..end]) == Ordinary::Rare;
         found.fit = found.fit.min(match self.side {
             Side::Asset if follows_number || has_few_products && is_distinct => Likeness::Same,
             // What follows an appliance's name describes the box.
             Side::Asset if family.is_firmware && family.is_made_by(&self.vendors) => Likeness::Same,
-            Side::Asset if is_distinct && !family.has_named_parts => Likeness::Related,
+            Side::Asset if family.is_made_by(&self.vendors) && !is_huge => Likeness::Likely,
+            Side::Asset if windows::is_windows(family.id) => return None,
+            // "NetWeaver Visual Composer" is a part of NetWeaver, and "NetBackup Primary Server" its server.
+            Side::Asset if is_distinct && (family.has_named_parts || found.rest.role.is_some()) => {
+                Likeness::Likely
+            }
+            Side::Asset if is_distinct => Likeness::Related,
             Side::Source if is_distinct || family.is_made_by(&self.vendors) => Likeness::Related,
             _ => return None,
         });

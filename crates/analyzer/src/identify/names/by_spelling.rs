@@ -13,7 +13,7 @@ impl Name<'_> {
         let mut known: Option<Vec<catalogue::Entry>> = None;
         for end in (1..=self.words.len()).rev() {
             let rest = Qualifiers { is_catalogued: known.is_some(), ..self.rest(end) };
-            let entries = known.is_none().then(|| self.catalogued(end)).flatten();
+            let entries = self.catalogued(end);
             let fit = match rest.has_other_words {
                 false => Some(Likeness::Same),
                 true => self.partial_fit(end, &rest, entries.as_deref()),

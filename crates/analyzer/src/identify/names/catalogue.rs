@@ -7,6 +7,9 @@ use super::table::Table;
 /// A vendor with this many products is one whose names start alike: "Chrome" and "Chrome Remote Desktop".
 const LARGE_VENDOR: usize = 8;
 
+/// One with this many sells programs of every kind under each of its brands.
+const HUGE_VENDOR: usize = 100;
+
 static EVERYDAY: LazyLock<Table> =
     LazyLock::new(|| Table::unpack(include_bytes!("../../../data/everyday.txt.zst")));
 static PRODUCTS: LazyLock<Table> =
@@ -55,6 +58,10 @@ pub(crate) fn is_vendor(key: &str) -> bool {
 
 pub(crate) fn is_large_vendor(key: &str) -> bool {
     product_count(key) >= LARGE_VENDOR
+}
+
+pub(crate) fn is_huge_vendor(key: &str) -> bool {
+    product_count(key) >= HUGE_VENDOR
 }
 
 /// Whether the name of a product or a vendor starts with this key.

@@ -89,10 +89,16 @@ impl Product {
                 let ours = |alias: &&Alias| alias.family.is_made_by(&name.vendors);
                 found.aliases.iter().filter(ours).for_each(|alias| name.add_alias(self, alias, &found));
             }
-            None if (3..8).contains(&remark.len()) && !remark.contains(char::is_lowercase) => {
+            None if side == Side::Asset
+                || (3..8).contains(&remark.len()) && !remark.contains(char::is_lowercase) =>
+            {
                 if let Some(vendor) = name.vendors.keys().next() {
                     let key = format!("{vendor}{}", name.words.concat());
-                    self.add_term(Term::new(key, Kind::Derived, Likeness::Same));
+                    self.add_term(Term::new(
+                        key,
+                        Kind::Derived,
+                        if side == Side::Asset { Likeness::Likely } else { Likeness::Same },
+                    ));
                 }
             }
             None => {}

@@ -104,5 +104,6 @@ impl Vendors {
 }
 
 fn is_distinct_vendor(key: &str) -> bool {
-    !catalogue::is_everyday(key) && catalogue::is_large_vendor(key)
+    !catalogue::is_everyday(key)
+        && (catalogue::is_large_vendor(key) || key.len() == 3 && catalogue::is_vendor(key))
 }

@@ -29,6 +29,10 @@ static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| {
     table::rows(include_str!("../../../data/windows.txt")).map(release).collect()
 });
 
+pub(super) fn is_windows(id: &str) -> bool {
+    [CLIENT, SERVER].contains(&id)
+}
+
 fn releases(id: &str) -> impl Iterator<Item = &'static Release> {
     RELEASES.iter().filter(move |release| release.id == id)
 }
@@ -52,20 +56,22 @@ pub(crate) fn line_in_name(id: &str, name: &str) -> Option<Vec<String>> {
     }
     // A release that the table lacks, such as Windows 98 or Windows Server 1903, is none of those that it has.
     let is_release = |word: &&String| {
-        let is_half_year = matches!(word.as_bytes(), [b'0'..=b'9', b'0'..=b'9', b'h', b'1' | b'2']);
-        is_half_year || major.is_none() && matches!(word.parse(), Ok(95 | 98 | 1500..2100))
+        is_half_year(word) || major.is_none() && matches!(word.parse(), Ok(95 | 98 | 1500..2100))
     };
     let other = words.iter().take(5).find(is_release).map(|word| format!("release {word}"));
     Some(major.cloned().into_iter().chain(other).collect())
 }
 
-/// Whether a comma only parts a release's two names, as in "Windows Server 2022, 23H2 Edition".
+/// Whether a comma only parts a release from its name, as in "Windows Server 2022, 23H2 Edition".
 pub(super) fn is_one_release(name: &str) -> bool {
-    let is_release = |rest: &str| {
-        releases(SERVER)
-            .any(|release| words(rest).first() == release.line.first() && release.line[0].contains('h'))
-    };
-    name.contains("Windows") && name.split_once(',').is_some_and(|(_, rest)| is_release(rest))
+    let goes_on =
+        |rest: &str| words(rest).first().is_some_and(|word| word == "version" || is_half_year(word));
+    name.contains("Windows") && name.split_once(',').is_some_and(|(_, rest)| goes_on(rest))
+}
+
+/// Such as `23h2`.
+fn is_half_year(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'0'..=b'9', b'0'..=b'9', b'h', b'1' | b'2'])
 }
 
 /// The release of this line.
