@@ -35,7 +35,13 @@ def measure(binary: Path, inventory: Path, scratch: Path, show_misses: bool) -> 
         csv.writer(out).writerows([["vendor", "product", "version"], *(row[:3] for row in rows)])
     records = (json.dumps(record(number, name)) + "\n" for number, (_, name) in enumerate(names))
     (scratch / "records.jsonl").write_text("".join(records))
-    command = [str(binary), "scan", str(scratch / "records.jsonl"), "--inventory", str(scratch / "inventory.csv")]
+    command = [
+        str(binary),
+        "scan",
+        str(scratch / "records.jsonl"),
+        "--inventory",
+        str(scratch / "inventory.csv"),
+    ]
     output = subprocess.run([*command, "--format", "jsonl"], capture_output=True, text=True).stdout
 
     best, others = [0] * len(rows), 0
@@ -50,7 +56,9 @@ def measure(binary: Path, inventory: Path, scratch: Path, show_misses: bool) -> 
     for row, rank in zip(rows, best, strict=True):
         if show_misses and RANKS[rank] != "affected":
             print(f"  {RANKS[rank]}: {' | '.join(row)}")
-    shares = ", ".join(f"{RANKS[rank]} {count / len(rows):.1%}" for rank, count in Counter(best).most_common())
+    shares = ", ".join(
+        f"{RANKS[rank]} {count / len(rows):.1%}" for rank, count in Counter(best).most_common()
+    )
     print(f"{inventory.name}: {len(rows)} rows: {shares}; {others} findings on other rows")
 
 

@@ -30,7 +30,11 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
 
-    names = [row for row in read(args.data / "products/cpe-names.jsonl.zst") if any(map(str.isalnum, row["product"]))]
+    names = [
+        row
+        for row in read(args.data / "products/cpe-names.jsonl.zst")
+        if any(map(str.isalnum, row["product"]))
+    ]
     sample = random.Random(0).sample(names, args.rows)
     distinct = [["srv-1", row["vendor"], row["product"].replace("_", " ").title(), "1.2.3"] for row in sample]
     lines = (Path(__file__).parent / "inventories/factory.txt").read_text().splitlines()
@@ -49,7 +53,9 @@ def main() -> None:
         (scratch / "text.txt").write_text("A flaw in nginx before 1.26.2.\n")
         scan: list[str | Path] = [args.binary, "--home", scratch / "none", "scan", scratch / "text.txt"]
         scan += ["--inventory", write(scratch / "small.csv", fleet[: len(products)])]
-        print(f"scan of one line, {len(products)} assets: {min(timed(scan)[0] for _ in range(args.runs)):.3f} s")
+        print(
+            f"scan of one line, {len(products)} assets: {min(timed(scan)[0] for _ in range(args.runs)):.3f} s"
+        )
 
 
 if __name__ == "__main__":

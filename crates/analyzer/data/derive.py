@@ -26,10 +26,23 @@ ORDINARY_SOURCES = (
 ALSO_EVERYDAY = set("zoom slack notion curl bash squid vault outlook excel nexus cacti".split())
 NEVER_EVERYDAY = set("firefox ffmpeg magento linux wordpress android ubuntu microsoft google".split())
 LIBRARY_ECOSYSTEMS = {"npm", "pypi", "gem", "cargo", "composer", "nuget", "maven", "golang", "hex", "pub"}
-SYFT_ECOSYSTEMS = {"npm": "npm", "pypi": "pypi", "rubygems": "gem", "rust_crates": "cargo", "go_modules": "golang"}
+SYFT_ECOSYSTEMS = {
+    "npm": "npm",
+    "pypi": "pypi",
+    "rubygems": "gem",
+    "rust_crates": "cargo",
+    "go_modules": "golang",
+}
 # Devices, standards, and services that only host another product.
 SKIPPED_CATEGORIES = {"device", "standard", "service"}
-BANNER_FILES = {"http_servers", "ssh_banners", "ftp_banners", "smtp_banners", "snmp_sysdescr", "sip_user_agents"}
+BANNER_FILES = {
+    "http_servers",
+    "ssh_banners",
+    "ftp_banners",
+    "smtp_banners",
+    "snmp_sysdescr",
+    "sip_user_agents",
+}
 WINDOWS = {"windows": "microsoft:windows", "windows-server": "microsoft:windows_server"}
 WINDOWS_NAMES = {
     "10.0.10240": "ltsb2015",
@@ -121,10 +134,14 @@ def identifiers(product: dict[str, Any]) -> tuple[list[tuple[str, str]], list[st
     """An endoflife.date product's CPE names and package URLs."""
     values = [str(value) for identifier in product["identifiers"] for value in identifier.values()]
     matches = (re.match(r"cpe:(?:2\.3:|/)\w:([^:]+):([^:]+)", value.replace("\\", "")) for value in values)
-    return [(match[1], match[2]) for match in matches if match], [v[4:] for v in values if v.startswith("pkg:")]
+    return [(match[1], match[2]) for match in matches if match], [
+        v[4:] for v in values if v.startswith("pkg:")
+    ]
 
 
-def product_line(product: dict[str, Any], catalogue: Catalogue, everyday: set[str], listed: Iterable[str]) -> str:
+def product_line(
+    product: dict[str, Any], catalogue: Catalogue, everyday: set[str], listed: Iterable[str]
+) -> str:
     """A line in the form of products.txt."""
     cpes, purls = identifiers(product)
     title = re.sub(r" ?\(.*?\)", "", product["title"])
@@ -143,8 +160,14 @@ def product_line(product: dict[str, Any], catalogue: Catalogue, everyday: set[st
     if has_brand and key(brand) == vendor_key(vendor) and key(own) != "linux":
         names.append(f"~{own}" if all(word in everyday or len(word) < 4 for word in words(own)) else own)
     others = [product["id"], *product["aliases"]]
-    names += [other for other in others if len(other) > 3 and key(other) not in everyday and key(other) not in listed]
-    names += [f"{other} {other_name}".replace("_", " ") for other, other_name in cpes[1:] if other_name == name]
+    names += [
+        other
+        for other in others
+        if len(other) > 3 and key(other) not in everyday and key(other) not in listed
+    ]
+    names += [
+        f"{other} {other_name}".replace("_", " ") for other, other_name in cpes[1:] if other_name == name
+    ]
     spellings = {key(name): name for name in reversed(names)}
     ecosystems = {purl.split("/")[0] for purl in purls} & LIBRARY_ECOSYSTEMS
     options = {
@@ -159,12 +182,22 @@ def cycles(product: dict[str, Any]) -> Iterator[str]:
     """Each release as `cycle=date`. Windows' releases are named as in windows.txt."""
     for release in product["releases"]:
         cycle = str(release["releaseCycle"]).lower().replace(" ", "-")
-        date = {"false": "open", "true": "ended", "none": "open"}.get(str(release.get("eol")).lower(), release.get("eol"))
+        date = {"false": "open", "true": "ended", "none": "open"}.get(
+            str(release.get("eol")).lower(), release.get("eol")
+        )
         editions = [""]
         if product["id"] in WINDOWS:
             if "iot" not in cycle:
-                editions = ["/ltsc"] if "lts" in cycle else ["/enterprise", "/education"] if cycle[-2:] == "-e" else [""]
-                yield from (f"{windows_line(cycle).replace(' ', '-')}{edition}={date}" for edition in editions)
+                editions = (
+                    ["/ltsc"]
+                    if "lts" in cycle
+                    else ["/enterprise", "/education"]
+                    if cycle[-2:] == "-e"
+                    else [""]
+                )
+                yield from (
+                    f"{windows_line(cycle).replace(' ', '-')}{edition}={date}" for edition in editions
+                )
         elif product["id"] in ("mssqlserver", "msexchange", "sharepoint", "office"):
             yield f"{re.sub(r'-sp[0-9]$', '', cycle)}={date}"
         else:
@@ -173,11 +206,19 @@ def cycles(product: dict[str, Any]) -> Iterator[str]:
 
 def products_and_cycles(data: Path, catalogue: Catalogue, everyday: set[str]) -> tuple[list[str], list[str]]:
     """The products of endoflife.date that products.txt lacks, and the release cycles of all."""
-    products = [row for row in rows(data / "products/endoflife.jsonl.zst") if row["category"] not in SKIPPED_CATEGORIES]
+    products = [
+        row
+        for row in rows(data / "products/endoflife.jsonl.zst")
+        if row["category"] not in SKIPPED_CATEGORIES
+    ]
     listed = listed_products()
     lines, ends = {}, {}
     for product in sorted(products, key=lambda product: len(product["id"])):
-        names = [product["title"], product["id"], *(vendor + name for vendor, name in identifiers(product)[0][:1])]
+        names = [
+            product["title"],
+            product["id"],
+            *(vendor + name for vendor, name in identifiers(product)[0][:1]),
+        ]
         known = next((listed[key(name)] for name in names if key(name) in listed), None)
         line = product_line(product, catalogue, everyday, listed)
         product_id = known or line.split(" | ")[0]
@@ -199,7 +240,9 @@ def windows_line(release: str) -> str:
 def windows_lines(data: Path) -> Iterator[str]:
     releases = list(rows(data / "products/identity/windows-builds.jsonl.zst"))
     today = max(release["released"] for release in releases)
-    builds = {(row["product"], windows_line(row["release"])): row["build"] for row in releases} | WINDOWS_BUILDS
+    builds = {
+        (row["product"], windows_line(row["release"])): row["build"] for row in releases
+    } | WINDOWS_BUILDS
     supported = {
         (row["product"], windows_line(row["release"]))
         for row in releases
@@ -207,7 +250,9 @@ def windows_lines(data: Path) -> Iterator[str]:
     }
     yield "# Derived by derive.py from endoflife.date: id | release line | build | support | other names."
     yield "# A line stands before those whose names are a part of its own."
-    for (product, line), build in sorted(builds.items(), key=lambda item: (item[0][0], item[0][1].isdigit(), item[1])):
+    for (product, line), build in sorted(
+        builds.items(), key=lambda item: (item[0][0], item[0][1].isdigit(), item[1])
+    ):
         # A build of Windows Server is named for its long-term release.
         if product == "windows" or line[:2] == "20" and line != "2004" and "h" not in line or line == "23h2":
             is_current = (product, line) in supported or line == "11 26h2"
@@ -229,12 +274,18 @@ def package_lines(data: Path) -> Iterator[str]:
     for row in rows(data / "products/identity/syft-cpe-index.jsonl.zst"):
         if ecosystem := SYFT_ECOSYSTEMS.get(row["ecosystem"], ""):
             parts = (cpe.replace("\\", "").split(":") for cpe in row["cpes"])
-            names[f"{ecosystem}/{row['name'].lower()}"] |= {f"{vendor_key(part[3])}:{part[4]}" for part in parts}
+            names[f"{ecosystem}/{row['name'].lower()}"] |= {
+                f"{vendor_key(part[3])}:{part[4]}" for part in parts
+            }
     for package, cpes in names.items():
         package = re.sub(r"[-_.]+", "-", package) if package.startswith("pypi/") else package
         # The tables also list clients and wrappers under a product, so its name must resemble the package's.
         own = key(package.split("/", 1)[1])
-        alike = [cpe for cpe in sorted(cpes) if own.removeprefix("lib") in key(cpe) or own.endswith(key(cpe.split(":")[1]))]
+        alike = [
+            cpe
+            for cpe in sorted(cpes)
+            if own.removeprefix("lib") in key(cpe) or own.endswith(key(cpe.split(":")[1]))
+        ]
         if 0 < len(alike) <= 4 and " " not in package:
             yield f"{package}\t{' '.join(alike)}"
 
@@ -252,7 +303,11 @@ def debian_lines(data: Path) -> Iterator[str]:
     for row in packages:
         binary, source = row["binary"], row["source"]
         if not re.search(r"-(doc|dbg|cross)$|^(librust-|libghc-|golang-.*-dev$|r-cran-)", binary):
-            mark = "=" if row.get("own_version") and source in not_rebuilt and not binary.startswith("linux-") else ""
+            mark = (
+                "="
+                if row.get("own_version") and source in not_rebuilt and not binary.startswith("linux-")
+                else ""
+            )
             yield binary if source == binary else f"{binary}\t{source}{mark}"
 
 
@@ -264,7 +319,14 @@ def banner_lines(data: Path) -> Iterator[str]:
             cpe, group = row["params"].get(f"{part}.cpe23", ""), row["params"].get(f"{part}.version")
             is_portable = not re.search(r"\(\?<?[=!>]|\\[1-9hZ]|\{,| \| |\n|\(\?\w*[xm]", row["pattern"])
             # The general rule for a name and its version reads OpenSSH's, and keeps the distribution that it names.
-            if start and cpe and "openssh" not in cpe and isinstance(group, int) and is_portable and row["file"] in BANNER_FILES:
+            if (
+                start
+                and cpe
+                and "openssh" not in cpe
+                and isinstance(group, int)
+                and is_portable
+                and row["file"] in BANNER_FILES
+            ):
                 flags = "(?i)" if "REG_ICASE" in str(row.get("flags")) else ""
                 product = ":".join(cpe.replace("\\", "").split(":")[2:4])
                 yield f"{start[1].strip().lower()} | {flags}{row['pattern']} | {group} | {product}"
@@ -272,7 +334,10 @@ def banner_lines(data: Path) -> Iterator[str]:
 
 
 def maven_lines(data: Path) -> Iterator[str]:
-    return (f"{row['artifact']}\t{row['group']}" for row in rows(data / "products/identity/syft-maven-groups.jsonl.zst"))
+    return (
+        f"{row['artifact']}\t{row['group']}"
+        for row in rows(data / "products/identity/syft-maven-groups.jsonl.zst")
+    )
 
 
 def write(name: str, lines: Iterable[str]) -> None:

@@ -107,7 +107,10 @@ impl Name<'_> {
             Side::Asset if follows_number || has_few_products && is_distinct => Likeness::Same,
             // What follows an appliance's name describes the box.
             Side::Asset if family.is_firmware && family.is_made_by(&self.vendors) => Likeness::Same,
-            Side::Asset if family.is_made_by(&self.vendors) && !is_huge => Likeness::Likely,
+            Side::Asset if family.is_made_by(&self.vendors) && !is_huge => {
+                let is_edition = self.words.last().is_some_and(|last| last == "edition");
+                if is_edition || found.rest.role.is_some() { Likeness::Likely } else { Likeness::Related }
+            }
             Side::Asset if windows::is_windows(family.id) => return None,
             // "NetWeaver Visual Composer" is a part of NetWeaver, and "NetBackup Primary Server" its server.
             Side::Asset if is_distinct && (family.has_named_parts || found.rest.role.is_some()) => {

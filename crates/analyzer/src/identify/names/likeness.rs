@@ -157,6 +157,11 @@ impl Product {
         };
         let by_hosting = match (ours.is_hosted, theirs.is_hosted) {
             (false, true) if !self.is_service => return None,
+            (true, false)
+                if theirs.role.is_some() || !theirs.line.is_empty() || !theirs.editions.is_empty() =>
+            {
+                return None;
+            }
             (true, false) | (false, true) => Related,
             _ => Same,
         };

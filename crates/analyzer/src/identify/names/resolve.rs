@@ -4,7 +4,7 @@ use super::family::{self, Alias};
 use super::likeness::Likeness;
 use super::name::Name;
 use super::product::{Kind, Product, Side, Term};
-use super::qualifier::Qualifiers;
+use super::qualifier::{Qualifiers, class};
 use super::spelling::words;
 use super::windows;
 
@@ -16,6 +16,9 @@ impl Product {
     pub fn add_name(&mut self, name: &str, side: Side) {
         let (outside, remarks) = without_remarks(name);
         self.add_single(&outside, &remarks, side);
+        if let Some(name) = without_description(&outside).filter(|_| side == Side::Source) {
+            self.add_single(name, &remarks, side);
+        }
         // A plugin's title: "Yoast SEO – Advanced SEO with real-time guidance".
         let title = [" – ", " | ", ": ", " — "]
             .iter()
@@ -118,6 +121,13 @@ fn without_remarks(name: &str) -> (String, Vec<&str>) {
         rest = after;
     }
     ((outside + rest).replace('\u{a0}', " "), remarks)
+}
+
+/// A name without the word in lower case with which a text says what it is: "the 7-Zip archiver".
+fn without_description(name: &str) -> Option<&str> {
+    let (own, last) = name.trim_end().rsplit_once(' ')?;
+    let is_plain = last.bytes().all(|byte| byte.is_ascii_lowercase()) && class(last).is_none();
+    (is_plain && last.len() > 3 && own.contains(char::is_uppercase)).then_some(own)
 }
 
 /// The names in "iOS, iPadOS, and macOS". A bare model takes its series from the first: "Archer C7/C9".
