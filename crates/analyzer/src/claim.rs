@@ -179,7 +179,7 @@ pub struct Statement {
     /// The sentence or row that says so, where it is not the claim's own evidence.
     #[serde(rename = "e", skip_serializing_if = "is_default")]
     pub evidence: Option<String>,
-    /// In prose, whether it may accuse an asset but never clear one.
+    /// Whether it is unsure. In prose it then never clears an asset, and in a record it may only mean "some".
     #[serde(skip_serializing_if = "is_default")]
     pub tentative: bool,
 }

@@ -1,6 +1,6 @@
 //! What the Analyzer makes of prose, with no model.
 
-use analyzer::{Analysis, Analyzer, Asset, Consensus, Inventory, Kind, Level, Mention, Source, Status};
+use analyzer::{Analysis, Analyzer, Asset, Inventory, Kind, Level, Mention, Source, Status};
 use proptest::prelude::*;
 
 const CASES: [&str; 3] =
@@ -64,17 +64,6 @@ fn a_post_can_accuse_but_not_clear() {
         analyze(vec![Asset::new("Widgetron", "2.0.1"), Asset::new("Widgetron", "2.0")], &source).assets;
     let answers: Vec<_> = found.iter().map(|finding| (finding.asset, finding.status)).collect();
     assert_eq!(answers, [(1, Status::Affected), (0, Status::Unknown)]);
-}
-
-#[test]
-fn affected_wins_among_sources_and_the_dissent_is_shown() {
-    let texts =
-        ["A flaw in Widgetron.", "A flaw in Widgetron before 2.0.", "A flaw in Widgetron before 2.2."];
-    let findings =
-        texts.map(|text| analyze(vec![Asset::new("Widgetron", "2.1")], &Source::new(text)).assets.remove(0));
-    let all = Consensus::of(&findings).unwrap();
-    assert_eq!((all.finding.status, all.decided_by, all.dissent), (Status::Affected, 2, vec![1]));
-    assert_eq!(Consensus::of(&findings[..2]).unwrap().finding.status, Status::NotAffected);
 }
 
 #[test]

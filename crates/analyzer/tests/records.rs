@@ -1,6 +1,6 @@
 //! Structured advisories and inventory files.
 
-use analyzer::{Analysis, Analyzer, Asset, Import, Inventory, Level, Source};
+use analyzer::{Analysis, Analyzer, Asset, Import, Inventory, Level, Source, Status};
 use serde_json::{Value, json};
 use tables::Input;
 
@@ -167,6 +167,150 @@ fn csaf_clears_an_asset_only_of_every_flaw() {
         &record,
         "",
         &[(Asset::new("Widgetron", "2.2"), "affected:2.5"), (Asset::new("Widgetron", "2.5"), "not_affected")],
+    );
+    let finding = analyze(&record, "", vec![Asset::new("Widgetron", "2.2")]).assets.remove(0);
+    let flaws: Vec<_> =
+        finding.flaws.iter().map(|flaw| (flaw.cve.as_deref().unwrap(), flaw.status)).collect();
+    assert_eq!(flaws, [("CVE-2030-1001", Status::Affected), ("CVE-2030-1000", Status::NotAffected)]);
+}
+
+fn csaf(branches: Value, relationships: Value, flaw: Value) -> Value {
+    json!({"document": {"tracking": {"id": "ACME-1"}, "publisher": {"category": "vendor"}},
+        "product_tree": {"branches": branches, "relationships": relationships}, "vulnerabilities": [flaw]})
+}
+
+fn leaf(category: &str, name: &str, id: &str) -> Value {
+    json!({"category": category, "name": name, "product": {"name": name, "product_id": id}})
+}
+
+fn named(name: &str, leaves: Value) -> Value {
+    json!({"category": "product_name", "name": name, "branches": leaves})
+}
+
+fn relation(part: &str, host: &str) -> Value {
+    json!({"product_reference": part, "relates_to_product_reference": host, "full_product_name": {"product_id": format!("{host}:{part}")}})
+}
+
+#[test]
+fn csaf_gives_a_devices_firmware_to_the_device() {
+    let branches = json!([
+        leaf("product_name", "Widgetron 750", "device"),
+        named("Firmware", json!([leaf("product_version_range", "<4.2.0", "old")]))
+    ]);
+    let record = csaf(
+        branches,
+        json!([relation("old", "device")]),
+        json!({"product_status": {"known_affected": ["device:old"]}}),
+    );
+    check(
+        &record,
+        "",
+        &[
+            (Asset::new("Widgetron 750", "4.1.0"), "affected:4.2.0"),
+            (Asset::new("Widgetron 750", "4.2.0"), "not_affected"),
+        ],
+    );
+}
+
+#[test]
+fn csaf_gives_a_distributions_packages_to_its_release() {
+    let mut with_purl = leaf("product_version", "zeta-0:2.1-3.el9.x86_64", "zeta");
+    with_purl["product"]["product_identification_helper"] =
+        json!({"purl": "pkg:rpm/redhat/zeta@2.1-3.el9?arch=x86_64"});
+    let branches = json!([
+        leaf("product_name", "Red Hat Enterprise Linux BaseOS (v. 9)", "rhel"),
+        leaf("product_name", "SUSE Linux Enterprise Server 15 SP5", "sles"),
+        with_purl,
+        leaf("product_version", "zeta-2.0-150500.7.1.x86_64", "bare"),
+    ]);
+    let status = json!({"product_status": {"fixed": ["rhel:zeta"], "recommended": ["sles:bare"]}});
+    let record = csaf(branches, json!([relation("zeta", "rhel"), relation("bare", "sles")]), status);
+    let rows = [
+        (Asset::new("zeta", "2.1-1.el9"), "affected:2.1-3.el9"),
+        (Asset::new("zeta", "2.4-1.el9"), "not_affected"),
+        (Asset::new("zeta", "2.4-1.el8"), "unknown"),
+        (Asset::new("zeta", "2.0-150500.3.1"), "affected:2.0-150500.7.1"),
+    ];
+    check(&record, "", &rows);
+}
+
+#[test]
+fn csaf_ranges_are_read_in_each_publishers_spelling() {
+    let answers = |leaves: Value, status: Value, rows: &[(&str, &str)]| {
+        let record = csaf(json!([named("Widgetron", leaves)]), json!([]), json!({"product_status": status}));
+        check(
+            &record,
+            "",
+            &Vec::from_iter(rows.iter().map(|&(version, answer)| (Asset::new("Widgetron", version), answer))),
+        );
+    };
+    let range = |name, id| leaf("product_version_range", name, id);
+    let leaves = json!([
+        range("vers:generic/>=1.0|<1.5|>=2.0|!=2.2|<2.5", "a"),
+        range("Widgetron/3.1 all versions", "b")
+    ]);
+    let rows =
+        [("1.2", "affected:1.5"), ("2.2", "not_affected"), ("2.3", "affected:2.5"), ("3.1.4", "affected")];
+    answers(leaves, json!({"known_affected": ["a", "b"]}), &rows);
+
+    let leaves = json!([leaf("product_version", "2.0", "a"), leaf("product_version", "Widgetron 2.8", "b")]);
+    answers(
+        leaves,
+        json!({"first_affected": ["a"], "last_affected": ["b"]}),
+        &[("2.4", "affected"), ("2.9", "not_affected")],
+    );
+
+    let leaves =
+        json!([range("vers:generic/Widgetron<11.0.2", "a"), range("vers:generic/Widgetron>=11.0.2", "a")]);
+    answers(
+        leaves,
+        json!({"known_affected": ["a"], "fixed": ["a"]}),
+        &[("11.0.1", "affected:11.0.2"), ("11.0.2", "not_affected")],
+    );
+}
+
+#[test]
+fn a_product_that_csaf_names_with_no_version_is_unknown() {
+    let record = csaf(
+        json!([leaf("product_family", "Widgetron", "a")]),
+        json!([]),
+        json!({"product_status": {"known_affected": ["a"]}}),
+    );
+    check(&record, "", &[(Asset::new("Widgetron", "7.1"), "unknown")]);
+}
+
+#[test]
+fn each_format_reports_exploitation_in_its_own_way() {
+    let threat = |details| {
+        csaf(
+            json!([]),
+            json!([]),
+            json!({"cve": "CVE-2030-1000", "threats": [{"category": "exploit_status", "details": details}]}),
+        )
+    };
+    let ssvc = |state| json!({"id": "CVE-2030-1000", "descriptions": [], "metrics": {"ssvcV203": [{"ssvcData": {"options": [{"exploitation": state}]}}]}});
+    let records = [
+        threat("Publicly Disclosed:No;Exploited:Yes"),
+        threat("Publicly Disclosed:Yes;Exploited:No"),
+        ssvc("active"),
+        ssvc("poc"),
+    ];
+    assert_eq!(records.map(|record| analyze(&record, "", Vec::new()).exploited), [true, false, true, false]);
+}
+
+#[test]
+fn cve_json_takes_cpe_ranges_and_the_order_that_it_names() {
+    let mut record = cve5(json!([{"product": "Gadgetron", "defaultStatus": "unaffected",
+        "versions": [{"version": "0", "lessThan": "3.0.0", "status": "affected", "versionType": "semver"}]}]));
+    record["containers"]["cna"]["cpeApplicability"] = json!([{"nodes": [{"cpeMatch": [
+        {"vulnerable": true, "criteria": "cpe:2.3:a:acme:widgetron:*:*:*:*:*:*:*:*", "versionEndExcluding": "6.1.125"}]}]}]);
+    check(
+        &record,
+        "",
+        &[
+            (Asset::new("Widgetron", "6.1.120"), "affected:6.1.125"),
+            (Asset::new("Gadgetron", "3.0.0-next.4"), "affected:3.0.0"),
+        ],
     );
 }
 

@@ -1,9 +1,11 @@
 //! The order of versions under each scheme.
 
+use std::cmp::Ordering;
+
 use analyzer::{Scheme, Version};
 use proptest::prelude::*;
 
-const SCHEMES: [Scheme; 7] = [
+const SCHEMES: [Scheme; 11] = [
     Scheme::Generic,
     Scheme::Semver,
     Scheme::Python,
@@ -11,6 +13,10 @@ const SCHEMES: [Scheme; 7] = [
     Scheme::Ruby,
     Scheme::Debian,
     Scheme::Rpm,
+    Scheme::Apk,
+    Scheme::Composer,
+    Scheme::Nuget,
+    Scheme::Pub,
 ];
 
 fn version(text: &str, scheme: Scheme) -> Version {
@@ -41,6 +47,15 @@ fn each_scheme_orders_as_its_makers_do() {
             Scheme::Maven,
             "1-alpha-1 = 1-a1 < 1-M1 < 1-RC1 < 1-SNAPSHOT < 1 = 1.0.Final = 1.0.RELEASE < 1-sp1 < 1-jre < 1.0.1",
         ),
+        (Scheme::Apk, "1.02 < 1.1_rc1 < 1.1 = 1.1-r0 < 1.1-r2 < 1.1-r10 < 1.1_git1 < 1.1_p1 < 1.1a < 1.1.1"),
+        (
+            Scheme::Composer,
+            "1.0.0-dev < 1.0.0-a < 1.0.0-beta2 < 1.0.0-RC1 < 1.0.0 = v1.0.0+17 < 1.0.0-p1 < 1.0.1",
+        ),
+        (Scheme::Nuget, "1.0.0-BETA = 1.0.0-beta < 1.0.0 = 1.0.0.0 < 1.0.0.1"),
+        (Scheme::Pub, "1.0.0-pre < 1.0.0 < 1.0.0+9 < 1.0.0+10"),
+        (Scheme::of_product("juniper:junos"), "20.4R3 = 20.4R3.8 < 20.4R3-S9 = 20.4R3-S9.2 < 21.2R1"),
+        (Scheme::of_product("oracle:java_se"), "1.8.0_92 < 1.8.0 update391 = 8u391-b13 < 11.0.2 = 11.0.2+9"),
         (Scheme::Ruby, "1.0.a < 1.0.b1 < 1.0.pre < 1.0 < 1.0.1"),
         (
             Scheme::Debian,
@@ -48,7 +63,7 @@ fn each_scheme_orders_as_its_makers_do() {
         ),
         (
             Scheme::Rpm,
-            "1.0~rc1-1 < 1.0-9.el9 < 1.0-38.el9 < 1.0-38.el9_4.1 < 1.0^git1-1 < 1.0.1-1 = 0:1.0.1-1 < 1:0.1-1",
+            "1.0~rc1-1 < 1.0-9.el9 < 1.0-38.el9 < 1.0-38.el9_4.1 < 1.0^git1-1 < 0:1.0.1-1 = 1.0.1-1 < 1:0.1-1",
         ),
     ];
     for (scheme, chain) in chains {
@@ -57,7 +72,11 @@ fn each_scheme_orders_as_its_makers_do() {
             .map(|step| step.split(" = ").map(|text| version(text, scheme)).collect())
             .collect();
         for pair in steps.windows(2) {
-            assert!(pair[0][0] < pair[1][0], "{scheme:?}: {} < {}", pair[0][0], pair[1][0]);
+            let (low, high) = (&pair[0][0], &pair[1][0]);
+            assert!(
+                low < high && low.compare(high).is_some_and(Ordering::is_lt),
+                "{scheme:?}: {low} < {high}"
+            );
         }
         for step in &steps {
             assert!(step.iter().all(|same| *same == step[0]), "{scheme:?}: {step:?}");
@@ -66,10 +85,54 @@ fn each_scheme_orders_as_its_makers_do() {
 }
 
 #[test]
+fn versions_of_different_numberings_have_no_order() {
+    let (windows, ios) = (Scheme::of_product("microsoft:windows"), Scheme::of_product("cisco:ios"));
+    let pairs = [
+        (Scheme::Generic, "2019", "15.2.1118"),
+        (Scheme::Generic, "3.3.0.430", "3.3 Patch 7"),
+        (Scheme::Generic, "3.12.1150.0", "3.12.4"),
+        (Scheme::Generic, "20.4R3.8", "20.4R3-S9"),
+        (Scheme::Generic, "6.0 SP1", "6.0 HF2"),
+        (Scheme::Generic, "B04", "1.0"),
+        (windows, "22H2", "10.0.22621.3155"),
+        (windows, "10.0.22631.100", "10.0.22621.3155"),
+        (ios, "15.2(7)E3", "15.2(4)M5"),
+        (Scheme::Rpm, "1:2.9-1", "3.0-1"),
+        (Scheme::Debian, "9.18.28-1", "1:9.18.24-1"),
+    ];
+    for (scheme, left, right) in pairs {
+        assert_eq!(version(left, scheme).compare(&version(right, scheme)), None, "{left} and {right}");
+    }
+}
+
+#[test]
+fn a_version_is_the_same_however_its_dashes_and_digits_are_typed() {
+    for text in [
+        "13.1‑49.15",
+        "13.1–49.15",
+        "13.1−49.15",
+        "１３.１-４９.１５",
+        "13.1-\u{200b}49.15",
+        "\u{a0}13.1-49.15",
+    ] {
+        assert_eq!(version(text, Scheme::Generic), version("13.1-49.15", Scheme::Generic), "{text}");
+    }
+}
+
+#[test]
 fn words_hashes_and_ranges_are_no_versions() {
-    for text in
-        ["", "latest", "3fa9c1d", "1.2, 1.3", "1.2 or later", ">= 1.2", "^1.2", "1.2 - 1.4", "Windows 10"]
-    {
+    for text in [
+        "",
+        "latest",
+        "3fa9c1d",
+        "1.2, 1.3",
+        "1.2 or later",
+        ">= 1.2",
+        "^1.2",
+        "1.2 - 1.4",
+        "1.2–1.4",
+        "Windows 10",
+    ] {
         assert!(Version::parse(text, Scheme::Generic).is_none(), "{text}");
     }
 }
@@ -103,11 +166,13 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_refused_or_ordered_totally(texts in prop::array::uniform3("[0-2][0-2a-cr.:!~^+*é -]{0,8}")) {
+    fn any_text_is_refused_or_compared_alike_from_both_sides(texts in prop::array::uniform3("[0-2][0-2a-cr.:!~^+*é -]{0,8}")) {
         for scheme in SCHEMES {
             let mut versions: Vec<Version> = texts.iter().filter_map(|text| Version::parse(text, scheme)).collect();
             versions.sort();
-            prop_assert!(versions.first() <= versions.last());
+            for (left, right) in versions.iter().zip(versions.iter().rev()) {
+                prop_assert_eq!(left.compare(right), right.compare(left).map(Ordering::reverse));
+            }
             prop_assert!(versions.iter().all(|each| *each == version(&each.to_string(), scheme)));
         }
     }

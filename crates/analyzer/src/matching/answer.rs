@@ -1,48 +1,18 @@
 //! One source's answer for one asset and one flaw.
 
-use super::branches::{self, Ruling};
 use super::installed::Installed;
+use super::matched::Matched;
+use super::prose;
 use super::ranges::Ranges;
 use super::release::Fit;
 use super::verdict::{Ground, SILENT, Verdict};
-use crate::identify::distribution::Build;
+use crate::identify::names::qualifier::{self, Class};
 use crate::version::{Scheme, Version};
-use crate::{Claim, Event, Likeness, Rank, Role, Statement, Versions};
+use crate::{Event, Likeness, Rank, Role, Statement, Versions};
 
 const BACKPORT: &str = "this is a distribution's build, which may hold the fix under an older number";
 /// The most statements that are quoted where no single one decides.
 const QUOTED: usize = 8;
-
-/// A claim that is about the asset.
-#[derive(Clone, Copy)]
-pub(super) struct Matched<'a> {
-    /// Its index among the claims given.
-    pub index: usize,
-    pub claim: &'a Claim,
-    pub document: i64,
-    pub published: Option<i64>,
-    pub likeness: Likeness,
-    /// How well its release fits, if it is a distribution's.
-    pub fit: Option<Fit>,
-}
-
-impl Matched<'_> {
-    /// Whether two claims are parts of one list of versions, and must be read together.
-    pub fn goes_with(&self, other: &Self) -> bool {
-        let (ours, theirs) = (self.claim, other.claim);
-        let has_fix_only = |claim: &Claim| claim.statements.iter().all(|it| it.role == Role::Fixed);
-        // In prose, "fixed in 2.1" holds for the platform that "2.0 on Windows" names.
-        let shares_platforms = ours.platforms == theirs.platforms
-            || !ours.rank.is_record()
-                && [ours, theirs].iter().any(|it| it.platforms.is_empty() && has_fix_only(it));
-        (self.document, self.likeness, ours.rank, ours.event)
-            == (other.document, other.likeness, theirs.rank, theirs.event)
-            && (&ours.product.release, &ours.product.ecosystem)
-                == (&theirs.product.release, &theirs.product.ecosystem)
-            && ours.otherwise == theirs.otherwise
-            && shares_platforms
-    }
-}
 
 pub(super) struct Answer<'a> {
     pub verdict: Verdict,
@@ -57,15 +27,33 @@ pub(super) struct Answer<'a> {
 impl<'a> Answer<'a> {
     /// Judges claims that [go with](Matched::goes_with) each other. There must be one at least.
     pub fn new(installed: &Installed<'_>, claims: Vec<Matched<'a>>) -> Self {
-        let all =
-            claims.iter().flat_map(|matched| matched.claim.statements.iter().map(move |it| (*matched, it)));
-        let (owners, statements): (Vec<Matched<'a>>, Vec<&Statement>) =
-            all.filter(|(matched, it)| matched.claim.rank.is_record() || is_for_build(it, installed)).unzip();
+        // NVD writes "every version" where it knows of none, which for a living product takes in all to come.
+        let is_open_ended = |it: &Statement| it.tentative && installed.identity.product.is_well_known();
+        let (mut owners, mut statements) = (Vec::new(), Vec::new());
+        for matched in &claims {
+            let counts = |it: &&Statement| match matched.claim.rank.is_record() {
+                true => !is_open_ended(it),
+                false => prose::is_for_build(it, installed),
+            };
+            statements.extend(matched.claim.statements.iter().filter(counts));
+            owners.resize(statements.len(), *matched);
+        }
         let mut answer = Self { verdict: Verdict::silent(SILENT), by: claims[0], claims, statements };
         let verdict = answer.judge(installed);
         answer.by = verdict.statement.map_or(answer.by, |index| owners[index]);
         answer.verdict = answer.limited(installed, verdict);
         answer
+    }
+
+    /// Whether this names a fix that the asset has, and that `accuser` does not give more exactly.
+    pub fn has_fix_against(&self, accuser: &Self, scheme: Scheme) -> bool {
+        let parse = |text| Version::parse(text, scheme);
+        let ours = self.verdict.statement.and_then(|index| self.statements[index].versions.ends().last());
+        // Some records cut 13.6.7 short to 13.6.
+        let fixes = ours.and_then(parse).zip(accuser.verdict.fixed.as_deref().and_then(parse));
+        let is_cut_short =
+            fixes.is_some_and(|(ours, theirs)| theirs.extends(&ours) && theirs.is_above(&ours));
+        self.verdict.ground == Ground::Fixed && !is_cut_short
     }
 
     pub fn rank(&self) -> Rank {
@@ -74,33 +62,35 @@ impl<'a> Answer<'a> {
 
     fn judge(&self, installed: &Installed<'_>) -> Verdict {
         let Matched { claim, likeness, fit, .. } = self.by;
-        let has_versions = self.claims.iter().any(|matched| !matched.claim.statements.is_empty());
+        let has_versions = match claim.rank.is_record() {
+            true => !self.statements.is_empty(),
+            false => self.claims.iter().any(|matched| !matched.claim.statements.is_empty()),
+        };
         // A distribution clears a whole release with a default alone. From others, that is a field left unfilled.
         let is_settled =
             claim.otherwise == Some(Role::Affected) || fit.is_some() && claim.otherwise.is_some();
+        let is_packaged = installed.scheme.is_distribution();
         match fit {
             _ if matches!(claim.event, Event::Breach | Event::Campaign) => Verdict::new(Ground::Silent, None),
             _ if likeness == Likeness::Related => {
                 Verdict::silent("the source may be about a related product")
             }
             _ if !has_versions && !is_settled => Verdict::silent("the source gives no versions"),
-            Some(Fit::Other) if installed.scheme.is_distribution() => {
+            Some(Fit::Other) if is_packaged => {
                 Verdict::silent("the ranges are those of another distribution or release")
             }
             Some(Fit::Other) => Verdict::silent("the ranges are those of a distribution's package"),
-            None if installed.scheme.is_distribution()
-                && (claim.rank.is_record() || self.statements.is_empty()) =>
-            {
-                Verdict::doubted(Verdict::new(Ground::Doubt, None), BACKPORT)
+            None if is_packaged && (claim.rank.is_record() || self.statements.is_empty()) => {
+                Verdict::new(Ground::Doubt, None).doubted(BACKPORT)
             }
             _ if let Some(index) = self.denial() => Verdict::new(Ground::Fixed, Some(index)),
             _ if claim.rank.is_record() => self.by_ranges(installed),
-            _ => self.by_branches(installed),
+            _ => prose::judge(installed, &self.statements),
         }
     }
 
     /// The statement that no version has the flaw, if that is all that is said. It needs no version on file.
-    fn denial(&self) -> Option<usize> {
+    pub fn denial(&self) -> Option<usize> {
         let is_denial =
             |it: &&Statement| it.versions == Versions::ALL && it.role == Role::Unaffected && !it.tentative;
         (!self.statements.is_empty() && self.statements.iter().all(is_denial)).then_some(0)
@@ -130,38 +120,15 @@ impl<'a> Answer<'a> {
         }
     }
 
-    fn by_branches(&self, installed: &Installed<'_>) -> Verdict {
-        let statements: Vec<Statement> = self.statements.iter().map(|&statement| statement.clone()).collect();
-        installed.judge(installed.scheme, |version| {
-            match branches::judge(version, installed.scheme, &statements) {
-                Ruling::Affected { statement, fixed } => {
-                    Verdict { fixed, ..Verdict::new(Ground::Affected, Some(statement)) }
-                }
-                Ruling::Clear { statement: index } => {
-                    let Statement { versions, role, .. } = &statements[index];
-                    let limit = versions.ends().last().and_then(|end| Version::parse(end, installed.scheme));
-                    let is_fix = *role != Role::Affected
-                        || matches!(versions, Versions::Between(_, Some(end)) if !end.included);
-                    match limit.filter(|limit| limit <= version) {
-                        Some(limit) if version.may_lack_hotfix(&limit) => {
-                            Verdict::doubt(index, "the hotfix is for another release")
-                        }
-                        None if *role == Role::Affected => Verdict::new(Ground::Outside, Some(index)),
-                        _ => Verdict::new(if is_fix { Ground::Fixed } else { Ground::Outside }, Some(index)),
-                    }
-                }
-                Ruling::Doubt { statement, why } => Verdict::doubt(statement, why),
-                Ruling::Silent => Verdict::silent(SILENT),
-            }
-        })
-    }
-
     /// Applies what keeps a source from clearing an asset, or from accusing it.
     fn limited(&self, installed: &Installed<'_>, verdict: Verdict) -> Verdict {
         let Matched { claim, likeness, fit, .. } = self.by;
         let mut verdict = installed.on_platforms(verdict, claim);
         if verdict.ground == Ground::Affected && claim.event == Event::MaliciousRelease {
             verdict.note = Some("this release is malicious: remove it".to_owned());
+        }
+        if verdict.ground == Ground::Affected && self.passes_over_edition(installed) {
+            verdict = Verdict { fixed: None, ..verdict }.doubted("the source does not speak of this edition");
         }
         // That a product is safe as a part of one system says nothing of it elsewhere.
         let only_denies = claim.otherwise != Some(Role::Affected)
@@ -173,6 +140,7 @@ impl<'a> Answer<'a> {
             _ if likeness < Likeness::Same => Some("the source may be about another product of this name"),
             _ if fit == Some(Fit::Possible) => Some("it depends on the distribution's release"),
             _ if is_elsewhere => Some("the source clears it only on some platforms"),
+            _ if self.is_for_one_branch(installed) => Some("the source speaks only of another branch"),
             doubt => doubt,
         };
         match doubt {
@@ -181,12 +149,41 @@ impl<'a> Answer<'a> {
         }
     }
 
+    /// Whether the asset is of a long-lived edition, such as Firefox ESR, and the source names only other releases.
+    fn passes_over_edition(&self, installed: &Installed<'_>) -> bool {
+        let is_apart = |edition: &String| qualifier::class(edition) == Some(Class::Branch);
+        if self.by.likeness == Likeness::Exact || !installed.identity.editions.iter().any(is_apart) {
+            return false;
+        }
+        let mut ends = self.ends(installed).peekable();
+        let is_other = |ours: Version| ends.peek().is_some() && ends.all(|end| end.shared(&ours) == 0);
+        installed.parsed().is_some_and(is_other)
+    }
+
+    /// The versions that its statements name.
+    fn ends(&self, installed: &Installed<'_>) -> impl Iterator<Item = Version> {
+        let ends = self.statements.iter().flat_map(|statement| statement.versions.ends());
+        ends.filter_map(|end| Version::parse(end, installed.scheme))
+    }
+
+    /// Whether a record's only entry is named for a branch, as "ASP.NET Core 2.1" is, and the asset is on another.
+    fn is_for_one_branch(&self, installed: &Installed<'_>) -> bool {
+        let [Matched { claim, fit: None, .. }] = self.claims[..] else { return false };
+        let parse = |text| Version::parse(text, installed.scheme);
+        let last_word = claim.product.names.first().and_then(|name| name.rsplit_once(' '));
+        let Some(branch) = last_word.and_then(|(_, word)| parse(word)).filter(|it| it.depth() == 2) else {
+            return false;
+        };
+        let is_elsewhere = installed.parsed().is_some_and(|ours| ours.shared(&branch) < 2);
+        claim.rank.is_record() && is_elsewhere && self.ends(installed).any(|end| end.extends(&branch))
+    }
+
     /// Whether the asset has passed a fix that is just below `fix`, as a month's hotpatch is below its update.
     pub fn has_hotpatch_for(&self, installed: &Installed<'_>, fix: &str) -> bool {
         let scheme = installed.scheme;
         let Some(gap) = scheme.rules().hotpatch_gap.filter(|_| self.rank().is_record()) else { return false };
         let parse = |text| Version::parse(text, scheme);
-        let Some((version, fix)) = installed.version().and_then(parse).zip(parse(fix)) else { return false };
+        let Some((version, fix)) = installed.parsed().zip(parse(fix)) else { return false };
         let patch = |version: &Version| version.number(3).unwrap_or_default();
         let ranges = self.ranges(scheme);
         ranges
@@ -221,20 +218,5 @@ impl<'a> Answer<'a> {
             }
         }
         if parts.is_empty() { name } else { format!("{name}: {}", parts.join("; ")) }
-    }
-}
-
-/// A distribution's build is settled only by versions of that distribution, and they settle nothing else.
-fn is_for_build(statement: &Statement, installed: &Installed<'_>) -> bool {
-    let identity = installed.identity;
-    match statement.versions.ends().find_map(|end| Build::of(None, end, "")) {
-        Some(Build { ecosystem, release: Some(theirs) }) => {
-            let ours = identity.release.as_deref().unwrap_or_default();
-            let is_rebuild = theirs.strip_prefix("EL").is_some_and(|number| ours.ends_with(number));
-            identity.ecosystem.as_deref() == Some(ecosystem)
-                && (ours.starts_with(&theirs) || theirs.starts_with(ours) || is_rebuild)
-        }
-        Some(_) => false,
-        None => !installed.scheme.is_distribution(),
     }
 }

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::answer::Matched;
 use super::installed::Installed;
+use super::matched::{Matched, narrow};
 use super::{release, sources};
 use crate::{Claim, Event, Identity, Likeness, ProductName, Status, Version};
 
@@ -70,16 +70,14 @@ pub fn exposures(identity: &Identity, claims: &[Cited<'_>]) -> Vec<Exposure> {
 pub fn target(identity: &Identity, claims: &[Cited<'_>], exposures: &[Exposure]) -> Option<String> {
     let installed = Installed::new(identity, None);
     let parse = |text: &str| Version::parse(text, installed.scheme);
-    let highest_fix = |exposures: &mut dyn Iterator<Item = &Exposure>, above: Option<&Version>| {
-        let fixes =
-            exposures.filter(|it| it.status == Status::Affected).filter_map(|it| parse(it.fixed.as_deref()?));
-        fixes
-            .filter(|fix| above.is_none_or(|above| fix.compare(above).is_some_and(|order| order.is_gt())))
-            .max()
+    let highest_fix = |exposures: &[Exposure], above: Option<&Version>| {
+        let affected = exposures.iter().filter(|exposure| exposure.status == Status::Affected);
+        let fixes = affected.filter_map(|exposure| parse(exposure.fixed.as_deref()?));
+        fixes.filter(|fix| above.is_none_or(|above| fix.is_above(above))).max()
     };
-    let ours = installed.version().and_then(parse);
-    let mut target = highest_fix(&mut exposures.iter(), ours.as_ref())
-        .or_else(|| highest_fix(&mut exposures.iter(), None))?;
+    // Fixes in the numbering of the version on file come first.
+    let ours = installed.parsed();
+    let mut target = highest_fix(exposures, ours.as_ref()).or_else(|| highest_fix(exposures, None))?;
 
     // A flaw that the asset has and the caller left out is one that was accepted, so it does not count.
     let mut subjects = by_subject(&installed, claims);
@@ -95,7 +93,7 @@ pub fn target(identity: &Identity, claims: &[Cited<'_>], exposures: &[Exposure])
     for _ in 0..MAX_STEPS {
         let planned = target.to_string();
         let left = weigh_all(&Installed::new(identity, Some(&planned)), &subjects);
-        match highest_fix(&mut left.iter(), Some(&target)) {
+        match highest_fix(&left, Some(&target)) {
             Some(higher) => target = higher,
             None => break,
         }
@@ -110,8 +108,8 @@ fn by_subject<'a>(installed: &Installed<'_>, claims: &[Cited<'a>]) -> Vec<(Subje
     let mut subjects: Vec<(Subject<'a>, Vec<Matched<'a>>)> = Vec::new();
     for (index, &Cited { claim, document, published }) in claims.iter().enumerate() {
         let product = &claim.product;
-        let known = likenesses.entry(product).or_insert_with(|| likeness(installed.identity, product));
-        let Some(likeness) = *known else { continue };
+        let known = likenesses.entry(product).or_insert_with(|| installed.identity.likeness(product));
+        let Some(likeness) = known.and_then(|it| narrow(it, installed.identity, claim)) else { continue };
         let fit = product.release.as_deref().map(|release| release::fit(installed, claim, release));
         let unnamed = claim.flaws.is_empty().then_some(Subject::Document(document, claim.event));
         for subject in claim.flaws.iter().map(|id| Subject::Flaw(id)).chain(unnamed) {
@@ -126,13 +124,6 @@ fn by_subject<'a>(installed: &Installed<'_>, claims: &[Cited<'a>]) -> Vec<(Subje
     subjects
 }
 
-/// A flaw of the enterprise edition may lie in a part that the community's lacks.
-fn likeness(identity: &Identity, product: &ProductName) -> Option<Likeness> {
-    let lacks_part = product.edition.as_deref() == Some("enterprise")
-        && identity.editions.iter().any(|it| it == "community");
-    identity.likeness(product).map(|likeness| if lacks_part { Likeness::Related } else { likeness })
-}
-
 fn weigh_all(installed: &Installed<'_>, subjects: &[(Subject<'_>, Vec<Matched<'_>>)]) -> Vec<Exposure> {
     let mut exposures: Vec<Exposure> = Vec::with_capacity(subjects.len());
     let mut last: Option<&[Matched<'_>]> = None;
@@ -140,11 +131,8 @@ fn weigh_all(installed: &Installed<'_>, subjects: &[(Subject<'_>, Vec<Matched<'_
         // An advisory's flaws often share all their claims.
         let is_repeat =
             last.is_some_and(|last| last.iter().map(|it| it.index).eq(claims.iter().map(|it| it.index)));
-        let Some(exposure) =
-            (if is_repeat { exposures.last().cloned() } else { sources::weigh(installed, claims) })
-        else {
-            continue;
-        };
+        let exposure = if is_repeat { exposures.last().cloned() } else { sources::weigh(installed, claims) };
+        let Some(exposure) = exposure else { continue };
         last = Some(claims);
         let flaw = match subject {
             Subject::Flaw(id) => Some((*id).to_owned()),

@@ -71,34 +71,3 @@ impl Finding {
         })
     }
 }
-
-/// What several sources say about one asset and one vulnerability.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Consensus {
-    /// The finding that decides.
-    #[serde(flatten)]
-    pub finding: Finding,
-    /// Its index among the findings given.
-    pub decided_by: usize,
-    /// The indices of the findings that say `not_affected` where the answer is `affected`.
-    pub dissent: Vec<usize>,
-}
-
-impl Consensus {
-    /// Combines findings about one asset: `affected` wins, then proof of `not_affected`, then `unknown`.
-    ///
-    /// Give it one vulnerability at a time, since a fix for one says nothing of another. A forum or social
-    /// post never clears an asset, because its own finding is never `not_affected`.
-    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Option<Self> {
-        let findings: Vec<&Finding> = findings.into_iter().collect();
-        let having = |status| {
-            findings.iter().enumerate().filter(move |(_, finding)| finding.status == status).map(|(at, _)| at)
-        };
-        let decided_by = [Status::Affected, Status::NotAffected, Status::Unknown]
-            .into_iter()
-            .find_map(|status| having(status).min_by_key(|&at| findings[at].fixed.is_none()))?;
-        let finding = findings[decided_by].clone();
-        let dissent = having(Status::NotAffected).filter(|_| finding.status == Status::Affected).collect();
-        Some(Self { finding, decided_by, dissent })
-    }
-}

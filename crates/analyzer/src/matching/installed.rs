@@ -40,6 +40,11 @@ impl<'a> Installed<'a> {
         self.planned.or(source).or(self.identity.versions.first().map(String::as_str))
     }
 
+    /// That version, in the asset's own order.
+    pub fn parsed(&self) -> Option<Version> {
+        Version::parse(self.without_name(self.version()?), self.scheme)
+    }
+
     /// The order in which a claim's versions are compared with this asset's.
     pub fn scheme_for(&self, claim: &Claim) -> Scheme {
         let labelled =
@@ -51,7 +56,7 @@ impl<'a> Installed<'a> {
     /// The verdict for the version on file. It may be known in several numberings, of which one is enough.
     pub fn judge(&self, scheme: Scheme, verdict: impl Fn(&Version) -> Verdict) -> Verdict {
         let Some(text) = self.version() else { return Verdict::silent("the inventory gives no version") };
-        let of = |text: &str| match Version::parse(text, scheme) {
+        let of = |text: &str| match Version::parse(self.without_name(text), scheme) {
             Some(version) => verdict(&version),
             None => Verdict::silent("the version on file cannot be read"),
         };
@@ -77,10 +82,26 @@ impl<'a> Installed<'a> {
                 false => short.doubted("the file stored the version as a number, which may have lost a zero"),
             };
         }
-        // A name such as "2019 CU12" says less than a build, so it counts only where the build gives no answer.
         let first = of(text);
-        let mut others = self.identity.versions.iter().skip(1).filter(|_| !first.is_definite());
-        others.find_map(|text| Some(of(text)).filter(Verdict::is_definite)).unwrap_or(first)
+        if first.is_definite() {
+            return first;
+        }
+        // A name such as "2019 CU12" stays the same through its patches, so it shows a flaw only if the fix renames it.
+        let mut others = self.identity.versions.iter().skip(1).map(|text| of(text));
+        others
+            .find(|verdict| verdict.clears() || verdict.is_definite() && verdict.fixed.is_some())
+            .unwrap_or(first)
+    }
+
+    /// A version without the product's name before it: "SFOS 17.5.9".
+    fn without_name<'t>(&self, text: &'t str) -> &'t str {
+        let is_name = |word: &str| {
+            let mut names = self.identity.matched.iter().chain([&self.identity.name]);
+            word.len() > 2
+                && word.chars().all(char::is_alphabetic)
+                && names.any(|it| key(it).contains(&key(word)))
+        };
+        text.split_once(' ').filter(|(word, _)| is_name(word)).map_or(text, |(_, version)| version)
     }
 
     /// Whether the asset is known to run on none of these platforms. Only operating systems are compared.

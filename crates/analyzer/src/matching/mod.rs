@@ -2,14 +2,17 @@
 
 mod answer;
 mod branches;
+mod document;
 mod exposure;
 mod finding;
 mod installed;
+mod matched;
+mod prose;
 mod ranges;
 mod release;
 mod sources;
 mod verdict;
 
 pub use exposure::{Cited, Exposure, exposures, target};
-pub use finding::{Consensus, Finding, FlawStatus};
+pub use finding::{Finding, FlawStatus};
 pub use verdict::Status;

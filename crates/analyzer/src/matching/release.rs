@@ -80,7 +80,7 @@ fn split(release: &str) -> (&str, Option<&str>) {
 /// Whether a claim names a build of the asset's upstream branch. A release keeps to one.
 pub(super) fn shares_upstream(installed: &Installed<'_>, claim: &Claim) -> bool {
     let parse = |text| Version::parse(text, installed.scheme);
-    let Some(ours) = installed.version().and_then(parse) else { return false };
+    let Some(ours) = installed.parsed() else { return false };
     let mut theirs =
         claim.statements.iter().flat_map(|statement| statement.versions.ends()).filter_map(parse);
     theirs.any(|theirs| theirs.shared(&ours) >= 2)

@@ -1,202 +1,126 @@
 //! Weighs what several sources say about one asset and one flaw.
 
-use super::answer::{Answer, Matched};
+use super::answer::Answer;
+use super::document;
 use super::installed::Installed;
-use super::release::{Fit, shares_upstream};
+use super::matched::Matched;
+use super::release::Fit;
 use super::verdict::{Ground, Verdict};
 use crate::{Exposure, Likeness, Rank, Status, Version};
 
 /// The exposure that the claims about one flaw give. They come in the order of their documents.
 pub(super) fn weigh(installed: &Installed<'_>, claims: &[Matched<'_>]) -> Option<Exposure> {
     let best_fit = claims.iter().filter_map(|matched| matched.fit).max();
-    let mut answers: Vec<Answer<'_>> = Vec::new();
-    let mut disagreement = None;
-    for document in claims.chunk_by(|left, right| left.document == right.document) {
-        let mut own = answers_of(installed, document, best_fit);
-        disagreement = disagreement.or(prefer_ranges(&mut own));
-        answers.append(&mut own);
-    }
-    let decider = decider(&answers)?;
-    let mut verdict = Verdict { fixed: fix(installed, &answers, decider), ..decider.verdict.clone() };
-    let mut deciding = decider;
-    if let Some(why) = objection(installed, &answers, decider, &verdict) {
-        verdict = verdict.doubted(why);
-    } else if let Some(report) = failed_fix(&answers, decider) {
+    let documents = claims.chunk_by(|left, right| left.document == right.document);
+    let answers = documents.flat_map(|claims| document::answers(installed, claims, best_fit)).collect();
+    let sources = Sources { installed, answers };
+
+    let mut decider = sources.decider()?;
+    let mut verdict = decider.verdict.clone();
+    if verdict.ground == Ground::Affected {
+        verdict.fixed = sources.fix();
+        if let Some(why) = sources.objection(decider, &verdict) {
+            verdict = verdict.doubted(why);
+        }
+    } else if let Some(report) = sources.failed_fix().filter(|_| verdict.clears()) {
         verdict = verdict.doubted("a later report says that the fix does not hold");
-        deciding = report;
+        decider = report;
     }
-    let disagreement =
-        disagreement.filter(|(document, _)| *document == deciding.by.document).map(|(_, note)| note);
 
     let status = verdict.status();
-    let dissenters = answers.iter().filter(|it| it.verdict.is_definite() && it.verdict.status() != status);
-    let mut sources: Vec<usize> =
-        answers.iter().flat_map(|it| &it.claims).map(|matched| matched.index).collect();
-    sources.sort_unstable();
+    let mut weighed: Vec<usize> =
+        sources.answers.iter().flat_map(|it| &it.claims).map(|it| it.index).collect();
+    weighed.sort_unstable();
+    let differs = |it: &&Answer<'_>| it.verdict.is_definite() && it.verdict.status() != status;
+    let dissent = sources.answers.iter().filter(differs).map(|answer| answer.by.index);
     Some(Exposure {
         flaw: None,
-        event: deciding.by.claim.event,
+        event: decider.by.claim.event,
         status,
         fixed: verdict.fixed.filter(|_| status != Status::NotAffected),
-        evidence: deciding.evidence(),
-        note: disagreement.or(verdict.note),
-        decided_by: deciding.by.index,
-        sources,
-        dissent: dissenters.filter(|it| it.by.index != deciding.by.index).map(|it| it.by.index).collect(),
+        evidence: decider.evidence(),
+        note: verdict.note,
+        decided_by: decider.by.index,
+        sources: weighed,
+        dissent: dissent.filter(|&index| index != decider.by.index).collect(),
     })
 }
 
-/// One document's answers, from the claims that are nearest to the asset.
-fn answers_of<'a>(
-    installed: &Installed<'_>,
-    claims: &[Matched<'a>],
-    best_fit: Option<Fit>,
-) -> Vec<Answer<'a>> {
-    let mut claims = claims.to_vec();
-    let has_versions = |matched: &Matched<'_>| !matched.claim.statements.is_empty();
-    prefer(&mut claims, |it| it.likeness > Likeness::Related);
-    prefer(&mut claims, |it| it.likeness == Likeness::Exact && has_versions(it));
-    prefer(&mut claims, |it| it.fit.is_none() || it.fit == best_fit);
-    // Of several service packs of one release, the asset's has its upstream version.
-    prefer(&mut claims, |it| {
-        it.fit.is_some_and(|fit| fit > Fit::Other) && shares_upstream(installed, it.claim)
-    });
-    // Versions for other platforms count only where none is given for ours.
-    let is_here = |it: &Matched<'_>| !installed.runs_elsewhere(&it.claim.platforms);
-    let accuses = |it: &Matched<'_>| it.claim.statements.iter().any(|it| it.role == crate::Role::Affected);
-    let rivals: Vec<Rank> = claims
-        .iter()
-        .filter(|it| is_here(it) && (accuses(it) || has_versions(it) && !it.claim.platforms.is_empty()))
-        .map(|it| it.claim.rank)
-        .collect();
-    claims.retain(|it| is_here(it) || !rivals.contains(&it.claim.rank));
+struct Sources<'a> {
+    installed: &'a Installed<'a>,
+    answers: Vec<Answer<'a>>,
+}
 
-    let mut groups: Vec<Vec<Matched<'a>>> = Vec::new();
-    for mut matched in claims {
-        matched.fit = matched.fit.map(|fit| if Some(fit) == best_fit { fit } else { Fit::Other });
-        match groups
-            .iter_mut()
-            .rev()
-            .take(32)
-            .find(|group| group.iter().take(2).all(|it| it.goes_with(&matched)))
-        {
-            Some(group) => group.push(matched),
-            None => groups.push(vec![matched]),
+impl<'a> Sources<'a> {
+    /// The first of the highest sources whose answer passes.
+    fn best(&self, passes: impl Fn(&Answer<'a>) -> bool) -> Option<&Answer<'a>> {
+        let passing = self.answers.iter().rev().filter(|answer| passes(answer));
+        passing.max_by_key(|it| (it.rank(), it.verdict.ground, it.verdict.fixed.is_some()))
+    }
+
+    fn on(&self, ground: Ground) -> Option<&Answer<'a>> {
+        self.best(|answer| answer.verdict.ground == ground)
+    }
+
+    /// `affected` wins, unless a higher source names a fix that the asset has. Then any clearance beats doubt.
+    fn decider(&self) -> Option<&Answer<'a>> {
+        if let Some(accuser) = self.on(Ground::Affected) {
+            let overrules = |it: &Answer<'a>| {
+                it.rank() > accuser.rank() && it.has_fix_against(accuser, self.installed.scheme)
+            };
+            return self.best(overrules).or(Some(accuser));
         }
+        self.on(Ground::Fixed)
+            .or_else(|| self.best(|it| it.verdict.clears() && !self.is_contested(it)))
+            .or_else(|| self.on(Ground::Doubt))
+            .or_else(|| self.on(Ground::Silent))
     }
-    let mut answers: Vec<Answer<'a>> =
-        groups.into_iter().map(|group| Answer::new(installed, group)).collect();
-    if answers
-        .iter()
-        .any(|it| it.by.likeness >= Likeness::Same && it.verdict.is_definite() && it.rank().is_record())
-    {
-        answers.retain(|it| it.by.likeness >= Likeness::Same);
+
+    /// Whether another entry of the same source may mean the version that this one leaves out.
+    fn is_contested(&self, clearer: &Answer<'a>) -> bool {
+        let source = |it: &Answer<'a>| (it.by.document, it.rank(), it.by.fit);
+        let doubts =
+            |it: &&Answer<'a>| it.verdict.ground == Ground::Doubt && it.by.likeness >= Likeness::Same;
+        self.answers.iter().filter(doubts).any(|it| source(it) == source(clearer))
     }
-    answers
-}
 
-/// Keeps only the claims that pass, if any does.
-fn prefer(claims: &mut Vec<Matched<'_>>, passes: impl Fn(&Matched<'_>) -> bool) {
-    if claims.iter().any(&passes) {
-        claims.retain(passes);
-    }
-}
-
-/// A record's ranges are more exact than its own description. Gives its document and a note, if the two disagree.
-fn prefer_ranges(answers: &mut Vec<Answer<'_>>) -> Option<(i64, String)> {
-    let ranged = answers.iter().filter(|it| it.rank().is_record() && it.verdict.is_definite());
-    let status = ranged.map(|it| it.verdict.status()).max()?;
-    let differs =
-        |it: &Answer<'_>| !it.rank().is_record() && it.verdict.is_definite() && it.verdict.status() != status;
-    let note = answers
-        .iter()
-        .find(|it| differs(it))
-        .map(|it| (it.by.document, format!("the description disagrees: {}", it.evidence())));
-    answers.retain(|it| {
-        it.rank().is_record() || it.verdict.status() == Status::Affected && status == Status::Affected
-    });
-    note
-}
-
-/// `affected` wins, unless a higher source names a fix that the asset has.
-fn decider<'a, 'b>(answers: &'a [Answer<'b>]) -> Option<&'a Answer<'b>> {
-    let best = |ground: &dyn Fn(Ground) -> bool| {
-        let having = answers.iter().rev().filter(|it| ground(it.verdict.ground));
-        having.max_by_key(|it| (it.rank(), it.verdict.ground, it.verdict.fixed.is_some()))
-    };
-    let accuser = best(&|ground| ground == Ground::Affected);
-    let fix = best(&|ground| ground == Ground::Fixed)
-        .filter(|it| accuser.is_none_or(|accuser| it.rank() > accuser.rank()));
-    // One of a record's entries does not clear what another of them may mean.
-    let is_contested = |clearer: &Answer<'_>| {
-        let is_peer = |it: &&Answer<'_>| {
-            (it.by.document, it.rank(), it.by.fit) == (clearer.by.document, clearer.rank(), clearer.by.fit)
+    /// Why an `affected` cannot stand, if it cannot.
+    fn objection(&self, accuser: &Answer<'a>, verdict: &Verdict) -> Option<&'static str> {
+        let differs = |it: &Answer<'a>| {
+            let is_other = it.by.claim.product.release != accuser.by.claim.product.release;
+            is_other && it.by.fit == accuser.by.fit && it.verdict.ground != Ground::Affected
         };
-        answers
-            .iter()
-            .filter(is_peer)
-            .any(|it| it.verdict.ground == Ground::Doubt && it.by.likeness >= Likeness::Same)
-    };
-    let mut outside = answers.iter().filter(|it| it.verdict.ground == Ground::Outside).take(32);
-    let outside =
-        || outside.by_ref().filter(|it| !is_contested(it)).min_by_key(|it| std::cmp::Reverse(it.rank()));
-    fix.or(accuser)
-        .or_else(outside)
-        .or_else(|| best(&|ground| ground == Ground::Doubt))
-        .or_else(|| best(&|ground| ground == Ground::Silent))
-}
-
-/// Why an `affected` cannot stand, if it cannot.
-fn objection(
-    installed: &Installed<'_>,
-    answers: &[Answer<'_>],
-    decider: &Answer<'_>,
-    verdict: &Verdict,
-) -> Option<&'static str> {
-    if verdict.ground != Ground::Affected {
-        return None;
+        if matches!(accuser.by.fit, Some(Fit::Possible | Fit::Alike)) && self.answers.iter().any(differs) {
+            return Some("it depends on the distribution's release");
+        }
+        let fix = verdict.fixed.as_deref()?;
+        let has_hotpatch = self.answers.iter().any(|it| it.has_hotpatch_for(self.installed, fix));
+        has_hotpatch.then_some("this build has the fix only if it is the month's hotpatch")
     }
-    let is_rival = |it: &Answer<'_>| {
-        it.by.fit == decider.by.fit && it.by.claim.product.release != decider.by.claim.product.release
-    };
-    let is_unsure = matches!(decider.by.fit, Some(Fit::Possible | Fit::Alike));
-    if is_unsure && answers.iter().any(|it| is_rival(it) && it.verdict.ground != Ground::Affected) {
-        return Some("it depends on the distribution's release");
-    }
-    let has_hotpatch = |fix: &String| answers.iter().any(|it| it.has_hotpatch_for(installed, fix));
-    verdict
-        .fixed
-        .as_ref()
-        .is_some_and(has_hotpatch)
-        .then_some("this build has the fix only if it is the month's hotpatch")
-}
 
-/// A report, later than every source that clears the asset, that the fix does not hold.
-fn failed_fix<'a, 'b>(answers: &'a [Answer<'b>], decider: &Answer<'_>) -> Option<&'a Answer<'b>> {
-    let cleared = answers.iter().filter(|it| it.verdict.clears()).filter_map(|it| it.by.published).max();
-    let is_report = |it: &&Answer<'_>| {
-        let is_later = it.by.published.zip(cleared).is_none_or(|(reported, cleared)| reported >= cleared);
-        it.claims.iter().any(|matched| matched.claim.fix_failed)
-            && !it.verdict.clears()
-            && it.rank() > Rank::Post
-            && is_later
-    };
-    answers.iter().find(is_report).filter(|_| decider.verdict.clears())
-}
-
-/// The fix that the best source gives, on the asset's own branch if any source has one there.
-fn fix(installed: &Installed<'_>, answers: &[Answer<'_>], decider: &Answer<'_>) -> Option<String> {
-    let parse = |text: &str| Version::parse(text, installed.scheme);
-    let accusers =
-        answers.iter().filter(|it| it.verdict.ground == Ground::Affected && it.verdict.fixed.is_some());
-    if decider.verdict.ground != Ground::Affected || accusers.clone().count() == 0 {
-        return decider.verdict.fixed.clone();
+    /// A report, no earlier than any source that clears the asset, that the fix does not hold.
+    fn failed_fix(&self) -> Option<&Answer<'a>> {
+        let cleared =
+            self.answers.iter().filter(|it| it.verdict.clears()).filter_map(|it| it.by.published).max();
+        self.best(|it| {
+            let is_later = it.by.published.zip(cleared).is_none_or(|(reported, cleared)| reported >= cleared);
+            let says_so = it.claims.iter().any(|matched| matched.claim.fix_failed);
+            says_so && is_later && !it.verdict.clears() && it.rank() > Rank::Post
+        })
     }
-    let ours = installed.version().and_then(parse);
-    let best = accusers.max_by_key(|it| {
-        let fix = it.verdict.fixed.as_deref().and_then(parse);
-        let is_own = ours.as_ref().zip(fix.as_ref()).is_some_and(|(ours, fix)| ours.is_on_branch_of(fix));
-        (it.rank().is_record(), is_own, it.rank(), fix)
-    });
-    best.and_then(|it| it.verdict.fixed.clone())
+
+    /// The fix that the best source gives, on the asset's own branch if any record has one there.
+    fn fix(&self) -> Option<String> {
+        let parse = |text| Version::parse(text, self.installed.scheme);
+        let ours = self.installed.parsed();
+        let accusers = self.answers.iter().filter(|it| it.verdict.ground == Ground::Affected);
+        let fixes = accusers.filter_map(|it| Some((it.rank(), it.verdict.fixed.as_deref()?)));
+        let best = fixes.max_by_key(|&(rank, fix)| {
+            let fix = parse(fix);
+            let is_own = ours.as_ref().zip(fix.as_ref()).is_some_and(|(ours, fix)| ours.is_on_branch_of(fix));
+            (rank.is_record(), is_own, rank, fix)
+        });
+        // An epoch of zero is one that package managers do not show.
+        best.map(|(_, fix)| fix.strip_prefix("0:").unwrap_or(fix).to_owned())
+    }
 }

@@ -45,6 +45,8 @@ pub(super) enum Ground {
     Doubt,
     /// The version lies outside what it calls affected.
     Outside,
+    /// The version is later than the last that it calls affected.
+    Past,
     /// The version has the fix that it names, or it says that the version is not affected.
     Fixed,
     Affected,
@@ -81,7 +83,7 @@ impl Verdict {
     pub fn status(&self) -> Status {
         match self.ground {
             Ground::Silent | Ground::Doubt => Status::Unknown,
-            Ground::Outside | Ground::Fixed => Status::NotAffected,
+            Ground::Outside | Ground::Past | Ground::Fixed => Status::NotAffected,
             Ground::Affected => Status::Affected,
         }
     }

@@ -107,18 +107,3 @@ fn as_own(mut claim: Claim, own: &[String], listed: &[Claim]) -> Option<Claim> {
     }
     Some(claim)
 }
-
-/// What the desk's intake still takes from a record.
-#[doc(hidden)]
-#[derive(Debug)]
-pub struct Advisory {
-    /// Its own CVE ids.
-    pub cves: Vec<String>,
-}
-
-impl Advisory {
-    /// Reads a record.
-    pub fn from_value(record: &Value) -> Option<Self> {
-        read_record(record).map(|reading| Self { cves: reading.cves() })
-    }
-}

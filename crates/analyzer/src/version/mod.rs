@@ -99,7 +99,12 @@ impl Version {
             (Line::Any, _) | (_, Line::Any) => true,
             (ours, theirs) => ours == theirs,
         };
-        let shares_prefix = self.prefix == other.prefix || matches!(self.scheme, Scheme::Maven | Scheme::Rpm);
+        // "ID18.5" is 18.5, but "B04" is not 4.
+        let is_dotted = |version: &Self| version.number(1).is_some();
+        let is_label =
+            (self.prefix.is_empty() || other.prefix.is_empty()) && is_dotted(self) && is_dotted(other);
+        let shares_prefix =
+            self.prefix == other.prefix || is_label || matches!(self.scheme, Scheme::Maven | Scheme::Rpm);
         if self.scheme != other.scheme || !shares_prefix || !shares_line {
             return None;
         }
@@ -146,6 +151,16 @@ impl Version {
         self.extends(other) && matches!(self.parts[other.depth()..], [Part::Number(0), Part::Before(..), ..])
     }
 
+    /// Whether its maker numbers the two on lines that are patched apart.
+    pub(crate) fn is_on_other_line(&self, other: &Self) -> bool {
+        matches!((&self.line, &other.line), (Line::Named(..), Line::Named(..))) && self.line != other.line
+    }
+
+    /// Whether this is known to be later than `other`.
+    pub(crate) fn is_above(&self, other: &Self) -> bool {
+        self.compare(other) == Some(Ordering::Greater)
+    }
+
     /// Whether [`compare`](Self::compare) has an answer.
     pub(crate) fn is_comparable(&self, other: &Self) -> bool {
         self.compare(other).is_some()
@@ -166,6 +181,11 @@ impl Version {
         self.parts.iter().zip(&other.parts).take_while(|(ours, theirs)| ours == theirs).count()
     }
 
+    /// How many parts of the branch that ends with `limit` this has. The last part tells releases apart.
+    pub(crate) fn nearness(&self, limit: &Self) -> usize {
+        self.shared(limit).min(limit.depth().max(2) - usize::from(!limit.wildcard))
+    }
+
     /// Whether this is `other` with more written after it, as 2.14.1 and 2.14-rc1 are to 2.14.
     pub(crate) fn extends(&self, other: &Self) -> bool {
         self.depth() > other.depth() && self.shared(other) == other.depth()
@@ -178,7 +198,8 @@ impl Version {
             Part::After(word) => word == "build",
             _ => false,
         };
-        self.scheme.is_general() && self.extends(other) && is_build(&self.parts[other.depth()])
+        let mut rest = self.parts.iter().skip(other.depth()).skip_while(|part| **part == Part::ZERO);
+        self.scheme.is_general() && self.extends(other) && rest.next().is_some_and(is_build)
     }
 
     /// Whether this is the release `other` with a numbered update, as 9.1R14 is to 9.1.

@@ -70,7 +70,7 @@ pub(super) fn is_dashed_range(text: &str, has_long_dash: bool) -> bool {
     let Some((first, last)) = text.split_once('-') else { return false };
     let numbers = |end: &str| end.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u64>>>();
     numbers(first).zip(numbers(last)).is_some_and(|(first, last)| {
-        let is_deep = first.len() >= 3 || first.len() == 2 && has_long_dash;
-        is_deep && first.len() == last.len() && first < last && last[0] - first[0] <= 1
+        let is_deep = first.len().min(last.len()) >= 2 && (has_long_dash || first.len().max(last.len()) >= 3);
+        is_deep && first < last && last[0] - first[0] <= 1
     })
 }

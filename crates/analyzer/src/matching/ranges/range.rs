@@ -60,66 +60,85 @@ impl Range {
         self.high.as_ref()?.version.as_ref()
     }
 
-    /// Whether it names one release, as a single version or as a range from that version to itself.
-    pub fn is_listed(&self) -> bool {
-        self.is_single
-            || self.floor().is_some()
-                && self.floor() == self.ceiling()
-                && !self.ends_in_branch()
-                && !self.excludes_ceiling()
+    pub fn includes_floor(&self) -> bool {
+        self.low.as_ref().is_some_and(|low| low.included)
     }
 
     pub fn excludes_ceiling(&self) -> bool {
         self.high.as_ref().is_some_and(|high| !high.included)
     }
 
+    pub fn starts_below(&self, version: &Version) -> bool {
+        self.floor().is_none_or(|floor| floor < version)
+    }
+
+    /// Whether it names one release, as a single version or as a range from that version to itself.
+    pub fn is_listed(&self) -> bool {
+        let is_point = self.floor().is_some() && self.floor() == self.ceiling();
+        self.is_single || is_point && !self.ends_in_branch() && !self.excludes_ceiling()
+    }
+
     /// Whether its ceiling stands for a whole branch: "through 7.x", or "4.32.0 through 4.32".
     pub fn ends_in_branch(&self) -> bool {
         let Some(ceiling) = self.ceiling() else { return false };
-        ceiling.is_branch()
-            || !self.excludes_ceiling() && self.floor().is_some_and(|floor| floor.extends(ceiling))
+        let is_coarser = self.floor().is_some_and(|floor| floor.extends(ceiling));
+        ceiling.is_branch() || is_coarser && !self.excludes_ceiling()
+    }
+
+    /// Whether it does not say at which release it ends.
+    pub fn is_open(&self) -> bool {
+        self.high.is_none() || self.is_single || self.ends_in_branch()
+    }
+
+    /// Whether two affected ranges start alike, and so differ only in the branch that their ceilings are on.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        other.role == self.role && !other.is_listed() && other.floor() == self.floor()
+    }
+
+    fn is_inverted(&self) -> bool {
+        let ends = self.floor().zip(self.ceiling());
+        ends.is_some_and(|(floor, ceiling)| floor.is_above(ceiling) && !floor.extends(ceiling))
     }
 
     pub fn place(&self, version: &Version, scheme: Scheme) -> Place {
-        let is_branch =
-            self.ends_in_branch() || scheme.rules().listed == Listed::Branch && !self.excludes_ceiling();
-        let from_low =
-            self.low.as_ref().map(|low| Some(low.order(version, false)?.then(low.tie(Ordering::Greater))));
-        let from_high = self
-            .high
-            .as_ref()
-            .map(|high| Some(high.order(version, is_branch)?.then(high.tie(Ordering::Less))));
-        let (is_reached, is_passed) = (
-            from_low.map_or(Some(true), |it| it.map(Ordering::is_gt)),
-            from_high.map_or(Some(false), |it| it.map(Ordering::is_gt)),
-        );
-        let is_inverted = self.floor().zip(self.ceiling()).is_some_and(|(floor, ceiling)| {
-            floor.compare(ceiling) == Some(Ordering::Greater) && !floor.extends(ceiling)
+        let lists_branches = scheme.rules().listed == Listed::Branch && !self.excludes_ceiling();
+        // `None` where the version cannot be compared with that end.
+        let is_reached = self.low.as_ref().map_or(Some(true), |low| {
+            low.order(version, false).map(|order| order.is_gt() || order.is_eq() && low.included)
+        });
+        let is_passed = self.high.as_ref().map_or(Some(false), |high| {
+            let order = high.order(version, lists_branches || self.ends_in_branch());
+            order.map(|order| order.is_gt() || order.is_eq() && !high.included)
         });
         let is_near_ceiling = self.ceiling().is_some_and(|ceiling| version.shared(ceiling) > 0);
-        // A package manager's versions are exact.
-        let is_blurred = |coarse: Option<&Version>, fine: Option<&Version>| {
-            scheme.is_general() && fine.zip(coarse).is_some_and(|(fine, coarse)| fine.extends(coarse))
-        };
+        // A package manager's versions are exact, whereas "2.14" elsewhere may mean any 2.14.x.
+        let is_finer =
+            |end: Option<&Version>| scheme.is_general() && end.is_some_and(|it| it.extends(version));
+        let is_coarser =
+            |end: Option<&Version>| scheme.is_general() && end.is_some_and(|it| version.extends(it));
         match (is_reached, is_passed) {
             // One of the ends is a slip, so only a version on the ceiling's branch can be placed.
-            (Some(true), Some(true)) if is_inverted => Place::Apart,
-            (Some(false), Some(false)) if is_inverted && is_near_ceiling => Place::Inside,
+            (Some(true), Some(true)) if self.is_inverted() => Place::Apart,
+            (Some(false), Some(false)) if is_near_ceiling && self.is_inverted() => Place::Inside,
             (_, Some(true)) if self.excludes_ceiling() || self.is_listed() => Place::Past,
-            (_, Some(true)) if is_blurred(self.ceiling(), Some(version)) => Place::Blurred,
+            (_, Some(true)) if is_coarser(self.ceiling()) => Place::Blurred,
             (_, Some(true)) => Place::Past,
             (Some(false), _) if self.is_listed() && version.depth() > 2 => Place::Below,
-            (Some(false), _) if is_blurred(Some(version), self.floor()) => Place::Blurred,
-            (Some(false), _) if version.depth() > 3 && is_blurred(self.floor(), Some(version)) => {
-                Place::Blurred
-            }
+            // Either the version on file is coarse, or it is a pre-release of the floor.
+            (Some(false), _) if is_finer(self.floor()) || is_coarser(self.floor()) => Place::Blurred,
             (Some(false), _) => Place::Below,
             (Some(true), Some(false)) => Place::Inside,
             // The floor may be a release's name, as in "2019 (14.0)".
             (None, Some(false)) if is_near_ceiling => Place::Inside,
-            _ if is_blurred(Some(version), self.ceiling()) => Place::Blurred,
+            _ if is_finer(self.ceiling()) => Place::Blurred,
             _ => Place::Apart,
         }
+    }
+}
+
+impl Place {
+    pub fn is_known(self) -> bool {
+        !matches!(self, Self::Blurred | Self::Apart)
     }
 }
 
@@ -134,11 +153,6 @@ impl End {
         let is_coarse =
             version.is_branch() && end.extends(version) && end != version || end.is_build_of(version);
         version.compare(end).filter(|_| !is_coarse)
-    }
-
-    /// On which side the end itself lies. `inward` points into the range.
-    fn tie(&self, inward: Ordering) -> Ordering {
-        if self.included { inward } else { inward.reverse() }
     }
 }
 

@@ -34,13 +34,13 @@ pub(super) fn statements(field: &str, role: Role) -> Vec<Statement> {
         return statements;
     }
     let found = match is_version(bare) && !lower.contains(" all") {
-        true => vec![Versions::One(bare.to_owned())],
-        false => in_words(bare),
+        true => vec![Versions::One(without_remark(bare).to_owned())],
+        false => in_words(&bare.replace("Ver.", ""), role),
     };
     if found.is_empty() { whole() } else { found.into_iter().map(|it| Statement::new(it, role)).collect() }
 }
 
-fn in_words(field: &str) -> Vec<Versions> {
+fn in_words(field: &str, role: Role) -> Vec<Versions> {
     let lower = field.to_lowercase();
     if let Some(branch) = lower.strip_suffix(" all versions").or(lower.strip_suffix(" all")).and_then(version)
     {
@@ -53,11 +53,30 @@ fn in_words(field: &str) -> Vec<Versions> {
             Some(Bound::new(last.trim(), true)),
         )];
     }
-    let found = prose::versions(field);
-    match version(field).filter(|_| found.len() <= 1 && found.iter().all(Versions::is_single)) {
+    let mut found = prose::versions(field);
+    if !found.iter().all(Versions::is_single) {
+        return found;
+    }
+    if has_range_word(field) {
+        // A name may stand between the range word and the version: "before Fabric OS v9.1.1".
+        let is_name = |word: &&str| {
+            word.starts_with(char::is_uppercase) && !word.contains(|c: char| c.is_ascii_digit())
+        };
+        let words = field.split(' ').filter(|word| !is_name(word) || has_range_word(word));
+        found = prose::versions(&words.collect::<Vec<_>>().join(" "));
+        return if found.iter().all(Versions::is_single) { Vec::new() } else { found };
+    }
+    match version(field).filter(|_| found.len() <= 1) {
         Some(version) => vec![Versions::One(version.to_owned())],
+        // In "SMR Jul-2024 Release in Android 14", the 14 is no fix.
+        None if role != Role::Affected && field.split(' ').count() > 2 * found.len() + 1 => Vec::new(),
         None => found,
     }
+}
+
+fn has_range_word(text: &str) -> bool {
+    const WORDS: &str = "before prior earlier through thru to until below under than from since after fixed";
+    text.split(' ').any(|word| WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word)))
 }
 
 fn is_dotted(text: &str) -> bool {
@@ -73,19 +92,29 @@ fn is_version(text: &str) -> bool {
     Version::parse(text, Scheme::Generic).is_some()
 }
 
-/// The version in a field, without a product's name before it: "RS 25.3.1", "Android-13".
+/// The version in a field, without a product's name before it or a remark after it: "RS 25.3.1 (LTS)".
 pub(super) fn version(field: &str) -> Option<&str> {
-    const RANGE_WORDS: &str = "before prior through thru to until below under than from since after fixed";
-    let field = field.trim_matches([' ', '\t', '/']);
-    let starts = field.match_indices([' ', '-', '/']).map(|(at, _)| at + 1);
-    let start = std::iter::once(0).chain(starts).take(8).find(|&start| {
+    let field = without_remark(field.trim_matches([' ', '\t', '/']));
+    let has_digit = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+    let breaks =
+        field.match_indices([' ', '-', '/']).filter(|&(at, mark)| mark != "-" || !has_digit(&field[..at]));
+    let mut starts = std::iter::once(0).chain(breaks.map(|(at, _)| at + 1)).take(8);
+    let start = starts.find(|&start| {
         field[start..].trim_start_matches(['v', 'V', 'R', 'r']).starts_with(|c: char| c.is_ascii_digit())
     });
     let (name, version) = field.split_at(start.unwrap_or(0));
-    let is_range = name.split(' ').any(|word| RANGE_WORDS.split(' ').any(|it| it.eq_ignore_ascii_case(word)));
     // "Vancouver Patch 9" is not version 9.
     let is_count = !version.contains('.') && name.trim_end().contains(' ');
-    (!is_range && !is_count && is_version(version)).then_some(version)
+    (!has_range_word(name) && !is_count && is_version(version)).then_some(version)
+}
+
+/// Of "7.2.48 (LTS)" the first part is the version, and of "2024 Q1 (10.0.24)" the second.
+fn without_remark(field: &str) -> &str {
+    match field.strip_suffix(')').and_then(|rest| rest.split_once(" (")) {
+        Some((first, second)) if !first.contains('.') && is_dotted(second) => second.trim(),
+        Some((first, second)) if !second.trim().bytes().all(|byte| byte.is_ascii_digit()) => first,
+        _ => field,
+    }
 }
 
 /// Reads ">= 1.0, < 1.5", "0 < 9.8" or "Widget >=1.0|<1.5|!=1.2". `None` if anything else is there.

@@ -44,8 +44,14 @@ pub(super) fn read_configurations(configurations: &Value, rank: Rank) -> Vec<Cla
         // A list of single versions is what was tested, so only ranges clear what they leave out.
         let is_range = |it: &Statement| matches!(&it.versions, Versions::Between(low, high) if low != high);
         claim.otherwise = claim.statements.iter().any(is_range).then_some(Role::Unaffected);
+        claim.statements.iter_mut().for_each(mark_unbounded);
     }
     claims
+}
+
+/// Those who add CPE names to a record write "every version" also where they know of none.
+pub(super) fn mark_unbounded(statement: &mut Statement) {
+    statement.tentative = statement.versions == Versions::ALL && statement.role == Role::Affected;
 }
 
 fn read_configuration(configuration: &Value, rank: Rank, claims: &mut Claims) {

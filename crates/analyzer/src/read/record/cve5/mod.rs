@@ -63,6 +63,9 @@ pub(super) fn read_products(products: &Value, rank: Rank, claims: &mut Claims) {
         for (product, items) in split(&heading.product, items) {
             let mut statements = versions::read(&items);
             let otherwise = settle_default(default, &items, &mut statements);
+            if heading.rank == Rank::ThirdParty {
+                statements.iter_mut().for_each(nvd::mark_unbounded);
+            }
             claims.add(Claim { product, statements, otherwise, ..heading.clone() });
         }
     }
@@ -161,8 +164,13 @@ fn settle_default(default: Option<Role>, items: &[&Value], statements: &mut [Sta
         Some(Role::Affected) if only(Role::Affected) => None,
         // Others list only the fixes.
         Some(Role::Affected) => {
-            let singles = statements.iter_mut().filter(|statement| statement.versions.is_single());
-            singles.filter(|it| it.role == Role::Unaffected).for_each(|it| it.role = Role::Fixed);
+            for statement in statements.iter_mut().filter(|statement| statement.role == Role::Unaffected) {
+                let is_point =
+                    matches!(&statement.versions, Versions::Between(Some(low), Some(high)) if low == high);
+                if statement.versions.is_single() || is_point {
+                    statement.role = Role::Fixed;
+                }
+            }
             default
         }
         None if only(Role::Unaffected) && statements.iter().all(has_floor) => Some(Role::Affected),

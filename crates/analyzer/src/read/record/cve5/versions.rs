@@ -60,39 +60,66 @@ fn read_item(item: &Value) -> Vec<Statement> {
         let field = first.as_deref().map(|first| named(first).map_or(first, |(_, version)| version));
         return field.map_or_else(Vec::new, |field| field::statements(field, role));
     };
-    let last = text(last);
-    // Some assigners repeat the ceiling as the floor, meaning "everything up to it".
-    let first = first.filter(|first| Some(first) != last.as_ref() || included && role != Role::Affected);
-    let first = first.filter(|first| !matches!(first.as_str(), "0" | "*"));
-    if first.is_none() && last.is_none() {
-        return Vec::new();
-    }
-    let low = first.map(|first| Bound::new(floor(&first), true));
-
+    let Some((floor, last)) = ends(first, text(last), included, role) else { return Vec::new() };
+    let low = floor.map(|floor| Bound { version: floor, included: true });
     let mut changes: Vec<(String, Role)> = list(&item["changes"])
         .iter()
         .filter_map(|change| Some((end(&text(&change["at"])?).to_owned(), self::role(&change["status"]))))
         .collect();
-    // A ceiling such as `log4j-core*` is none.
-    let last = last.filter(|last| {
-        !last.strip_suffix('*').is_some_and(|name| field::version(name.trim_end_matches('.')).is_none())
-    });
+
     let mut ceilings: Vec<&str> = last.iter().flat_map(|last| last.split(',')).map(end).collect();
     if let Some(worded) = last.as_deref().filter(|_| ceilings.iter().any(|end| parse(end).is_none())) {
         // "9.18.0 and below"
         let statements = field::statements(worded, role);
-        if !statements.is_empty() && statements.iter().all(|statement| !statement.versions.is_single()) {
+        let has_ceiling = |it: &Statement| matches!(it.versions, Versions::Between(_, Some(_)));
+        if !statements.is_empty() && statements.iter().all(has_ceiling) {
             return statements;
         }
         ceilings = vec![worded];
     }
-    // A list of ceilings gives the fix on each of several lines.
+    // A list of ceilings gives one for each of several lines.
     ceilings.sort_by_cached_key(|end| parse(end));
     let high = ceilings.pop().map(|end| Bound::new(end, included || end.ends_with('*')));
-    if role == Role::Affected && !included {
-        changes.extend(ceilings.into_iter().map(|end| (end.to_owned(), Role::Unaffected)));
+    let mut statements = Vec::new();
+    for end in ceilings {
+        match included {
+            true => statements
+                .push(Statement::new(Versions::Between(low.clone(), Some(Bound::new(end, true))), role)),
+            false => changes.extend((role == Role::Affected).then(|| (end.to_owned(), Role::Unaffected))),
+        }
     }
-    segments(low, high, role, changes)
+    statements.extend(segments(low, high, role, changes));
+    statements
+}
+
+/// A range's floor and ceiling, from what assigners put in their place. `None` if neither is given.
+fn ends(
+    first: Option<String>,
+    last: Option<String>,
+    included: bool,
+    role: Role,
+) -> Option<(Option<String>, Option<String>)> {
+    let (first, last) = match (first, last) {
+        (None, None) => return None,
+        // Some repeat the ceiling as the floor, or give only a sign for it, meaning "everything up to it".
+        (Some(first), Some(last)) if first == last && (!included || role == Role::Affected) => {
+            (None, Some(last))
+        }
+        (Some(first), Some(last)) if matches!(last.as_str(), "<" | "<=") => (None, Some(first)),
+        // FreeBSD gives only the patch level: from 14.1-RELEASE to p6.
+        (Some(first), Some(last)) if last.strip_prefix('p').is_some_and(|it| it.parse::<u32>().is_ok()) => {
+            let last = format!("{first}-{last}");
+            (Some(first), Some(last))
+        }
+        ends => ends,
+    };
+    let is_floor = |first: &String| first != "0" && first.contains(|c: char| c.is_ascii_digit());
+    // A ceiling such as `log4j-core*` is none.
+    let is_open = |last: &String| {
+        last.strip_suffix('*').is_some_and(|it| field::version(it.trim_end_matches('.')).is_none())
+    };
+    let floor = first.filter(is_floor).map(|first| floor(&first).to_owned());
+    (floor.is_some() || last.is_some()).then(|| (floor, last.filter(|last| !is_open(last))))
 }
 
 fn parse(text: &str) -> Option<Version> {
