@@ -25,7 +25,9 @@ def records(week: Path, cves: set[str]) -> list[Row]:
     for path in sorted([*week.glob("days/*/nvd.json.zst"), *week.glob("days/*/cve5.json.zst")]):
         text = subprocess.run(["zstd", "-dc", path], check=True, capture_output=True, text=True).stdout
         content = json.loads(text)
-        found += [item["cve"] for item in content["vulnerabilities"]] if isinstance(content, dict) else content
+        found += (
+            [item["cve"] for item in content["vulnerabilities"]] if isinstance(content, dict) else content
+        )
     return [record for record in found if (record.get("id") or record["cveMetadata"]["cveId"]) in cves]
 
 
@@ -35,7 +37,9 @@ def scan(binary: Path, documents: list[Row], cases: list[Row]) -> dict[tuple[str
         feed, inventory = Path(folder, "records.jsonl"), Path(folder, "inventory.csv")
         feed.write_text("".join(json.dumps(document) + "\n" for document in documents))
         with inventory.open("w", newline="") as file:
-            writer = csv.DictWriter(file, ["vendor", "product", "version", "purl", "owner"], extrasaction="ignore")
+            writer = csv.DictWriter(
+                file, ["vendor", "product", "version", "purl", "owner"], extrasaction="ignore"
+            )
             writer.writeheader()
             writer.writerows({**case, "owner": number} for number, case in enumerate(cases))
         output = subprocess.run([binary, "scan", feed, "--inventory", inventory], capture_output=True).stdout
@@ -63,9 +67,17 @@ def main() -> None:
         answer = min((finding["status"] for finding in own), key=ANSWERS.index, default="not listed")
         counts[case["expect"]][answer] += 1
         if args.misses and answer not in RIGHT[case["expect"]]:
-            print(*case.values(), answer, [(finding["evidence"], finding.get("note")) for finding in own], sep=" | ")
+            print(
+                *case.values(),
+                answer,
+                [(finding["evidence"], finding.get("note")) for finding in own],
+                sep=" | ",
+            )
     for title, count in zip(("vulnerable", "fixed", "near misses"), counts.values()):
-        print(f"{title} ({count.total()}):", ", ".join(f"{it} {count[it] / count.total():.1%}" for it in ANSWERS))
+        print(
+            f"{title} ({count.total()}):",
+            ", ".join(f"{it} {count[it] / count.total():.1%}" for it in ANSWERS),
+        )
 
 
 if __name__ == "__main__":
