@@ -21,7 +21,7 @@ RIGHT = {"affected": ["affected"], "not_affected": ["not_affected"], "none": ["n
 
 
 def records(week: Path, cves: set[str]) -> list[Row]:
-    found = []
+    found: list[Row] = []
     for path in sorted([*week.glob("days/*/nvd.json.zst"), *week.glob("days/*/cve5.json.zst")]):
         text = subprocess.run(["zstd", "-dc", path], check=True, capture_output=True, text=True).stdout
         content = json.loads(text)
@@ -59,7 +59,7 @@ def main() -> None:
     args = parser.parse_args()
     with args.cases.open(newline="") as file:
         cases = list(csv.DictReader(file))
-    findings = scan(args.binary, records(args.week, {case["cve"] for case in cases}), cases)
+    findings = scan(args.binary.resolve(), records(args.week, {case["cve"] for case in cases}), cases)
 
     counts: dict[str, Counter[str]] = {expect: Counter() for expect in RIGHT}
     for number, case in enumerate(cases):
@@ -73,7 +73,7 @@ def main() -> None:
                 [(finding["evidence"], finding.get("note")) for finding in own],
                 sep=" | ",
             )
-    for title, count in zip(("vulnerable", "fixed", "near misses"), counts.values()):
+    for title, count in zip(("vulnerable", "fixed", "near misses"), counts.values(), strict=True):
         print(
             f"{title} ({count.total()}):",
             ", ".join(f"{it} {count[it] / count.total():.1%}" for it in ANSWERS),

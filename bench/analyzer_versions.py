@@ -72,7 +72,7 @@ def main() -> None:
             line.split(" ")
             for line in (args.versions / f"{kind}.txt").read_text().splitlines()[:: args.every]
         ]
-        found = statuses(args.binary, kind, pairs)
+        found = statuses(args.binary.resolve(), kind, pairs)
         for number, pair in enumerate(pairs):
             status, right = found.get(number, "unknown"), "affected" if pair[1] == "<" else "not_affected"
             outcome = "right" if status == right else "unknown" if status == "unknown" else "wrong"

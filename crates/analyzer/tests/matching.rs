@@ -173,6 +173,15 @@ fn a_description_counts_where_the_ranges_have_lost_a_branch() {
 }
 
 #[test]
+fn a_description_may_exempt_a_product_that_runs_the_affected_system() {
+    let record = cve5(CVE, json!({"affected": [entry("Palo Alto Networks", "PAN-OS", "11.2.0 < 11.2.12")]}));
+    let text = "A vulnerability in PAN-OS lets an attacker bypass authentication. Panorama is not impacted.";
+    let readings = [read(&Source { record: Some(&record), ..Source::new(text) })];
+    let of = |product| answer(&asset("Palo Alto Networks", product, "11.2.4"), &readings);
+    assert_eq!(["Panorama M-300", "PA-3220"].map(of), ["clear", "affected:11.2.12"]);
+}
+
+#[test]
 fn the_target_clears_every_flaw_and_those_of_the_branch_that_it_moves_to() {
     let readings = [
         by_maker("CVE-2030-0001", "7.0.0 < 7.0.5; 7.2.0 < 7.2.2"),

@@ -4,7 +4,7 @@ use super::answer::Answer;
 use super::installed::Installed;
 use super::matched::Matched;
 use super::release::{Fit, shares_upstream};
-use super::verdict::Ground;
+use super::verdict::{Ground, Verdict};
 use crate::identify::names::spelling::key;
 use crate::{Likeness, Rank, Role, Status};
 
@@ -28,6 +28,11 @@ pub(super) fn answers<'a>(
     }
     let mut answers: Vec<Answer<'a>> =
         groups.into_iter().map(|group| Answer::new(installed, group)).collect();
+    if let Some(at) = exemption(installed, &answers) {
+        let mut denial = answers.swap_remove(at);
+        denial.verdict = Verdict::new(Ground::Fixed, denial.denial());
+        return vec![denial];
+    }
     let is_sure = |it: &Answer<'_>| it.by.likeness >= Likeness::Same;
     if answers.iter().any(|it| is_sure(it) && is_ranged(it)) {
         answers.retain(is_sure);
@@ -38,6 +43,18 @@ pub(super) fn answers<'a>(
 
 fn is_ranged(answer: &Answer<'_>) -> bool {
     answer.rank().is_record() && answer.verdict.is_definite()
+}
+
+/// A description's "Panorama is not impacted", where the record's ranges are for the system that it runs.
+fn exemption(installed: &Installed<'_>, answers: &[Answer<'_>]) -> Option<usize> {
+    let is_denial =
+        |it: &Answer<'_>| it.rank() == Rank::Prose && it.denial().is_some() && it.by.claim.doubt.is_none();
+    let at = answers.iter().position(is_denial).filter(|_| answers.iter().any(is_ranged))?;
+    let name = key(&installed.identity.name);
+    let bears_name =
+        |it: &&Answer<'_>| it.by.claim.product.names.iter().any(|theirs| name.contains(&key(theirs)));
+    let is_alone = answers.iter().filter(bears_name).count() == 1;
+    (is_alone && bears_name(&&answers[at]) && answers[at].by.claim.platforms.is_empty()).then_some(at)
 }
 
 fn nearest<'a>(installed: &Installed<'_>, claims: &[Matched<'a>], best_fit: Option<Fit>) -> Vec<Matched<'a>> {
@@ -75,15 +92,6 @@ fn weigh_description(installed: &Installed<'_>, answers: &mut Vec<Answer<'_>>) {
     };
     let (described, mut ranged): (Vec<Answer<'_>>, Vec<_>) =
         answers.drain(..).partition(|it| !it.rank().is_record());
-    // "Panorama is not impacted", beside ranges for the system that it runs.
-    let name = key(&installed.identity.name);
-    let bears_name =
-        |it: &Answer<'_>| it.by.claim.product.names.iter().any(|theirs| name.contains(&key(theirs)));
-    let is_exempt = |it: &Answer<'_>| it.denial().is_some() && it.verdict.clears() && bears_name(it);
-    if described.iter().any(is_exempt) && described.len() == 1 && !ranged.iter().any(bears_name) {
-        *answers = described;
-        return;
-    }
     for answer in described.into_iter().filter(|it| it.verdict.is_definite()) {
         // Ranges that lost a branch or a digit end before the versions that the description names.
         let holds_against = |it: &Answer<'_>| {
