@@ -262,6 +262,7 @@ fn each_distribution_release_has_its_own_fix() {
     ]);
     let alma = by_distribution(&[("AlmaLinux:9", "9.16.23-14.el9_3")]);
     let alpine = by_distribution(&[("Alpine:v3.18", "3.1.4-r1"), ("Alpine:v3.19", "3.1.6_p1-r0")]);
+    let browser = by_distribution(&[("Debian:12", "128.3.0esr-1~deb12u1")]);
     let kernel = by_distribution(&[("Ubuntu:22.04:LTS", "5.15.0-94.104")]);
     let rows = [
         ("deb/ubuntu", "1:3.0.2-0ubuntu1.10", "jammy", &ubuntu, "affected:1:3.0.2-0ubuntu1.18"),
@@ -275,6 +276,7 @@ fn each_distribution_release_has_its_own_fix() {
         ("deb/debian", "1:9.9-1", "debian-12", &ubuntu, "unknown"),
         ("deb/ubuntu", "5.15.0-91-generic", "jammy", &kernel, "affected:5.15.0-94.104"),
         ("deb/ubuntu", "5.15.0-94-generic", "jammy", &kernel, "clear"),
+        ("deb/debian", "115.9.0esr-1~deb12u1", "bookworm", &browser, "affected:128.3.0esr-1~deb12u1"),
         ("rpm/redhat", "8.7-34.el9", "rhel-9.3", &red_hat, "affected:8.7-38.el9_4.1"),
         ("rpm/redhat", "8.7-30.el9_2.4", "rhel-9.2", &red_hat, "clear"),
         ("rpm/redhat", "8.0-24.el8", "rhel-8.10", &red_hat, "unknown"),

@@ -152,7 +152,8 @@ impl<'a> Answer<'a> {
     /// Whether the asset is of a long-lived edition, such as Firefox ESR, and the source names only other releases.
     fn passes_over_edition(&self, installed: &Installed<'_>) -> bool {
         let is_apart = |edition: &String| qualifier::class(edition) == Some(Class::Branch);
-        if self.by.likeness == Likeness::Exact || !installed.identity.editions.iter().any(is_apart) {
+        let is_own = self.by.likeness == Likeness::Exact || self.by.fit.is_some();
+        if is_own || !installed.identity.editions.iter().any(is_apart) {
             return false;
         }
         let mut ends = self.ends(installed).peekable();
