@@ -48,8 +48,13 @@ impl Analyzer {
 
     /// Reads one document. Time grows with its length and its findings, not with the inventory.
     pub fn analyze(&self, source: &Source<'_>) -> Analysis {
-        let (reading, mentions) = read_with_names(source, self.inventory.names());
+        let (reading, mut mentions) = read_with_names(source, self.inventory.names());
         let assets = self.findings(&reading);
+        // The reader's names are there to show what the findings rest on.
+        if assets.is_empty() {
+            mentions =
+                Mention::joined(source.text, Mention::to_spans(source.text, source.mentions), Vec::new());
+        }
         let Reading { exploited, severity, .. } = reading;
         Analysis {
             cves: reading.cves(),
