@@ -361,3 +361,10 @@ fn the_squid_helper_works_on_a_desk_that_it_can_only_read() {
     allow("home", 0o700);
     assert!(output.stdout.starts_with(b"OK"), "{output:?}");
 }
+
+#[test]
+fn a_phishing_mail_is_kept_whatever_the_filter_says() {
+    let desk = TestDesk::with_settings("threshold = 1");
+    desk.collect("reported.eml", fs::read(crate::common::example("reported.eml")).unwrap());
+    assert_eq!((desk.ok("brief").len(), desk.ok("review").len()), (1, 0));
+}

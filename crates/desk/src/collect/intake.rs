@@ -2,6 +2,7 @@
 
 use analyzer::Reading;
 use foldhash::HashSet;
+use links::Verdict;
 use rayon::prelude::*;
 use scan::Scan;
 use serde_json::Value;
@@ -115,11 +116,8 @@ fn save(db: Db, source: i64, page: &Page, prepared: &[Prepared], total: &mut Col
         store::documents::index(db, *id, &document.row)?;
         claims::index(db, *id, &document.claims)?;
     }
-    let mut ids: Vec<i64> = stored.iter().map(|(id, _)| *id).collect();
-    if page.is_history {
-        ids = claims::bearing_on_stories(db, &ids)?;
-        maybe_ours.retain(|id| ids.contains(id));
-    }
+    let ids = claims::bearing_on_stories(db, &Vec::from_iter(stored.iter().map(|(id, _)| *id)))?;
+    maybe_ours.retain(|id| ids.contains(id));
     exposures::match_documents(db, &maybe_ours)?;
     stories::enqueue(db, &ids)?;
 
@@ -151,6 +149,13 @@ impl Prepared {
             if reading.has_ranges() {
                 scan.mentions.clear();
             }
+        }
+        // A lure is not about security, to the filter, but the team must hear of it.
+        if !scan.relevance.relevant
+            && scan.mail.as_ref().is_some_and(|mail| mail.verdict == Verdict::Phishing)
+        {
+            (scan.relevance.relevant, scan.relevance.note) =
+                (true, Some("kept because it is a phishing mail".into()));
         }
         let claims = reading::prepare(&document, reading)?;
         let row = store::documents::New {

@@ -88,14 +88,11 @@ impl Evidence {
     pub fn identities(&self, db: Db) -> Result<BTreeMap<i64, Identity>> {
         let tokens: BTreeSet<String> =
             self.documents.iter().flat_map(|it| claims::tokens(&it.reading)).collect();
-        let (mut ids, mut identities) = (BTreeSet::new(), BTreeMap::new());
+        let mut ids = BTreeSet::new();
         for token in &tokens {
             ids.extend(assets::identities_with_token(db, token)?);
         }
-        for id in ids {
-            identities.extend(assets::identity(db, id)?.map(|identity| (id, identity)));
-        }
-        Ok(identities)
+        ids.into_iter().map(|id| Ok((id, assets::identity(db, id)?))).collect()
     }
 
     /// The name of a document's source.

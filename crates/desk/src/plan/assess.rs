@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use analyzer::{Asset, Cited, Event, Exposure, Identity, Status};
 use foldhash::HashMap;
 use jiff::civil::Date;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::exposures::{Evidence, asset_name, flaw_key, judge};
@@ -16,6 +17,8 @@ use crate::store::{Db, assets, marks, work};
 use crate::{Desk, Mark, MarkRecord, Result, Urgency};
 
 const IDENTITIES_AT_ONCE: u32 = 2000;
+/// Of one product. Each may have thousands of exposures in memory.
+const VERSIONS_AT_ONCE: usize = 8;
 /// Others wait to write for as long as a transaction lasts.
 const LONGEST_TRANSACTION: Duration = Duration::from_millis(500);
 
@@ -80,10 +83,35 @@ impl Risk {
 }
 
 /// An exposure that is not cleared, with what is known of its flaw.
-struct Flaw {
-    exposure: Exposure,
+struct Flaw<'a> {
+    exposure: &'a Exposure,
     facts: FlawFacts,
     row: ExposureRow,
+}
+
+/// The costly part of an identity's assessment, which needs no database.
+struct Judged<'a> {
+    identity: Identity,
+    cited: &'a [Cited<'a>],
+    /// Those that are work.
+    exposures: Vec<Exposure>,
+    /// For all of them.
+    target: Option<String>,
+}
+
+impl<'a> Judged<'a> {
+    fn new(identity: Identity, cited: &'a [Cited<'a>]) -> Self {
+        let exposures: Vec<Exposure> = judge(&identity, cited).into_iter().filter(is_work).collect();
+        Self { target: analyzer::target(&identity, cited, &exposures), identity, cited, exposures }
+    }
+
+    fn target_for(&self, flaws: &[&Flaw]) -> Option<String> {
+        if flaws.len() == self.exposures.len() {
+            return self.target.clone();
+        }
+        let exposures: Vec<Exposure> = flaws.iter().map(|flaw| flaw.exposure.clone()).collect();
+        analyzer::target(&self.identity, self.cited, &exposures)
+    }
 }
 
 impl Desk {
@@ -107,13 +135,16 @@ fn assess_some(db: Db) -> Result<()> {
     for (tokens, ids) in products {
         let evidence = Evidence::on_products(db, &tokens)?;
         let cited = evidence.cited();
-        for id in ids {
-            if let Some(identity) = assets::identity(db, id)? {
-                let flaws = open_flaws(db, &identity, &cited, &mut facts)?;
+        for ids in ids.chunks(VERSIONS_AT_ONCE) {
+            let identities: Vec<_> = ids.iter().map(|&id| assets::identity(db, id)).collect::<Result<_>>()?;
+            let judged: Vec<_> =
+                identities.into_par_iter().map(|identity| Judged::new(identity, &cited)).collect();
+            for (&id, judged) in ids.iter().zip(judged) {
+                let flaws = open_flaws(db, &judged, &mut facts)?;
                 work::set_exposures(db, id, flaws.iter().map(|flaw| &flaw.row))?;
-                assess_assets(db, id, &identity, &cited, &flaws)?;
+                assess_assets(db, id, &judged, &flaws)?;
+                assets::set_stale(db, id, false)?;
             }
-            assets::set_stale(db, id, false)?;
         }
         if start.elapsed() > LONGEST_TRANSACTION {
             break;
@@ -130,15 +161,14 @@ pub(super) fn is_work(exposure: &Exposure) -> bool {
             || (exposure.status == Status::Unknown && exposure.flaw.is_some()))
 }
 
-fn open_flaws(
+fn open_flaws<'a>(
     db: Db,
-    identity: &Identity,
-    cited: &[Cited],
+    judged: &'a Judged,
     known: &mut HashMap<String, FlawFacts>,
-) -> Result<Vec<Flaw>> {
-    let (mut flaws, mut seen) = (Vec::new(), BTreeSet::new());
-    for exposure in judge(identity, cited).into_iter().filter(is_work) {
-        let (flaw, document) = (flaw_key(&exposure, cited), cited[exposure.decided_by].document);
+) -> Result<Vec<Flaw<'a>>> {
+    let (cited, mut flaws, mut seen) = (judged.cited, Vec::new(), BTreeSet::new());
+    for exposure in &judged.exposures {
+        let (flaw, document) = (flaw_key(exposure, cited), cited[exposure.decided_by].document);
         if !seen.insert(flaw.clone()) {
             continue;
         }
@@ -158,14 +188,14 @@ fn open_flaws(
     Ok(flaws)
 }
 
-fn assess_assets(db: Db, id: i64, identity: &Identity, cited: &[Cited], flaws: &[Flaw]) -> Result<()> {
+fn assess_assets(db: Db, id: i64, judged: &Judged, flaws: &[Flaw]) -> Result<()> {
     let mut by_dismissals: BTreeMap<BTreeSet<String>, (Vec<&Flaw>, Assessment)> = BTreeMap::new();
     for row in assets::of_identity(db, id)? {
         let (flaws, shared) =
             by_dismissals.entry(marks::dismissed(db, row.id)?).or_insert_with_key(|dismissed| {
                 let left: Vec<&Flaw> =
                     flaws.iter().filter(|flaw| !dismissed.contains(&flaw.row.flaw)).collect();
-                let assessment = sum_up(identity, cited, &left);
+                let assessment = Assessment { target: judged.target_for(&left), ..sum_up(&left) };
                 (left, assessment)
             });
         let assessment =
@@ -186,15 +216,13 @@ fn assess_assets(db: Db, id: i64, identity: &Identity, cited: &[Cited], flaws: &
     Ok(())
 }
 
-fn sum_up(identity: &Identity, cited: &[Cited], flaws: &[&Flaw]) -> Assessment {
+fn sum_up(flaws: &[&Flaw]) -> Assessment {
     let affected: Vec<&Flaw> = flaws.iter().copied().filter(|flaw| flaw.row.affected).collect();
-    let exposures: Vec<Exposure> = affected.iter().map(|flaw| flaw.exposure.clone()).collect();
     let mut assessment = Assessment {
         flaws: affected.len(),
         exploited: affected.iter().filter(|flaw| flaw.row.exploited).count(),
-        no_fix: exposures.iter().filter(|exposure| exposure.fixed.is_none()).count(),
+        no_fix: affected.iter().filter(|flaw| flaw.exposure.fixed.is_none()).count(),
         questions: flaws.len() - affected.len(),
-        target: if exposures.is_empty() { None } else { analyzer::target(identity, cited, &exposures) },
         kev_due: affected.iter().filter_map(|flaw| flaw.facts.kev_due).min(),
         ..Assessment::default()
     };

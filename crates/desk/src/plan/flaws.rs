@@ -74,7 +74,7 @@ impl Desk {
 pub(super) fn flaws(db: Db, asset: i64, offset: u32, limit: u32) -> Result<(usize, Vec<WorkFlaw>)> {
     let row = assets::one(db, asset)?.ok_or_else(|| assets::no_asset(asset))?;
     let Some(id) = row.identity else { return Ok(Default::default()) };
-    let Some(identity) = assets::identity(db, id)? else { return Ok(Default::default()) };
+    let identity = assets::identity(db, id)?;
     let (mut rows, dismissed) = (work::exposures(db, id)?, marks::dismissed(db, asset)?);
     rows.retain(|row| !dismissed.contains(&row.flaw));
     let total = rows.len();

@@ -99,8 +99,9 @@ pub(crate) fn save_identity(db: Db, identity: &Identity) -> Result<i64> {
     Ok(id)
 }
 
-pub(crate) fn identity(db: Db, id: i64) -> Result<Option<Identity>> {
-    Ok(db.value::<Json<_>>("SELECT identity FROM identities WHERE id = ?", [id])?.map(|json| json.0))
+pub(crate) fn identity(db: Db, id: i64) -> Result<Identity> {
+    let found = db.value::<Json<_>>("SELECT identity FROM identities WHERE id = ?", [id])?;
+    Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?.0)
 }
 
 pub(crate) fn identities_with_token(db: Db, token: &str) -> Result<Vec<i64>> {
