@@ -1,8 +1,7 @@
-"""How good the verdicts of `threatsift url` are: the model alone, and with the lists and rules around it.
+"""How good the verdicts of `threatsift url` are, with the lists and rules around the model.
 
-PREPARED is the folder that `threatsift-tools url-data` wrote. The model alone is the built-in model given as
-`--model`, which leaves its scores untouched. With `--valid`, only validation files are read: choose rules on
-those.
+PREPARED is the folder that `threatsift-tools url-data` wrote, and UPDATE the one that
+`tools/url_update.py rows` wrote. With `--valid`, only validation files are read: choose rules on those.
 """
 
 import argparse
@@ -81,11 +80,11 @@ def figures(
 def phishing_rows(product: Product, name: str, file: Path, unlisted: bool) -> Iterator[list[str]]:
     """With `unlisted`, the file's sites are taken off every built-in list."""
     rows, model = read(file), product.folder / "model"
-    thresholds = json.loads((model / "threatsift.json").read_text())["tasks"][0]["thresholds"]
-    alone = product.judge(rows, "--model", model)
-    scores = scores_of(alone)
-    bands = (scores >= thresholds["at_0_1_percent_fpr"], scores >= thresholds["at_1_percent_fpr"])
-    yield [name, "model", *figures(rows, scores, *bands)]
+    if model.exists():
+        thresholds = json.loads((model / "threatsift.json").read_text())["tasks"][0]["thresholds"]
+        scores = scores_of(product.judge(rows, "--model", model))
+        bands = (scores >= thresholds["at_0_1_percent_fpr"], scores >= thresholds["at_1_percent_fpr"])
+        yield [name, "model", *figures(rows, scores, *bands)]
     sites = product.folder / "sites.txt"
     sites.write_text("".join(f"{row['url']}\n" for row in rows if unlisted))
     results = product.judge(rows, "--distrust-list", sites)
@@ -99,7 +98,9 @@ def main() -> None:
     parser.add_argument("binary", type=Path)
     parser.add_argument("data", type=Path, help="the folder that holds urls/")
     parser.add_argument("prepared", type=Path)
+    parser.add_argument("update", type=Path)
     parser.add_argument("--valid", action="store_true")
+    parser.add_argument("--model-alone", action="store_true", help="also measure without lists and rules")
     arguments = parser.parse_args()
 
     def published(name: str) -> tuple[str, Path]:
@@ -113,15 +114,17 @@ def main() -> None:
         ads, topics = published("ads.valid"), published("topic.valid")
     else:
         tests = ["phishing.test", "phishing.test-2026", "phishing.test-hard-legit", "ebbu2017.test"]
-        files = [*map(published, tests), prepared("phishing.test-popular")]
+        established = ("phishing.test-established", arguments.update / "phishing.test-established.csv")
+        files = [*map(published, tests), prepared("phishing.test-popular"), established]
         ads, topics = published("ads.test-2024"), published("topic.test")
 
     with tempfile.TemporaryDirectory() as folder:
         product = Product(arguments.binary, Path(folder))
-        product.run("model", "export", "url", "--compact", "--out", product.folder / "model")
+        if arguments.model_alone:
+            product.run("model", "export", "url", "--compact", "--out", product.folder / "model")
         print("| " + " | ".join(HEADER) + " |\n" + "|---" * len(HEADER) + "|")
         for name, file in files:
-            for row in phishing_rows(product, name, file, unlisted=name.endswith("popular")):
+            for row in phishing_rows(product, name, file, unlisted=name.endswith(("popular", "established"))):
                 print("| " + " | ".join(row) + " |", flush=True)
 
         print("\n| File | Task | Accuracy |\n|---|---|---|")

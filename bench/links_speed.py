@@ -1,4 +1,4 @@
-"""Times `threatsift url` and `threatsift sweep` as whole processes, and `fraudurl` beside them.
+"""Times `threatsift url`, `sweep` and `scan` of mail as whole processes, and `fraudurl` beside them.
 
 The log is Squid's. Its hosts are the popular ones and those of real browser requests, drawn by Zipf's law.
 Of its lines 70% are tunnels, 28% repeat a real request, and 2% are URLs that come once.
@@ -19,9 +19,11 @@ from urllib.parse import urlsplit
 
 import zstandard
 from links_quality import read
+from mail_quality import read_mails
 
 FRAUDURL_URLS = 20_000
 COLD_STARTS = 15
+MAIL_COPIES = 5
 LINES_PER_WRITE = 100_000
 
 
@@ -98,10 +100,19 @@ def write_log(path: Path, lines: int, data: Path, rare: list[str]) -> Path:
     return path
 
 
+def write_mails(folder: Path, data: Path) -> int:
+    """Several copies of the legitimate mails, so that loading the models does not count."""
+    folder.mkdir()
+    mails = [mail.raw for mail in read_mails(data) if mail.label == "legit"] * MAIL_COPIES
+    for number, mail in enumerate(mails):
+        (folder / f"{number}.eml").write_bytes(mail)
+    return len(mails)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("data", type=Path, help="the folder that holds urls/ and lists/")
+    parser.add_argument("data", type=Path, help="the folder that holds urls/, lists/ and mail/")
     parser.add_argument(
         "--fraudurl", type=Path, help="the peer's command, from `pip install fraudurl==1.0.1`"
     )
@@ -128,6 +139,8 @@ def main() -> None:
                 some = write_urls(folder / "some.csv", distinct[:FRAUDURL_URLS])
                 cost = run(arguments.fraudurl, some, "--quiet", "-o", folder / "out.csv")
                 report(f"`fraudurl`, {kind} URLs", FRAUDURL_URLS, cost)
+        mails = write_mails(folder / "mail", arguments.data)
+        report("`scan`, legitimate mails", mails, run(*product, "scan", folder / "mail"))
         log = write_log(folder / "access.log", arguments.lines, arguments.data, urls)
         report("`sweep`, a proxy's log", arguments.lines, run(*product, "sweep", log))
         if arguments.distinct_sites:

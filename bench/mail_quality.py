@@ -51,7 +51,9 @@ def main() -> None:
             groups[mail.label, mail.part].append(mail)
 
     print("Percent called `phishing`; `suspicious` or worse.\n")
-    print("| Mails | Part | Count | The mail | Without authentication | Its worst link |\n" + "|---" * 6 + "|")
+    print(
+        "| Mails | Part | Count | The mail | Without authentication | Its worst link |\n" + "|---" * 6 + "|"
+    )
     for (label, part), mails in sorted(groups.items()):
         whole, links = verdicts(given.binary, [mail.raw for mail in mails])
         bare, _ = verdicts(given.binary, [AUTHENTICATION.sub(b"", mail.raw) for mail in mails])

@@ -367,6 +367,20 @@ fn a_users_model_gives_its_own_scores() {
 }
 
 #[test]
+fn a_copy_of_the_built_in_model_gives_the_same_verdicts() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["model", "export", "url", "--compact", "--out", "copy"]).exits(0);
+    let tracker =
+        "https://act.riverside-choir.org/el/Xb7KWfEi2Oa9PiWZ4tisB2gYdxbtCv8XvFDvMHu98asWHMZtn3Qtngi";
+    let urls =
+        [LURE, tracker, "secure-login.example.com", "bbc.com/r?url=https://paypa1.com/", "wikipedia.org"];
+    let copied = sandbox.run(&[&["url", "--model", "copy"], &urls[..]].concat()).results();
+    for (copied, built_in) in copied.iter().zip(judge(&[], &urls)) {
+        assert_eq!([&copied["verdict"], &copied["reasons"]], [&built_in["verdict"], &built_in["reasons"]]);
+    }
+}
+
+#[test]
 fn link_text_that_names_another_site_is_suspicious() {
     let link =
         |text: &str| links::Link { target: "https://otter-pond.net/a".into(), text: Some(text.into()) };

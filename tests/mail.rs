@@ -140,6 +140,25 @@ fn only_the_receiving_servers_results_count() {
 }
 
 #[test]
+fn the_recipients_own_list_may_break_dmarc_but_a_copied_footer_earns_no_trust() {
+    let relayed =
+        "Authentication-Results: mx.northwind.example; dkim=pass header.d=northwind.example; dmarc=fail\n";
+    assert_verdicts(
+        &[],
+        &["unknown"],
+        &[(mail(relayed, "Carrier <noc@otter-pond.net>", NOTE), "could not confirm")],
+    );
+    let copied = format!(
+        "{ACCOUNT_LURE} https://u81.ct.sendgrid.net/ls/click?upn=Xb7KWfEi2O https://www.paypal.com/privacy"
+    );
+    assert_verdicts(
+        &[],
+        &["suspicious"],
+        &[(mail("", "PayPal <service@paypal.com>", &copied), "click tracker")],
+    );
+}
+
+#[test]
 fn links_and_attachments_count() {
     let file = |name: &str| {
         let part = format!(

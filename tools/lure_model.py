@@ -81,7 +81,7 @@ def windows(words: list[str]) -> list[list[str]]:
 
 
 def real_ordinary_text(data: Path, draw: random.Random) -> Iterator[list[str]]:
-    by_sender = defaultdict(list)
+    by_sender: dict[str, list[list[str]]] = defaultdict(list)
     for mail in read_mails(data):
         if mail.label == "legit" and mail.part == "train":
             text = re.sub(r"(?is)<(style|head)\b.*?</\1>|<[^>]*>|https?://\S+", " ", mail.bodies())
@@ -98,7 +98,11 @@ def examples(sentences: dict[str, list[str]], data: Path) -> Iterator[Example]:
     of a mail says nothing."""
     draw = random.Random(1)
     common = [
-        [stem for word in draw.choices(words, [1 / (rank + 8) for rank in range(len(words))], k=20_000) for stem in stems(word)]
+        [
+            stem
+            for word in draw.choices(words, [1 / (rank + 8) for rank in range(len(words))], k=20_000)
+            for stem in stems(word)
+        ]
         for words in (wordfreq.top_n_list(language, size) for language, size in LANGUAGES.items())
     ]
 
@@ -122,7 +126,9 @@ def write(known: list[str], vectors: Array, model: LogisticRegression, kinds: li
     ordinary = list(model.classes_).index(ORDINARY)
     shared, own = np.split(model.coef_.T, [DIMENSIONS])
     weights = np.vstack([vectors @ shared + own, model.intercept_])
-    levels = np.round((weights[:, lures] - weights[:, [ordinary]]) / WEIGHT_STEP).clip(-127, 127).astype(np.int8)
+    levels = (
+        np.round((weights[:, lures] - weights[:, [ordinary]]) / WEIGHT_STEP).clip(-127, 127).astype(np.int8)
+    )
     records = {zlib.crc32(stem.encode()): row for stem, row in zip([*known, ""], levels, strict=True)}
     with (FOLDER / "weights.bin").open("wb") as file:
         file.writelines(key.to_bytes(4, "big") + records[key].tobytes() for key in sorted(records))

@@ -3,7 +3,6 @@
 import email
 import email.policy
 import email.utils
-import io
 import tarfile
 import zlib
 from collections.abc import Iterator
@@ -43,9 +42,11 @@ class Mail:
 
 
 def read_mails(data: Path) -> Iterator[Mail]:
-    with zstandard.open(data / "mail/valid.tar.zst") as file:
-        archive = tarfile.open(fileobj=io.BytesIO(file.read()))
-    for member in archive:
-        if content := archive.extractfile(member):
-            path = Path(member.name)
-            yield Mail(path.stem, path.parent.name, content.read())
+    with (
+        zstandard.open(data / "mail/valid.tar.zst") as file,
+        tarfile.open(fileobj=file, mode="r|") as archive,
+    ):
+        for member in archive:
+            if content := archive.extractfile(member):
+                path = Path(member.name)
+                yield Mail(path.stem, path.parent.name, content.read())

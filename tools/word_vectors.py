@@ -1,6 +1,7 @@
 """Vectors for the common words of many languages, in one space, from a multilingual sentence encoder."""
 
 from collections import defaultdict
+from typing import TypeAlias
 
 import numpy as np
 from huggingface_hub import hf_hub_download
@@ -12,7 +13,7 @@ ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LAYERS, HEADS, WIDTH = 12, 12, 384
 BATCH_PIECES = 1024
 
-Array = NDArray[np.float32]
+Array: TypeAlias = NDArray[np.float32]
 
 
 class Encoder:
@@ -67,7 +68,7 @@ class Encoder:
         by_length = defaultdict(list)
         for index, ids in enumerate(pieces):
             by_length[len(ids)].append(index)
-        vectors = np.zeros((len(words), WIDTH), np.float32)
+        vectors: Array = np.zeros((len(words), WIDTH), np.float32)
         for length, indices in by_length.items():
             step = BATCH_PIECES // length
             for batch in (indices[start : start + step] for start in range(0, len(indices), step)):

@@ -30,7 +30,7 @@ pub(crate) fn is_token(word: &str) -> bool {
     let characters = || word.as_bytes().iter().filter(|byte| byte.is_ascii_alphanumeric()).map(class);
     let changes = characters().zip(characters().skip(1)).filter(|(one, next)| one != next).count();
     let has_digit = word.bytes().any(|byte| byte.is_ascii_digit());
-    let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = has_digit && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     word.len() >= SHORTEST_TOKEN && (is_number || changes * if has_digit { 5 } else { 3 } >= word.len())
 }
 
@@ -50,6 +50,11 @@ fn token_bytes(address: &Address) -> usize {
 /// Whether the link has room for a hidden destination.
 pub(crate) fn has_long_token(address: &Address) -> bool {
     token_bytes(address) >= LONG_TOKEN_BYTES
+}
+
+/// Whether the link is tagged for a mailing's statistics. Such links name their recipient by a token too.
+pub(crate) fn has_campaign_tags(address: &Address) -> bool {
+    address.parsed.query().is_some_and(|query| query.contains("utm_"))
 }
 
 /// Whether the host is named as a tracker's is.
@@ -77,6 +82,7 @@ pub(crate) fn is_tracker(address: &Address) -> bool {
         |segment: &&str| LIST_ROUTES.iter().any(|route| segment.to_ascii_lowercase().contains(route));
     let has_route = readable.iter().any(is_route);
     let has_terse_route = !readable.is_empty() && readable.iter().all(is_terse);
+    let has_letter_route = readable.iter().any(|segment| segment.len() <= 2);
     let has_page_name = readable.iter().any(|segment| words::has_lure(segment) || segment.len() > 32);
     let has_form = match has_tracker_host(address) {
         _ if readable.iter().any(leaves_list) => token_bytes > 0 || address.parsed.query().is_some(),
@@ -84,7 +90,7 @@ pub(crate) fn is_tracker(address: &Address) -> bool {
         true if has_route || readable.first().is_some_and(|first| first.len() <= 2) => readable.len() <= 4,
         true => token_bytes >= TOKEN_BYTES && (readable.len() <= 3 || has_terse_route),
         false if has_route => token_bytes >= TOKEN_BYTES,
-        false => has_terse_route && token_bytes >= LONG_TOKEN_BYTES,
+        false => has_terse_route && has_letter_route && token_bytes >= LONG_TOKEN_BYTES,
     };
     has_form && !has_page_name
 }

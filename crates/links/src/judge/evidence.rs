@@ -2,6 +2,7 @@
 
 use super::Judge;
 use super::inputs::{model_inputs, without_tokens};
+use super::models::{Cutoffs, shifted};
 use super::policy::List;
 use super::redirects::redirect_targets;
 use super::signals::{self, Signal, Strength};
@@ -15,10 +16,14 @@ const MAX_HOPS: usize = 4;
 
 pub(super) struct Evidence {
     pub address: Address,
+    /// How many redirects led here.
+    hops: usize,
     listing: Listing,
     signals: Vec<Signal>,
     /// What the model must score. The highest score counts.
     inputs: Vec<String>,
+    /// The link as it is, where `inputs` differ from that and the model's own score is to be reported.
+    whole: Vec<String>,
     /// Where the link may redirect to.
     redirects: Vec<Evidence>,
 }
@@ -53,12 +58,16 @@ impl Evidence {
         };
         let listing = Listing::of(&address, list, reputation);
         let inputs = match listing.trust {
-            Trust::Blocked | Trust::Trusted if judge.adjusts_scores => Vec::new(),
-            _ if !judge.adjusts_scores => model_inputs(&address),
+            Trust::Blocked | Trust::Trusted => Vec::new(),
             Trust::Tracker => vec![format!("http://{}", tracking::owner(&address))],
-            Trust::Established => model_inputs(without_tokens(&address).as_ref().unwrap_or(&address)),
+            trust if trust == Trust::Established || tracking::has_campaign_tags(&address) => {
+                model_inputs(without_tokens(&address).as_ref().unwrap_or(&address))
+            }
             _ => model_inputs(&address),
         };
+        let whole = (!judge.adjusts_scores && hops == 0)
+            .then(|| model_inputs(&address))
+            .filter(|whole| *whole != inputs);
         let (mut signals, mut redirects) = (Vec::new(), Vec::new());
         if !matches!(listed, Some((List::Block, _) | (List::Allow, true))) {
             signals = signals::find(&address, shown, reputation, listing.trust, &judge.brands);
@@ -69,7 +78,7 @@ impl Evidence {
                 signals.push(Signal::new(Strength::Strong, "it carries more links than can be followed"));
             }
         }
-        Ok(Self { address, listing, signals, inputs, redirects })
+        Ok(Self { address, hops, listing, signals, inputs, whole: whole.unwrap_or_default(), redirects })
     }
 
     pub fn trust(&self) -> Trust {
@@ -80,7 +89,7 @@ impl Evidence {
     pub fn all_inputs(&self) -> impl Iterator<Item = &str> {
         // Boxed because it recurses; the usual link has no target, and allocates nothing.
         let of_targets = self.redirects.iter().flat_map(Self::boxed_inputs);
-        self.inputs.iter().map(String::as_str).chain(of_targets)
+        self.inputs.iter().chain(&self.whole).map(String::as_str).chain(of_targets)
     }
 
     fn boxed_inputs(&self) -> Box<dyn Iterator<Item = &str> + '_> {
@@ -89,8 +98,11 @@ impl Evidence {
 
     /// `scores` are the model's, of [`Evidence::all_inputs`].
     pub fn weigh(&self, judge: &Judge, scores: &[f32]) -> Rating {
-        let (own, mut rest) = scores.split_at(self.inputs.len());
-        let mut rating = self.weigh_alone(judge, own.iter().copied().fold(0.0, f32::max));
+        let highest = |scores: &[f32]| scores.iter().copied().reduce(f32::max);
+        let (own, rest) = scores.split_at(self.inputs.len());
+        let (whole, mut rest) = rest.split_at(self.whole.len());
+        let model_score = highest(own).unwrap_or_default();
+        let mut rating = self.weigh_alone(judge, model_score);
         // Sign-in pages carry the address of every application that uses them.
         let signs_in = || self.address.segments().take(3).any(words::is_account_page);
         for target in &self.redirects {
@@ -102,9 +114,9 @@ impl Evidence {
                 }
                 (onward.verdict, onward.score) = match target.trust() {
                     Trust::SharedPage | Trust::Tenant => {
-                        (Verdict::Unknown, judge.cutoffs.suspicious.next_down().min(0.5))
+                        (Verdict::Unknown, self.cutoffs(judge).suspicious.next_down().min(0.5))
                     }
-                    _ => (Verdict::Suspicious, judge.cutoffs.phishing.next_down()),
+                    _ => (Verdict::Suspicious, self.cutoffs(judge).phishing.next_down()),
                 };
             }
             let scores_worse = onward.verdict.max(Verdict::Unknown) >= rating.verdict
@@ -114,13 +126,16 @@ impl Evidence {
                 let lead =
                     format!("it carries a link to {}, and may redirect there", defang(target.address.host()));
                 rating = Rating {
-                    score: if judge.adjusts_scores { onward.score.max(rating.score) } else { rating.score },
+                    score: onward.score.max(rating.score),
                     verdict: rating.verdict.max(onward.verdict),
                     reasons: [lead].into_iter().chain(onward.reasons).collect(),
                 };
             }
         }
         rating.reasons.extend(signals::wrappers_passed(&self.address));
+        if !judge.adjusts_scores && self.hops == 0 {
+            rating.score = highest(whole).unwrap_or(model_score);
+        }
         rating
     }
 
@@ -131,12 +146,17 @@ impl Evidence {
             || self.redirects.iter().any(Self::breaks_a_rule)
     }
 
+    fn cutoffs(&self, judge: &Judge) -> Cutoffs {
+        let is_page = !self.address.tail().is_empty() && self.trust() != Trust::Tracker;
+        if is_page { judge.cutoffs.for_pages() } else { judge.cutoffs }
+    }
+
     fn least_verdict(&self) -> Verdict {
         self.signals.iter().map(|signal| signal.strength.least_verdict()).max().unwrap_or(Verdict::Benign)
     }
 
     fn weigh_alone(&self, judge: &Judge, model_score: f32) -> Rating {
-        let (cutoffs, trust) = (judge.cutoffs, self.trust());
+        let (cutoffs, trust) = (self.cutoffs(judge), self.trust());
         let weight: f32 = self.signals.iter().map(|signal| signal.strength.weight()).sum();
         let weighed = shifted(model_score, self.listing.prior + weight);
         let mut score = match trust {
@@ -167,15 +187,6 @@ impl Evidence {
             reasons.push(format!("the model finds the {what} like known phishing"));
         }
         reasons.extend(self.listing.reason.clone());
-        Rating { score: if judge.adjusts_scores { score } else { model_score }, verdict, reasons }
+        Rating { score, verdict, reasons }
     }
-}
-
-/// A probability with `log_odds` added.
-fn shifted(probability: f32, log_odds: f32) -> f32 {
-    if log_odds == 0.0 {
-        return probability;
-    }
-    let weighted = probability * log_odds.exp();
-    weighted / (weighted + (1.0 - probability))
 }

@@ -49,9 +49,11 @@ fn lure_like_parts(tail: &str) -> impl Iterator<Item = &str> {
     ranked.into_iter().rev().take(EXCERPTS).filter(|&(telling, _)| telling > 1).map(|(_, text)| text)
 }
 
-/// The address without the tokens in its query, if it has any. Large sites put them on everything.
+/// The address without the tokens and mail addresses in its query, if it has any. Large sites and mailings put them
+/// on everything.
 pub(super) fn without_tokens(address: &Address) -> Option<Address> {
-    let has_token = |pair: &&str| pair.split('=').any(tracking::is_token);
+    let has_token =
+        |pair: &&str| pair.split('=').any(tracking::is_token) || pair.contains('@') || pair.contains("%40");
     let pairs = || address.parsed.query().unwrap_or_default().split('&');
     pairs().find(has_token)?;
     let kept = pairs().filter(|pair| !has_token(pair)).collect::<Vec<_>>().join("&");

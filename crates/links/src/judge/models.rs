@@ -6,6 +6,10 @@ use learn::{Kind, Model, Precision, Task};
 
 use crate::{BUILT_IN, Error, Result, Verdict};
 
+/// The built-in model's thresholds are set by bare hosts, about which it can tell the least. On URLs with a path,
+/// the same rates of false alarms allow ones that are lower by this, in log-odds.
+const PAGE_SHIFT: f32 = -1.5;
+
 /// What a model can say about a URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -46,15 +50,23 @@ fn is_ad(class: &str) -> bool {
 pub(super) struct Cutoffs {
     pub suspicious: f32,
     pub phishing: f32,
+    /// What is added to their log-odds for a URL with a path.
+    page_shift: f32,
 }
 
 impl Cutoffs {
     /// An easy validation set puts its thresholds near zero, and a small one gives none.
-    fn of(task: &Task) -> Self {
+    fn of(task: &Task, page_shift: f32) -> Self {
         let (suspicious, phishing) = task
             .thresholds
             .map_or((0.5, 0.9), |measured| (measured.at_1_percent_fpr, measured.at_0_1_percent_fpr));
-        Self { suspicious: suspicious.max(0.5), phishing: phishing.max(0.75) }
+        Self { suspicious: suspicious.max(0.5), phishing: phishing.max(0.75), page_shift }
+    }
+
+    /// Those for a URL with a path.
+    pub fn for_pages(self) -> Self {
+        let lowered = |cutoff| shifted(cutoff, self.page_shift).max(0.5);
+        Self { suspicious: lowered(self.suspicious), phishing: lowered(self.phishing), ..self }
     }
 
     pub fn verdict(self, score: f32) -> Verdict {
@@ -107,7 +119,15 @@ impl Models {
 
     pub fn cutoffs(&self) -> Result<Cutoffs> {
         let (model, task) = self.model_for(Purpose::Phishing).ok_or(Error::NoPhishingTask)?;
-        Ok(Cutoffs::of(&model.tasks()[task]))
+        let task = &model.tasks()[task];
+        let threshold = |task: &Task| task.thresholds.map(|measured| measured.at_0_1_percent_fpr);
+        // A copy that was retrained on a few rows keeps the built-in thresholds.
+        let is_inherited = self
+            .built_in
+            .tasks()
+            .iter()
+            .any(|own| threshold(own).is_some() && threshold(own) == threshold(task));
+        Ok(Cutoffs::of(task, if is_inherited { PAGE_SHIFT } else { 0.0 }))
     }
 
     /// What `read` makes of each URL's classes and their probabilities; nothing if no model serves the purpose.
@@ -176,4 +196,13 @@ impl Models {
 
 fn task_for(model: &Model, purpose: Purpose) -> Option<usize> {
     model.tasks().iter().position(|task| Purpose::of(task) == purpose)
+}
+
+/// A probability with `log_odds` added.
+pub(super) fn shifted(probability: f32, log_odds: f32) -> f32 {
+    if log_odds == 0.0 {
+        return probability;
+    }
+    let weighted = probability * log_odds.exp();
+    weighted / (weighted + (1.0 - probability))
 }

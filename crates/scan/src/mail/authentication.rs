@@ -4,7 +4,7 @@ use links::{Address, Trust};
 use serde::{Deserialize, Serialize};
 use sources::Mail;
 
-use super::sender::Sender;
+use super::sender::{Sender, domain_of, is_free_mail};
 use super::signal::{PHISHING_POINTS, Signal};
 
 /// The receiving server's results, each as it spells them: `pass`, `fail`, `softfail`, `none` and so on.
@@ -91,6 +91,18 @@ fn trusted_checks(mail: &Mail) -> Vec<Check> {
     trusted
 }
 
+/// Whether the recipient's own list or group passed the mail on, which breaks the checks of the true sender.
+fn was_relayed(mail: &Mail, sender: &Sender) -> bool {
+    let recipients = mail.to.iter().take(50).filter_map(|to| domain_of(&to.address));
+    let relays: Vec<_> =
+        recipients.filter(|domain| !is_free_mail(domain) && !sender.owns(domain.site())).collect();
+    // The sender writes `To`, and so could name a domain of their own there. That only takes one signal away.
+    let is_relay = |domain: &str| relays.iter().any(|relay| relay.site() == links::site(domain));
+    trusted_checks(mail).iter().any(|check| {
+        check.method == "dkim" && check.result == "pass" && check.domain.as_deref().is_some_and(is_relay)
+    })
+}
+
 impl Authentication {
     /// `from` is the sender's domain.
     pub(super) fn of(mail: &Mail, from: Option<&Address>) -> Option<Self> {
@@ -115,8 +127,8 @@ impl Authentication {
     }
 
     /// A pass says nothing here: anyone can authenticate a domain of their own.
-    pub(super) fn signal(&self, sender: &Sender) -> Option<Signal> {
-        if self.aligned {
+    pub(super) fn signal(&self, mail: &Mail, sender: &Sender) -> Option<Signal> {
+        if self.aligned || was_relayed(mail, sender) {
             return None;
         }
         let is = |result: &Option<String>, wanted: &[&str]| {
@@ -129,7 +141,8 @@ impl Authentication {
                 _ if is_signed => 2.0,
                 Trust::Trusted => PHISHING_POINTS,
                 Trust::Established => 3.5,
-                _ => 3.0,
+                // Small senders often set their mail service up wrongly.
+                _ => 2.5,
             };
             Signal::new(points, format!("DMARC failed: {name} did not send it"))
         } else if is_signed {

@@ -36,9 +36,17 @@ fn destinations<'a>(links: &[&'a Assessment]) -> impl Iterator<Item = &'a Assess
     links.iter().copied().filter(is_destination)
 }
 
-pub(super) fn signals(mail: &Mail, links: &[&Assessment], sender: &Sender, has_lure: bool) -> Vec<Signal> {
+pub(super) fn signals(
+    mail: &Mail,
+    links: &[&Assessment],
+    sender: &Sender,
+    is_authentic: Option<bool>,
+    has_lure: bool,
+) -> Vec<Signal> {
     let links_home =
         links.iter().any(|link| is_senders(link, sender) && link.judgement.verdict < Verdict::Suspicious);
+    // Without proof of the sender, a lure's true links may only be copied.
+    let links_home = links_home && (is_authentic == Some(true) || !has_lure);
     let flagged = links.iter().filter_map(|link| flagged(link, sender, links_home));
     let foreign =
         destinations(links).filter(|_| !links_home).filter_map(|link| foreign(link, sender, has_lure));
@@ -55,7 +63,7 @@ fn flagged(link: &Assessment, sender: &Sender, links_home: bool) -> Option<Signa
         (Verdict::Phishing, false) => 3.5,
         (Verdict::Suspicious, true) => 3.0,
         (Verdict::Suspicious, false) if links_home => 1.0,
-        (Verdict::Suspicious, false) => 2.5,
+        (Verdict::Suspicious, false) => 0.5 + 2.25 * link.judgement.phishing?,
         _ => return None,
     };
     let (verdict, why) = (link.judgement.verdict, link.judgement.reasons.first()?);
@@ -68,15 +76,15 @@ fn foreign(link: &Assessment, sender: &Sender, has_lure: bool) -> Option<Signal>
         Trust::Address => (2.5, "a bare IP address"),
         Trust::SharedPage | Trust::Tenant => (1.75, "a page that anyone can have put there"),
         Trust::Shortener => (1.5, "a shortener, which hides where it leads"),
-        _ if sender.address.is_none() || sender.is_named_in(site(link)) => return None,
+        _ if sender.address.is_none() || sender.owns(site(link)) || sender.is_named_in(site(link)) => {
+            return None;
+        }
         Trust::Unlisted => (1.0, "a little-known site that is not the sender's"),
         Trust::Tracker if has_lure => (0.25, "a click tracker, which hides where it leads"),
         _ => return None,
     };
-    Some(Signal::new(
-        points + if has_lure { 0.5 } else { 0.0 },
-        format!("it sends the reader to {}, {what}", host(link)),
-    ))
+    let doubt = link.judgement.phishing?.min(0.5) + if has_lure { 0.5 } else { 0.0 };
+    Some(Signal::new(points + doubt, format!("it sends the reader to {}, {what}", host(link))))
 }
 
 /// A lure with no page of its own has the reader write to a free mailbox.
@@ -102,18 +110,23 @@ fn free_contact(mail: &Mail, has_lure: bool) -> Option<Signal> {
 }
 
 /// What speaks for a mail. An honest notice and a lure have the same words, but the notice leads to its sender.
-pub(super) fn credit(links: &[&Assessment], sender: &Sender, is_authentic: Option<bool>) -> Option<Signal> {
+pub(super) fn credit(
+    links: &[&Assessment],
+    sender: &Sender,
+    is_authentic: Option<bool>,
+    has_lure: bool,
+) -> Option<Signal> {
     let links_home = links.iter().any(|link| is_senders(link, sender));
-    // A lure may copy a brand's footer, with its true links.
-    let leads_only_home =
-        destinations(links).all(|link| is_senders(link, sender) || link.trust == Trust::Tracker);
+    // A forged lure may copy a brand's footer, with its true links, and hide its own behind a tracker.
+    let trusts_trackers = is_authentic == Some(true) || !has_lure;
+    let leads_only_home = destinations(links)
+        .all(|link| is_senders(link, sender) || trusts_trackers && link.trust == Trust::Tracker);
     let points = match (is_authentic, sender.is_known()) {
-        (Some(false), _) => return None,
-        (_, true) if links_home && leads_only_home => 3.0,
+        (Some(true) | None, true) if links_home && leads_only_home => 3.0,
         (Some(true), true) if links_home => 1.5,
+        _ if has_lure => return None,
+        _ if links_home && leads_only_home => 1.0,
         (Some(true), true) => 0.5,
-        (Some(true), false) if links_home && leads_only_home => 1.0,
-        (None, false) if links_home && leads_only_home => 0.5,
         _ => return None,
     };
     Some(Signal::new(-points, "its links lead to its sender"))

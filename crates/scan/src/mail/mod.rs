@@ -74,6 +74,7 @@ impl<'a> MailJudge<'a> {
     fn judge_alone(&self, mail: &Mail) -> MailJudgement {
         let sender = Sender::of(mail, self.judge);
         let authentication = Authentication::of(mail, sender.address.as_ref());
+        let is_authentic = authentication.as_ref().map(|results| results.aligned);
         let lure = Lure::find(&mail.subject, &mail.text);
         let has_lure = lure.as_ref().is_some_and(Lure::is_clear);
         let targets = links_in(&mail.links, &mail.text);
@@ -81,15 +82,15 @@ impl<'a> MailJudge<'a> {
             targets.iter().filter_map(|link| self.links.get(link.target.as_str()).copied()).collect();
 
         let mut signals = sender.signals(mail, self.judge, has_lure);
-        signals.extend(authentication.as_ref().and_then(|results| results.signal(&sender)));
-        signals.extend(destinations::signals(mail, &links, &sender, has_lure));
+        let unproven = authentication.as_ref().and_then(|results| results.signal(mail, &sender));
+        signals.extend(unproven.or_else(|| sender.foreign_bounces(mail)));
+        signals.extend(destinations::signals(mail, &links, &sender, is_authentic, has_lure));
         signals.extend(body::signals(mail));
         signals.extend(attachments::signals(mail));
         signals.extend(lure.as_ref().map(Lure::signal));
-        let is_authentic = authentication.as_ref().map(|results| results.aligned);
         let is_conclusive = signals.iter().any(|signal| signal.points >= PHISHING_POINTS);
         if !is_conclusive && !lure.is_some_and(|lure| lure.needs_no_link()) {
-            signals.extend(destinations::credit(&links, &sender, is_authentic));
+            signals.extend(destinations::credit(&links, &sender, is_authentic, has_lure));
         }
 
         let verdict = match signals.iter().map(|signal| signal.points).sum() {

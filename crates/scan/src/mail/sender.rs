@@ -91,7 +91,7 @@ impl<'a> Sender<'a> {
         let initials: String = self.words.iter().filter_map(|word| word.chars().next()).collect();
         let is_telling = |word: &&String| word.len() >= 3 && !OFFICES.contains(word.as_str());
         self.words.iter().filter(is_telling).any(|word| text.contains(word.as_str()))
-            || initials.len() >= 3 && text.contains(&initials)
+            || initials.as_bytes().windows(3).any(|three| text.as_bytes().windows(3).any(|own| own == three))
     }
 
     pub fn signals(&self, mail: &Mail, judge: &Judge, has_lure: bool) -> Vec<Signal> {
@@ -113,7 +113,6 @@ impl<'a> Sender<'a> {
                 mail.reply_to.iter().take(10).filter_map(|reply| self.diverted_reply(mail, mailbox, reply)),
             ),
             strongest(disguises.into_iter().flatten()),
-            self.foreign_bounces(mail),
         ];
         signals.into_iter().flatten().collect()
     }
@@ -297,9 +296,15 @@ impl<'a> Sender<'a> {
     }
 
     /// Mail services do take their customers' bounces, so alone this says little.
-    fn foreign_bounces(&self, mail: &Mail) -> Option<Signal> {
+    pub fn foreign_bounces(&self, mail: &Mail) -> Option<Signal> {
         let domain = domain_of(mail.return_path.as_deref()?)?;
-        let is_foreign = domain.site() != self.address.as_ref()?.site() && !self.owns(domain.site());
+        let is_recipients = mail
+            .to
+            .iter()
+            .take(50)
+            .any(|to| domain_of(&to.address).is_some_and(|to| to.site() == domain.site()));
+        let is_foreign =
+            domain.site() != self.address.as_ref()?.site() && !self.owns(domain.site()) && !is_recipients;
         is_foreign.then(|| Signal::new(0.5, format!("it was sent through {}", defang(domain.site()))))
     }
 }
