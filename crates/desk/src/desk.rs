@@ -10,7 +10,8 @@ use scan::{Config, Scanner};
 use crate::home::{Home, write_private};
 use crate::store::models::{self, ModelStatus, Target};
 use crate::store::{self, Counter, Store};
-use crate::{Error, Result, Settings, settings};
+use crate::subscriptions::{self, Subscription};
+use crate::{Error, Result, Settings, old_source_names, settings};
 
 /// One folder's sources, inventory, documents, stories, marks and models.
 ///
@@ -76,7 +77,7 @@ impl Desk {
 
     fn load(home: Home) -> Result<Self> {
         let desk = Self::new(Store::open(&home)?, home)?;
-        desk.shorten_old_source_names()?;
+        old_source_names::shorten(&desk.home, &desk.store)?;
         Ok(desk)
     }
 
@@ -112,6 +113,10 @@ impl Desk {
     /// The settings, as they were when the desk was opened.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    pub(crate) fn subscriptions(&self) -> Result<Vec<Subscription>> {
+        subscriptions::read(&self.home)
     }
 
     /// A number that grows whenever the inventory or a model changes, in any process.

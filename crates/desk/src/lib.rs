@@ -39,24 +39,29 @@ mod home;
 mod indicators;
 mod inventory;
 mod mark;
+mod old_source_names;
 mod output;
 mod plan;
 mod reading;
 mod retention;
 mod revision;
 mod search;
+mod search_results;
 mod settings;
+mod source_changes;
 mod store;
 mod stories;
 mod subscriptions;
 mod text;
+mod tier;
 mod training;
 mod trend;
 mod upkeep;
 mod users;
+mod webhook;
 
 pub use affected::Affected;
-pub use alert::{DestinationStatus, WebhookKind};
+pub use alert::DestinationStatus;
 pub use brief::{Brief, WatchSection};
 pub use collect::{Collected, Progress, Selection};
 pub use deadlines::Urgency;
@@ -76,14 +81,17 @@ pub use plan::{
     WorkDetail, WorkFlaw, WorkItem, WorkState,
 };
 pub use settings::Settings;
+pub use source_changes::{AddedSources, ChangedSource};
 pub use store::indicators::Reported;
 pub use store::models::{ModelStatus, Target};
 pub use store::users::User;
 pub use stories::{
-    Counts, Fact, Since, State, Story, StoryDetail, StoryFilter, Tier, Watch, WatchStatus, web_address,
+    Counts, Fact, Since, State, Story, StoryDetail, StoryFilter, Watch, WatchStatus, web_address,
 };
-pub use subscriptions::{AddedSources, ChangedSource, Label, SourceOptions, Subscription};
+pub use subscriptions::{Label, SourceOptions, Subscription};
 pub use text::{defuse, first_few};
+pub use tier::Tier;
 pub use training::{Comparison, Example, Method, ModelRecord, Origin, TrainingReport};
 pub use trend::Day;
 pub use users::{Account, random_secret};
+pub use webhook::WebhookKind;

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use crate::alert::Destination;
 use crate::deadlines::Deadlines;
 use crate::home::Home;
+use crate::webhook::Destination;
 use crate::{Error, Result};
 
 pub(crate) const FILE: &str = "settings.toml";

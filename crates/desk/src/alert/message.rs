@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Destination, WebhookKind};
 use crate::export::shared::SharedStory;
 use crate::text::{defuse, excerpt, first_few};
+use crate::webhook::{Destination, WebhookKind};
 use crate::{Story, Tier};
 
 // Teams takes about 28 KB, and Slack 3,000 characters in a section.

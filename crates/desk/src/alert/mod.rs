@@ -1,14 +1,10 @@
 //! Alerts to webhooks. A story enters the outbox in the transaction that changes it, and a destination's place
 //! in the outbox moves only after the destination has answered, so a crash can repeat an alert but not lose one.
 
-mod destination;
 mod message;
 
 use std::collections::BTreeMap;
 
-pub(crate) use destination::Destination;
-use destination::Failure;
-pub use destination::WebhookKind;
 use message::{Alert, Detail};
 use serde::Serialize;
 use sources::Client;
@@ -17,6 +13,7 @@ use crate::export::shared;
 use crate::home::Job;
 use crate::store::alerts::{self, Delivery};
 use crate::store::{DAY, Db, now};
+use crate::webhook::{Destination, Failure, WebhookKind};
 use crate::{Desk, Result};
 
 /// Stories in one request to a generic webhook. A chat gets one digest, however many wait.

@@ -5,7 +5,7 @@ ALTER TABLE sources ADD COLUMN local INTEGER NOT NULL DEFAULT 1;    -- a file or
 ALTER TABLE sources ADD COLUMN shared INTEGER NOT NULL DEFAULT 0;   -- its mail and local documents may leave the desk
 ALTER TABLE sources ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
 -- Names used to be built from whole addresses. The desk shortens them when it next opens.
-INSERT INTO counters SELECT 'old_source_names', count(*) FROM sources;
+INSERT INTO counters VALUES ('old_source_names', 1);
 
 -- Which documents concern an asset is now counted when it is asked for.
 ALTER TABLE days DROP COLUMN ours;

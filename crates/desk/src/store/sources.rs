@@ -39,8 +39,9 @@ pub(crate) fn save(db: Db, sources: &[&StoredSource]) -> Result<()> {
     Ok(())
 }
 
-/// Stories quote the names of their sources. This takes the old one out of them before they are derived again.
-pub(crate) fn rename_in_stories(db: Db, old: &str, new: &str) -> Result<()> {
+/// Also in the stories, which quote it.
+pub(crate) fn rename(db: Db, old: &str, new: &str) -> Result<()> {
+    db.run("UPDATE sources SET name = ?2 WHERE name = ?1", (old, new))?;
     let sql = "UPDATE stories SET card = replace(card, json_quote(?1), json_quote(?2)) WHERE instr(card, json_quote(?1))";
     db.run(sql, (old, new)).map(drop)
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::facts::{Facts, exposed, facts, facts_for, news};
-use super::{Fact, Story, Tier};
-use crate::Result;
+use super::{Fact, Story};
 use crate::store::alerts::{self, Topic};
 use crate::store::stories::{self, Announced};
 use crate::store::{Db, now};
+use crate::{Result, Tier};
 
 /// `before` is the story's tier until now.
 pub(super) fn announce(db: Db, story: &Story, before: Option<Tier>) -> Result<()> {

@@ -11,9 +11,9 @@ use crate::store::grouping::Candidate;
 /// change to one story from reaching all others.
 pub(super) const CHAIN_PERCENT: u32 = 30;
 /// Two groups merge from this mean likeness.
-const MERGE_PERCENT: f64 = 45.0;
+const MERGE_PERCENT: f64 = 32.0;
 /// A story drifts as it is followed up, so the mean over many pairs is judged a little more kindly.
-const PAIRS_EXPONENT: f64 = 0.8;
+const PAIRS_EXPONENT: f64 = 0.85;
 /// A text is compared with only so many others, so a larger group must not dilute the mean.
 const LARGEST_COUNTED_GROUP: usize = 20;
 

@@ -8,11 +8,11 @@ use sources::Kind;
 
 use super::describe::from_members;
 use super::refresh::assess;
-use super::{State, Story, Tier};
+use super::{State, Story};
 use crate::search::Query;
 use crate::store::stories::{self, Conditions, Member, Scope};
 use crate::store::{self, Db};
-use crate::{Desk, Error, MarkRecord, Reported, Result, StoredDocument, documents, indicators};
+use crate::{Desk, Error, MarkRecord, Reported, Result, StoredDocument, Tier, documents, indicators};
 
 /// A story's detail holds this many of its documents at most.
 const DETAIL_DOCUMENTS: usize = 50;

@@ -25,7 +25,7 @@ pub(crate) use facts::facts;
 pub use list::{Counts, Since, StoryDetail, StoryFilter};
 pub(crate) use list::{documents, read, read_all, resolve};
 pub(crate) use refresh::LIKELY_EXPLOITED;
-pub use story::{State, Story, Tier};
+pub use story::{State, Story};
 pub(crate) use update::{enqueue, update};
 pub use watch::{Watch, WatchStatus};
 

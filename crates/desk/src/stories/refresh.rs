@@ -11,10 +11,10 @@ use super::announce::announce;
 use super::describe::{Description, describe, reports_exploitation};
 use super::facts::{exposed, facts, is_ours};
 use super::standing::{Closure, standing};
-use super::{State, Story, Tier};
+use super::{State, Story};
 use crate::store::stories::{self, Derived, Scope};
 use crate::store::{DAY, Db, watches};
-use crate::{AssetAnswer, Result, exposures, revision};
+use crate::{AssetAnswer, Result, Tier, exposures, revision};
 
 /// The EPSS probability from which a flaw ranks higher.
 pub(crate) const LIKELY_EXPLOITED: f32 = 0.1;

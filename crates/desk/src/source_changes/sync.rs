@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 use sources::Source;
 use uuid::Uuid;
 
-use super::{Subscription, free_name};
 use crate::store::Db;
 use crate::store::sources::{self as stored, StoredSource};
+use crate::subscriptions::{Subscription, free_name};
 use crate::{Result, stories};
 
 fn hash(address: &str) -> Option<[u8; 16]> {

@@ -1,14 +1,11 @@
-//! `sources.toml`: what the desk collects. An address may hold a secret, so it is kept here alone.
+//! Adding, changing and removing sources.
 
-mod file;
 mod sync;
 
-use std::collections::BTreeSet;
-
-pub use file::{Label, SourceOptions, Subscription};
 use sources::{Listing, Source};
 
-use crate::store::{self, Db};
+use crate::store::Db;
+use crate::subscriptions::{self, Label, SourceOptions, Subscription, free_name, position};
 use crate::{Desk, Error, Result};
 
 /// What adding sources did.
@@ -47,12 +44,6 @@ impl AddedSources {
         self.names.push(name.clone());
         all.push(Subscription { name, address: source.address().into(), options });
     }
-}
-
-/// `wanted`, with a number after it if it is taken.
-fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let numbered = (2..).map(|copy| format!("{wanted} ({copy})"));
-    [wanted.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 impl Desk {
@@ -123,10 +114,6 @@ impl Desk {
         self.edit_subscriptions(|all, _| Ok(all.remove(position(all, name)?).name))
     }
 
-    pub(crate) fn subscriptions(&self) -> Result<Vec<Subscription>> {
-        file::read(&self.home)
-    }
-
     /// Makes the database agree with the file, which can be edited by hand, and returns what the file holds.
     pub(crate) fn sync_sources(&self, db: Db) -> Result<Vec<Subscription>> {
         let all = self.subscriptions()?;
@@ -140,40 +127,11 @@ impl Desk {
             let mut all = self.sync_sources(db)?;
             let result = edit(&mut all, db)?;
             sync::sync(db, &all)?;
-            file::write(&self.home, all)?;
+            subscriptions::write(&self.home, all)?;
             Ok(result)
         })?;
         self.catch_up_if_idle()?;
         Ok(result)
-    }
-
-    /// The first release built a source's name from its whole address, where a token may stand. This shortens such
-    /// names once, and wipes them from the database.
-    pub(crate) fn shorten_old_source_names(&self) -> Result<()> {
-        if self.store.read(|db| db.counter(store::Counter::OldSourceNames))? == 0 {
-            return Ok(());
-        }
-        self.store.write(|db| {
-            let mut all = self.sync_sources(db)?;
-            let stored = store::sources::all(db)?;
-            let mut taken: BTreeSet<String> = stored.iter().map(|source| source.name.clone()).collect();
-            let mut is_edited = false;
-            for mut source in stored {
-                let Some(short) = sources::name_without_path(&source.name) else { continue };
-                let short = free_name(&short, |name| taken.contains(name));
-                taken.insert(short.clone());
-                store::sources::rename_in_stories(db, &source.name, &short)?;
-                if let Some(subscription) = all.iter_mut().find(|it| it.name == source.name) {
-                    (subscription.name, is_edited) = (short.clone(), true);
-                }
-                source.name = short;
-                store::sources::save(db, &[&source])?;
-            }
-            store::sources::clear_problems(db, "its last collection failed; `threatsift collect` says why")?;
-            if is_edited { file::write(&self.home, all) } else { Ok(()) }
-        })?;
-        self.store.scrub()?;
-        self.store.write(|db| db.set_counter(store::Counter::OldSourceNames, 0))
     }
 }
 
@@ -212,15 +170,4 @@ fn single_address(others: &[Subscription], address: &str) -> Result<String> {
         Some(other) => Err(Error::Refused(format!("the source {} has that address", other.name))),
         None => Ok(source.address().into()),
     }
-}
-
-/// Finds a source by its name, or by the address that it was added with.
-pub(crate) fn position(all: &[Subscription], name: &str) -> Result<usize> {
-    let by_address = || {
-        let source: Source = name.parse().ok()?;
-        all.iter().position(|known| known.address == source.address())
-    };
-    let found = all.iter().position(|known| known.name == name).or_else(by_address);
-    found
-        .ok_or_else(|| Error::NotFound("no source has that name; `threatsift source list` shows them".into()))
 }

@@ -38,7 +38,7 @@ pub(crate) struct Destination {
 }
 
 /// Why a message was not taken.
-pub(super) struct Failure {
+pub(crate) struct Failure {
     pub why: String,
     /// Seconds that the destination asked to be left alone.
     pub wait: i64,
@@ -62,12 +62,12 @@ impl Destination {
     }
 
     /// Tells it from others, whatever its name.
-    pub(super) fn address_hash(&self) -> Option<[u8; 16]> {
+    pub(crate) fn address_hash(&self) -> Option<[u8; 16]> {
         let address = self.url.as_ref().or(self.url_env.as_ref())?;
         Some(Uuid::new_v5(&Uuid::NAMESPACE_URL, address.trim().as_bytes()).into_bytes())
     }
 
-    pub(super) fn follows(&self, entry: &Entry) -> bool {
+    pub(crate) fn follows(&self, entry: &Entry) -> bool {
         let is_high_enough = entry.tier >= self.from.unwrap_or(Tier::Ours) as i64;
         match (&entry.topic, &self.watches) {
             (Topic::Assets, _) => is_high_enough && self.owners.is_none(),
@@ -81,7 +81,7 @@ impl Destination {
     }
 
     /// Whether it is told of an asset with this owner.
-    pub(super) fn covers(&self, owner: Option<&str>) -> bool {
+    pub(crate) fn covers(&self, owner: Option<&str>) -> bool {
         self.owners.as_deref().is_none_or(|all| owner.is_some_and(|owner| holds(all, owner)))
     }
 
@@ -96,7 +96,7 @@ impl Destination {
         std::env::var(variable).map_err(|_| Failure::new("the variable that `url_env` names is not set"))
     }
 
-    pub(super) fn post(&self, client: &Client, message: &serde_json::Value) -> Result<(), Failure> {
+    pub(crate) fn post(&self, client: &Client, message: &serde_json::Value) -> Result<(), Failure> {
         let reply = client.post_json(self.address()?.trim(), message).map_err(Failure::new)?;
         let wait = reply.retry_after.map_or(0, |wait| wait.as_secs().min(DAY as u64) as i64);
         // The body is never shown: a server may quote the address in it.

@@ -1,8 +1,9 @@
-//! The form of `sources.toml`.
+//! `sources.toml`: what the desk collects. An address may hold a secret, so it is kept here alone.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use sources::Source;
 
 use crate::home::{Home, write_private};
 use crate::{Error, Result};
@@ -57,7 +58,7 @@ pub struct Subscription {
 
 impl Subscription {
     /// What differs in `new`, in words that follow its name.
-    pub(super) fn changes_to(&self, new: &Self) -> Vec<String> {
+    pub(crate) fn changes_to(&self, new: &Self) -> Vec<String> {
         let (before, after) = (self.options, new.options);
         let mut changes = Vec::new();
         changes.extend((self.name != new.name).then(|| format!("is the new name of {}", self.name)));
@@ -92,7 +93,7 @@ struct Subscriptions {
     source: Vec<Subscription>,
 }
 
-pub(super) fn read(home: &Home) -> Result<Vec<Subscription>> {
+pub(crate) fn read(home: &Home) -> Result<Vec<Subscription>> {
     let all = home.read_toml::<Subscriptions>(FILE)?.source;
     let mut names = BTreeSet::new();
     if let Some(twice) = all.iter().find(|source| !names.insert(&source.name)) {
@@ -101,8 +102,25 @@ pub(super) fn read(home: &Home) -> Result<Vec<Subscription>> {
     Ok(all)
 }
 
-pub(super) fn write(home: &Home, source: Vec<Subscription>) -> Result<()> {
+pub(crate) fn write(home: &Home, source: Vec<Subscription>) -> Result<()> {
     let path = home.path(FILE);
     let text = toml::to_string(&Subscriptions { source }).map_err(Error::at(&path))?;
     write_private(&path, &format!("{HEADER}{text}"))
+}
+
+/// Finds a source by its name, or by the address that it was added with.
+pub(crate) fn position(all: &[Subscription], name: &str) -> Result<usize> {
+    let by_address = || {
+        let source: Source = name.parse().ok()?;
+        all.iter().position(|known| known.address == source.address())
+    };
+    let found = all.iter().position(|known| known.name == name).or_else(by_address);
+    found
+        .ok_or_else(|| Error::NotFound("no source has that name; `threatsift source list` shows them".into()))
+}
+
+/// `wanted`, with a number after it if it is taken.
+pub(crate) fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|copy| format!("{wanted} ({copy})"));
+    [wanted.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
