@@ -96,7 +96,7 @@ impl<'a> Read<'a> {
     /// Where the flaw ends: a range's ceiling, or a fix. A bare branch is no fix.
     fn limit(&self) -> Option<&End> {
         let is_range = self.is(Role::Affected) && self.single().is_none();
-        self.high.as_ref().filter(|high| is_range || self.is(Role::Fixed) && !high.version.is_branch())
+        self.high.as_ref().filter(|high| is_range || self.is(Role::Fixed) && !is_bare_branch(&high.version))
     }
 
     fn starts_by(&self, version: &Version) -> bool {
@@ -127,6 +127,11 @@ impl<'a> Read<'a> {
     fn doubt(&self, why: &'static str) -> Ruling {
         Ruling::Doubt { statement: self.index, why }
     }
+}
+
+/// Whether a version is `7.x`, a single digit or a year. A longer number alone is a release, as Firefox 128 is.
+fn is_bare_branch(version: &Version) -> bool {
+    version.is_branch() || version.depth() == 1 && matches!(version.number(0), Some(0..10 | 1990..2100))
 }
 
 /// How many parts of a limit's branch a version shares.
@@ -276,11 +281,16 @@ impl Case<'_> {
             return named.map_or(Ruling::Silent, |read| read.doubt(TOO_COARSE));
         };
         let mut ranges = self.affected().filter(|read| read.single().is_none());
+        let is_named = self
+            .reads
+            .iter()
+            .any(|read| read.is(Role::Unclear) && read.single() == Some(version) && version.depth() > 2);
         let is_in_reach = ranges.clone().next().is_none()
             || version.is_on_branch_of(&limit.version)
                 && ranges.clone().any(|range| range.starts_by(version));
         match (ranges.next(), ranges.clone().next()) {
             _ if read.statement.tentative && has_sure_fix => read.doubt(TENTATIVE),
+            _ if is_named && !version.is_on_branch_of(&limit.version) => read.doubt(TENTATIVE),
             _ if read.is(Role::Fixed) && is_in_reach => self.exposed(read),
             // Below the floor of the only range. In "8.2 before 8.2.20" the floor just names a branch.
             (Some(range @ Read { low: Some(low), .. }), None)
@@ -314,10 +324,13 @@ impl Case<'_> {
                 return false;
             };
             let is_near = other.covers(version) || single.depth() > 2 && version.is_on_branch_of(single);
+            let is_build = other.statement.tentative && single.extends(&limit.version);
             let has_own_limit =
-                self.limits().any(|(_, limit)| limit.version.extends(single) && !version.extends(single));
+                || self.limits().any(|(_, limit)| limit.version.extends(single) && !version.extends(single));
             match other.statement.role {
-                Role::Affected => !has_own_limit && (is_near || single <= version || !is_on_branch),
+                Role::Affected => {
+                    !is_build && (is_near || single <= version || !is_on_branch) && !has_own_limit()
+                }
                 _ => {
                     other.is(Role::Unclear)
                         && other.covers(version)

@@ -17,7 +17,8 @@ pub(super) struct Caveats {
 }
 
 impl Caveats {
-    pub fn of(text: &Text<'_>) -> Self {
+    /// `flaws` is the number of flaws that the text names.
+    pub fn of(text: &Text<'_>, flaws: usize) -> Self {
         // "An incomplete fix for CVE-1" tells how this flaw came about, and "no patch for 1.x" is about that branch.
         let is_of_this_fix = |&at: &usize| {
             let sentence = text.sentence(at);
@@ -43,7 +44,8 @@ impl Caveats {
             text.is(at, LATER) && text.word(at) != "after"
                 || text.word(at) == "other" && !text.has(&text.sentence(at), EARLIER)
         };
-        let failure = (0..text.len()).rfind(is_of_this_fix);
+        // Among many flaws, such a word describes one of them and not the fix for all.
+        let failure = (0..if flaws > 4 { text.sentences[0].end } else { text.len() }).rfind(is_of_this_fix);
         let is_broken = |at: usize| {
             !text.word(at).starts_with("no ")
                 && !text.word(at).starts_with("yet")

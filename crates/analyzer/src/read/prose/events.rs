@@ -8,7 +8,7 @@ use super::owners::Group;
 use super::roles::Cues;
 use super::statements::Said;
 use super::text::class::*;
-use super::text::{Class, Text};
+use super::text::{Class, Shape, Text};
 use crate::{Event, Role, Statement};
 
 /// Above this, the model's word for a victim or a round-up is taken.
@@ -26,6 +26,19 @@ pub(super) fn is_roundup(text: &Text<'_>, judged: &Events) -> bool {
     // "…, and 15 More Stories".
     let is_counted = title.len() > 8 && matches!(text.back(title.end, 1), "more" | "stories");
     judged.roundup > LIKELY || title.len() < 40 && (text.has(title, ROUND_UP) || is_counted)
+}
+
+/// Whether the title lists several vendors' flaws, or counts those that were added to a catalogue.
+pub(super) fn lists_flaws(cues: &Cues<'_>, groups: &[Group]) -> bool {
+    let (text, title) = (cues.text, &cues.text.sentences[0]);
+    let has_several = title.clone().any(|at| text.is(at, FLAW) && text.word(at).ends_with('s'));
+    let is_catalogue = title.clone().any(|at| text.word(at) == "kev" || text.word(at).starts_with("catalog"));
+    let count_vendors = |group: &Group| {
+        group.products.iter().filter(|&&product| cues.names.products[product].is_vendor).count()
+    };
+    let mut in_title = groups.iter().take_while(|group| group.tokens.start < title.end);
+    text.block(0).shape == Shape::Heading(0)
+        && (has_several && is_catalogue || in_title.any(|group| count_vendors(group) > 1))
 }
 
 pub(super) fn may_have_victims(text: &Text<'_>, judged: &Events) -> bool {
@@ -57,8 +70,10 @@ pub(super) fn victims(cues: &Cues<'_>, groups: &[Group], judged: &Events) -> BTr
             continue;
         };
         // Malware "for Windows" and a worm "on npm" name where the attack takes place.
-        let is_place =
-            event != Event::Breach && text.is(start, SYSTEM | HOST) && !text.has_capital(start + 1);
+        let is_place = event != Event::Breach
+            && text.is(start, SYSTEM | HOST)
+            && (!text.has_capital(start + 1)
+                || text.is(start + 1, ADD_ON | KIND | MALWARE | FUNCTION | BELONGING));
         for &product in group.products.iter().filter(|_| !is_place) {
             if event == Event::Breach || !cues.names.products[product].is_vendor {
                 victims.entry(product).or_insert((event, start));
@@ -87,7 +102,10 @@ fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event>
         text.is(at, LABEL | ADD_ON | HOST)
             || matches!(text.word(at), "the" | "popular" | "official" | "at" | "of" | "on" | "in")
     });
-    let is_after = |class: Class| text.follows(lead_in, class);
+    // What an attacker is able "to compromise" has not been compromised.
+    let is_after = |class: Class| {
+        text.follows(lead_in, class) && (text.back(lead_in, 2), text.back(lead_in, 1)) != ("to", "compromise")
+    };
     let has_users = matches!(text.word(end), "users" | "developers" | "customers" | "accounts");
     let is_attack = text.has(&lead(text), ATTACK | MALWARE);
 

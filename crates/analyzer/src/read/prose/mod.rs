@@ -27,6 +27,9 @@ use text::{Shape, Text};
 
 use crate::{Claim, Event, Kind, Mention, NameIndex, Reading, Role, Source, Versions};
 
+/// A text ties about this many pairs of a product and a flaw at most, beyond those that it names together.
+const MOST_PAIRS: usize = 100_000;
+
 /// How plainly a text is about a flaw.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tone {
@@ -60,13 +63,14 @@ pub(crate) fn read(
     let cues = Cues { text, names: &names };
     let groups = owners::groups(&cues);
     let victims = if roundup { BTreeMap::new() } else { events::victims(&cues, &groups, &judged) };
+    reading.roundup |= tone == Tone::Security && events::lists_flaws(&cues, &groups);
     let is_titled = !roundup && victims.is_empty();
     let accused = if tone == Tone::Security {
         accused(&cues, &groups, is_titled, !flaws.flaws.is_empty())
     } else {
         BTreeMap::new()
     };
-    let caveats = Caveats::of(text);
+    let caveats = Caveats::of(text, flaws.flaws.len());
     let mut said = statements::read(&cues, &groups, &flaws, &caveats, model);
     said.retain(|product, said| {
         victims.contains_key(product) || accused.contains_key(product) || is_of_flaw(text, said, tone)
@@ -75,6 +79,7 @@ pub(crate) fn read(
     let products: BTreeSet<usize> =
         said.keys().chain(accused.keys()).chain(victims.keys()).copied().collect();
     let ties = claims::ties(&groups, &flaws, &products);
+    let untied = vec![BTreeSet::new(); ties.len()];
     let is_supply_chain = events::is_supply_chain(text);
     let mut spans = Vec::new();
     for &product in &products {
@@ -108,12 +113,13 @@ pub(crate) fn read(
                 fix_failed: caveats.is_fix_broken && fixes().all(|said| said.statement.tentative),
                 ..base
             };
-            reading.claims.extend(claims::claims(
-                &base,
-                &said,
-                &flaws,
-                &claims::own_flaws(product, &ties, &flaws),
-            ));
+            // The version in a title, as in "Flaws fixed in Foo 1.2", speaks for all that follows.
+            let is_heading = said.first().is_some_and(|said| {
+                text.block(said.tokens.start).shape == Shape::Heading(0) && said.statement.role == Role::Fixed
+            });
+            let mut own = claims::own_flaws(product, if is_heading { &untied } else { &ties }, &flaws);
+            own.truncate(MOST_PAIRS.div_ceil(products.len()).max(20));
+            reading.claims.extend(claims::claims(&base, &said, &flaws, &own));
         }
     }
     let named = names.names.iter().filter(|name| products.contains(&name.product) && !name.is_host);
@@ -153,10 +159,9 @@ fn is_of_flaw(text: &Text<'_>, said: &[Said], tone: Tone) -> bool {
                 .iter()
                 .flat_map(|said| said.statement.versions.ends())
                 .any(|version| version.contains('.'));
-            has_range
-                || has_dots
-                    && is_told(0)
-                    && (0..text.len()).filter(|&at| text.is(at, HARM | FLAW)).nth(2).is_some()
+            let has_fix = said.iter().any(|said| said.statement.role == Role::Fixed);
+            let harms = (0..text.len()).filter(|&at| text.is(at, HARM | FLAW)).take(3).count();
+            has_range || has_dots && is_told(0) && harms + usize::from(has_fix) > 2
         }
         Tone::Neutral => false,
     }

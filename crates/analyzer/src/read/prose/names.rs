@@ -40,6 +40,8 @@ pub(super) struct Product {
     pub is_distinct: bool,
     /// Whether it is the name of a vendor with many products.
     pub is_vendor: bool,
+    /// Whether it is unknown and made of everyday words, and so may be no name at all.
+    pub is_plain: bool,
     pub mentions: usize,
 }
 
@@ -162,7 +164,8 @@ impl Names {
             return run.end;
         }
         let (mut spellings, last) = spellings(text, start..end);
-        let tail = tail(text, last.max(run.end));
+        let (title_end, tail) = tail(text, last.max(run.end));
+        spellings.extend(title_end.map(|title_end| text.slice(&(start..title_end)).to_owned()));
         self.named[start..last].fill(true);
 
         let is_known = best.is_some_and(|(_, found)| found.well_known || found.ordinary == Ordinary::Rare);
@@ -200,11 +203,18 @@ impl Names {
         }
         let ecosystem = (text.before(start, 2).chain(end..tail)).find_map(|at| ecosystem(text, at));
         let is_vendor = self.vendors.contains_key(&vendor_key(&spellings[0]))
+            && text.word(end) != "is"
             && !best.is_some_and(|(_, found)| found.well_known);
         let product =
             self.file(ProductName { vendor, names: spellings, ecosystem, ..ProductName::default() });
         let entry = &mut self.products[product];
-        entry.is_known |= is_known;
+        // "Solr ReplicationHandler" is only a part of a known product.
+        entry.is_known |= is_known
+            && best.is_some_and(|(tokens, _)| {
+                tokens.end + 1 >= end && (tokens.end >= end || text.word(end - 1).len() < 8)
+            });
+        entry.is_plain =
+            best.is_none() && text.slice(&(start..end)).to_lowercase().split([' ', '-']).all(is_everyday);
         entry.is_vendor = is_vendor;
         entry.is_distinct |=
             maker.is_some() || best.is_some_and(|(_, found)| is_known && found.ordinary != Ordinary::Word);
@@ -252,6 +262,8 @@ impl Names {
                 !is_target && (is_system || matches!(text.word(earlier), "based" | "built" | "running"))
             }
             "in" if matches!(text.word(earlier), "written" | "implemented") => true,
+            // "vulnerable to PHP Object Injection".
+            "to" if text.is(earlier, HURT) && !text.word(earlier).starts_with("affect") => true,
             // "the Python package requests".
             _ => text.is(start, HOST) && end == start + 1 && text.is(end, ADD_ON),
         }
@@ -287,22 +299,36 @@ fn spellings(text: &Text<'_>, Range { start, end }: Range<usize>) -> (Vec<String
     (spellings, last)
 }
 
-/// The index after the words that describe a name: its kind, a remark in brackets, or a plugin's subtitle.
-fn tail(text: &Text<'_>, end: usize) -> usize {
-    let is_description = |at: usize| !text.is(at, AUX | FLAW | HURT | FIXED) && !is_version(text, at);
-    let is_subtitle_end = |at: usize| {
+/// The index after a name's subtitle, if it has one, and after all the words that describe it: its subtitle, a
+/// remark in brackets and its kind.
+fn tail(text: &Text<'_>, end: usize) -> (Option<usize>, usize) {
+    let describes = |at: usize| !text.is(at, AUX | FLAW | HURT | FIXED | FIX) && !is_version(text, at);
+    let is_add_on = |at: usize| {
         text.is(at, ADD_ON) && !text.has_capital(at) && text.word(at + 1) == "for" && text.is(at + 2, HOST)
     };
-    let (subtitle, close) = (
-        text.skip(end, |at| is_description(at) && !is_subtitle_end(at)),
-        text.skip(end, |at| is_description(at) && text.word(at) != ")"),
-    );
-    let end = match text.word(end) {
-        "–" | "—" | "-" | "(" | ":" | "for" if is_subtitle_end(subtitle) => subtitle,
-        "(" if text.word(close) == ")" && text.sentence(close).start < end => close + 1,
-        _ => end,
+    let has_range = |at: usize| {
+        text.is(at + usize::from(text.word(at) == ":"), UP_TO | BEFORE)
+            || text.is(at, LABEL) && is_version(text, at + 1)
     };
-    text.skip(end, |at| text.is(at, KIND | ADD_ON) || text.is(at, HOST) && text.is(at + 1, ADD_ON))
+    let subtitle = text.skip(end, |at| describes(at) && !is_add_on(at) && !has_range(at));
+    let close = text.skip(end, |at| describes(at) && text.word(at) != ")");
+    let has_subtitle = match text.word(end) {
+        "–" | "—" | "-" | "!" => {
+            is_add_on(subtitle) || has_range(subtitle) && subtitle > end + 1 && text.has_capital(subtitle - 1)
+        }
+        "(" | ":" | "for" => is_add_on(subtitle),
+        _ => false,
+    };
+    let has_remark = text.word(end) == "(" && text.word(close) == ")" && text.sentence(close).start < end;
+    let end = if has_subtitle {
+        subtitle
+    } else if has_remark {
+        close + 1
+    } else {
+        end
+    };
+    let is_kind = |at| text.is(at, KIND | ADD_ON) || text.is(at, HOST) && text.is(at + 1, ADD_ON);
+    (has_subtitle.then_some(subtitle), text.skip(end, is_kind))
 }
 
 /// The package URL type that "npm package" or "gem" points to.
@@ -357,8 +383,14 @@ fn is_name_word(text: &Text<'_>, at: usize, proper: &HashSet<&str>) -> bool {
     let is_scoped =
         text.back(at, 1) == "@" && text.word(at + 1) == "/" || word.contains('.') && text.word(at + 1) == "/";
     let is_updated = text.follows(at, MOVE) && text.word(at + 1) == "to";
+    let lead = text.skip_back(at, |at| text.word(at) == "the");
+    let is_flawed = text.back(lead, 1) == "in"
+        && text.is(lead.wrapping_sub(2), SECURITY)
+        && word.contains(char::is_numeric)
+        || at == 0 && text.word(1) == "is";
     let is_pointed_at = || {
         is_updated
+            || is_flawed
             || has_versions(text, at + 1)
             || text.is(at + 1, ADD_ON)
             || text.is(at + 2, ADD_ON) && text.is(at + 1, HOST)
@@ -381,7 +413,9 @@ fn is_identifier(word: &str) -> bool {
 }
 
 fn is_of_version(text: &Text<'_>, at: usize) -> bool {
-    is_version(text, at) || text.back(at, 1).contains(char::is_numeric) && is_stage(text, at)
+    is_version(text, at)
+        || is_stage(text, at)
+            && (text.back(at, 1).contains(char::is_numeric) || text.follows(at, BEFORE | UP_TO))
 }
 
 /// Whether words that spell a known name are meant as one.
@@ -398,7 +432,7 @@ fn is_meant(text: &Text<'_>, tokens: &Range<usize>, found: &NameMatch, is_in_hea
     // The index joins words freely, so that "pro: to" spells Proto.
     let is_loose = !found.well_known
         && end - start > 1
-        && tokens.clone().any(|at| !text.is_word(at) || text.is(at, FUNCTION) && at + 1 == end);
+        && tokens.clone().any(|at| text.word(at) == ":" || text.is(at, FUNCTION) && at + 1 == end);
     if !is_whole
         || is_loose
         || is_path
@@ -413,6 +447,7 @@ fn is_meant(text: &Text<'_>, tokens: &Range<usize>, found: &NameMatch, is_in_hea
     let is_add_on = text.is(end, ADD_ON) || text.is(end, HOST) && text.is(end + 1, ADD_ON);
     let stands_out = match found.ordinary {
         Ordinary::Rare => true,
+        _ if found.well_known && text.slice(tokens).contains(char::is_numeric) => true,
         Ordinary::Word if is_in_headline || text.sentence(start).start == start => {
             found.well_known && text.has_capital(start)
         }

@@ -1,5 +1,6 @@
 //! Which products a text accuses, and whose each version is.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::names::{Name, Names};
@@ -108,7 +109,9 @@ fn is_accused(cues: &Cues<'_>, group: &Group) -> bool {
             && !text.word(at).ends_with('s')
             && at < end + 3
     });
+    let is_plain = group.products.iter().all(|&product| cues.names.products[product].is_plain);
     let is_compound = text.is(noun, FLAW)
+        && !is_plain
         && text.sentence(noun).start <= start
         && (!text.is(noun, MALWARE) || text.word(noun) == "exploit")
         && text.word(noun) != "issues";
@@ -146,7 +149,7 @@ impl Pairing<'_> {
         let beside: Vec<Option<&Group>> = phrases.iter().map(|phrase| self.beside(phrase)).collect();
         // The subjects are the products that the text accuses, or whose versions it speaks of.
         let mut weights = vec![0; products.len()];
-        let mut majors: Vec<Vec<&str>> = vec![Vec::new(); products.len()];
+        let mut majors: Vec<BTreeSet<&str>> = vec![BTreeSet::new(); products.len()];
         let versioned = (0..phrases.len())
             .filter(|&at| has_role[at] && phrases[at].is_plain)
             .filter_map(|at| Some((beside[at]?, &phrases[at])));
@@ -154,12 +157,14 @@ impl Pairing<'_> {
             for &product in &group.products {
                 weights[product] += 2;
                 majors[product].extend(phrase.spans.iter().flat_map(Versions::ends).map(major));
-                majors[product].sort_unstable();
-                majors[product].dedup();
             }
         }
         for group in self.groups {
             let is_opening = group.tokens.start < self.text.sentences[0].end;
+            // "Foo is a forum" opens a description of Foo.
+            if group.tokens.start == 0 && self.text.word(group.tokens.end) == "is" {
+                group.products.iter().for_each(|&product| weights[product] += 12);
+            }
             for &product in group.products.iter().filter(|&&product| {
                 group.is_accused
                     || is_opening
@@ -261,9 +266,10 @@ impl Pairing<'_> {
                                 .within(&self.text.sentence(group.tokens.start))
                                 .iter()
                                 .filter(|other| other.is_accused);
-                            owners.extend(topic.filter(|topic| {
-                                !is_topic && fellows.clone().any(|other| other.products.contains(topic))
-                            }));
+                            let others = fellows
+                                .flat_map(|other| &other.products)
+                                .filter(|&&other| is_subject(other) && !group.products.contains(&other));
+                            owners.extend(others);
                             let is_sure = owners.len() > group.products.len()
                                 || is_topic
                                 || is_near(group)
@@ -305,7 +311,7 @@ impl Pairing<'_> {
         let mut lead = text.skip_back(start, is_lead);
         // "Update Foo to 1.2".
         let updated = self.within(&text.before(lead, 2)).first().filter(|group| {
-            text.back(lead, 1) == "to" && text.has(&text.before(group.tokens.start, 3), MOVE)
+            text.back(lead, 1) == "to" && text.has(&text.before(group.tokens.start, 20), MOVE)
         });
         lead = updated.map_or(lead, |group| group.tokens.end);
         let before = self
@@ -322,6 +328,11 @@ impl Pairing<'_> {
             .within(&phrase.tokens)
             .first()
             .filter(|group| !(start..group.tokens.start).any(|at| text.word(at) == "("));
+        // "Foo's scheduler in versions before 2.0 is…" has the product at the head of its sentence.
+        let sentence = text.sentence(start);
+        let opening = self.within(&(sentence.start..start.min(sentence.start + 2))).first();
+        let opening = opening.filter(|group| text.back(lead, 1) == "in" && lead < group.tokens.end + 3);
+        let before = before.or(opening);
         let is_touching = lead == start || phrase.is_plain;
         after.or(inside).or(before.filter(|_| is_touching))
     }

@@ -102,6 +102,7 @@ impl Cues<'_> {
                         | "on"
                         | "as"
                         | "well"
+                        | "to"
                         | "of"
                         | "including"
                         | "respectively"
@@ -194,7 +195,8 @@ impl Cues<'_> {
                 let is_flaw = object.len() < 5
                     || text.has(&(verb..object.end), FLAW | SECURITY)
                     || text.word(verb + 1).starts_with("th") && text.word(verb + 1) != "the";
-                if is_flaw && text.word(verb + 2) != "of" { Cue::Fixed } else { Cue::Unclear }
+                let is_part = text.word(verb + 2) == "of" && !text.is(verb + 1, LABEL);
+                if (is_flaw || text.is(verb + 1, LABEL)) && !is_part { Cue::Fixed } else { Cue::Unclear }
             }
             _ if text.is(verb, RELEASE)
                 && !is_denied
@@ -266,7 +268,10 @@ impl Cues<'_> {
                     _ => Cue::Fixed,
                 },
                 _ if text.is(at, INSTALL) && at + 1 == lead && !is_negated() => Cue::MaybeFixed,
-                _ if text.is(at, MOVE) && at + 2 >= lead && matches!(link, "in" | "with" | ":") => {
+                _ if text.is(at, MOVE)
+                    && at + 2 >= lead
+                    && (matches!(link, "in" | "with" | ":") || text.word(lead) == "(") =>
+                {
                     Cue::Released
                 }
                 _ if text.is(at, MOVE) && (at + 1 == lead || link == "from")
@@ -280,7 +285,7 @@ impl Cues<'_> {
                         || self.names.at(at + 1).is_some())
                     && flaw.is_none() =>
                 {
-                    match (text.has(&(first..at), FIX), link) {
+                    match (text.has(&(first..at), FIX | FIXED), link) {
                         (true, "for") => Cue::Unclear,
                         (true, _) => Cue::Fixed,
                         (false, _) => Cue::Released,
@@ -302,7 +307,15 @@ impl Cues<'_> {
     pub fn above(&self, at: usize) -> Option<Cue> {
         let text = self.text;
         let is_value = |tokens: &Range<usize>| tokens.clone().any(|at| is_version(text, at));
-        let mut above = text.context(at).filter(|tokens| text.block(tokens.start).shape != Shape::Heading(0));
+        // A paragraph speaks of the list after it only if it points there.
+        let leads_in = |tokens: &Range<usize>| match text.block(tokens.start).shape {
+            Shape::Heading(0) => false,
+            Shape::Paragraph if text.word(tokens.end - 1) == "." => {
+                tokens.clone().any(|at| matches!(text.word(at), "following" | "below" | "these"))
+            }
+            _ => true,
+        };
+        let mut above = text.context(at).filter(leads_in);
         let found = above.find_map(|tokens| Some((self.label(&tokens)?, text.row(tokens.start).is_empty())));
         if let Some((cue, false)) = found {
             return Some(cue);
@@ -393,13 +406,10 @@ impl Cues<'_> {
             (Versions::Between(None, None), cue) => {
                 (cue != Some(Cue::Named)).then_some((Role::Unclear, false)).unwrap_or((Role::Affected, true))
             }
-            // A single digit is a branch or a model.
-            (Versions::One(version), Some(Cue::Fixed)) if version.len() == 1 => (Role::Fixed, true),
+
             (_, Some(Cue::Fixed)) => (Role::Fixed, is_hedged),
             (Versions::Between(..), Some(Cue::MaybeFixed)) => (Role::Fixed, is_hedged),
-            (_, Some(Cue::MaybeFixed)) => {
-                (Role::Fixed, is_hedged || !self.is_remedy(at) && phrase.spans.len() == 1)
-            }
+            (_, Some(Cue::MaybeFixed)) => (Role::Fixed, is_hedged || !self.is_remedy(at)),
             (_, Some(Cue::Released)) if self.is_security_release(at) => (Role::Fixed, is_hedged),
             (_, Some(Cue::Named)) => (Role::Affected, true),
             (_, Some(Cue::Released)) => (Role::Unclear, true),
@@ -417,7 +427,7 @@ impl Cues<'_> {
         let mut rest = subject.end..text.sentence(subject.start).end;
         rest.any(|at| {
             text.is(at, CONTRAST)
-                && (text.is(at + 1, AUX | HURT) || text.word(at + 1) == "it")
+                && (text.is(at + 1, AUX | HURT | HOLDS) || text.word(at + 1) == "it")
                 && !text.has(&(at..at + 4), NOT)
                 || text.is(at, HOLDS) && text.word(at + 2) == "new"
         })
@@ -442,7 +452,9 @@ impl Cues<'_> {
         };
 
         let is_listed = text.context(at).take(2).any(|above| text.has(&above, REMEDY | FIX | RELEASE));
+        let is_update = text.before(at, 16).any(|at| text.word(at).starts_with("update"));
         is_listed
+            || is_update
             || text.has(&near, SECURITY | FLAW) && text.has(&near, FIX | FIXED)
             || is_top && text.has(&near, SECURITY) && text.has(&sentence, RELEASE)
     }

@@ -18,6 +18,9 @@ const MOST_ASKED: usize = 8;
 /// Where it gives a fix or a denial less than this, that clears nothing.
 const DISBELIEF: f32 = 0.05;
 
+/// This many statements about one product are kept.
+const MOST_STATEMENTS: usize = 2000;
+
 /// A statement, with where it stands and what it holds for.
 pub(super) struct Said {
     pub statement: Statement,
@@ -71,12 +74,10 @@ pub(super) fn read(
         let evidence = Some(text.quote(tokens.start).to_owned());
         let platforms = if role == Role::Affected { platforms(text, tokens) } else { Default::default() };
         let statement = Statement { versions, role, evidence, tentative: is_foreign || tentative };
-        said.entry(product).or_default().push(Said {
-            statement,
-            tokens: tokens.clone(),
-            flaws: flaws.scope(tokens.start),
-            platforms,
-        });
+        let all = said.entry(product).or_default();
+        if all.len() < MOST_STATEMENTS {
+            all.push(Said { statement, tokens: tokens.clone(), flaws: flaws.scope(tokens.start), platforms });
+        }
     };
     for (index, phrase) in phrases.iter().enumerate() {
         let ((products, is_certain), at) = (&owners[index], phrase.tokens.start);
@@ -140,6 +141,9 @@ pub(super) fn read(
                 .for_each(|&product| add(product, &group.tokens, Versions::ALL, role, false));
         }
     }
+    // What was left out may take back any fix.
+    let cut = said.values_mut().filter(|all| all.len() == MOST_STATEMENTS);
+    cut.flatten().for_each(|said| said.statement.tentative = true);
     said
 }
 

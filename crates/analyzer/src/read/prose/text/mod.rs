@@ -12,8 +12,9 @@ pub(crate) use split::starts_numeric;
 
 const ABBREVIATIONS: [&str; 13] =
     ["no", "inc", "ltd", "co", "corp", "e.g", "i.e", "vs", "auth", "unauth", "incl", "approx", "u.s"];
-/// Evidence reaches this many tokens to each side of what it is about.
-const QUOTE_REACH: usize = 45;
+/// Evidence reaches as many of these tokens to each side of what it is about as keeps it short.
+const QUOTE_REACHES: [usize; 4] = [90, 45, 20, 5];
+const LONGEST_QUOTE_BYTES: usize = 600;
 /// A run of text with no full stop is cut here, which bounds the work on each sentence.
 const LONGEST_SENTENCE: usize = 400;
 
@@ -211,7 +212,12 @@ impl<'a> Text<'a> {
     /// The sentence or row that holds a token, as written; only the nearest part of a very long one.
     pub fn quote(&self, at: usize) -> &'a str {
         let unit = self.unit(at);
-        let reach = if unit.len() <= 2 * QUOTE_REACH { unit.len() } else { QUOTE_REACH };
-        self.slice(&(unit.start.max(at.saturating_sub(reach))..unit.end.min(at + reach)))
+        let near =
+            |reach: usize| self.slice(&(unit.start.max(at.saturating_sub(reach))..unit.end.min(at + reach)));
+        QUOTE_REACHES
+            .into_iter()
+            .map(near)
+            .find(|quote| quote.len() <= LONGEST_QUOTE_BYTES)
+            .unwrap_or(self.raw(at))
     }
 }
