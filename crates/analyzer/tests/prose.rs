@@ -3,8 +3,12 @@
 use analyzer::{Analysis, Analyzer, Asset, Inventory, Kind, Level, Mention, Source, Status};
 use proptest::prelude::*;
 
-const CASES: [&str; 3] =
-    [include_str!("cases.txt"), include_str!("caveats.txt"), include_str!("layouts.txt")];
+const CASES: [&str; 4] = [
+    include_str!("cases.txt"),
+    include_str!("caveats.txt"),
+    include_str!("layouts.txt"),
+    include_str!("bulletins.txt"),
+];
 
 fn analyze(assets: Vec<Asset>, source: &Source<'_>) -> Analysis {
     Analyzer::new(Inventory::new(assets)).analyze(source)

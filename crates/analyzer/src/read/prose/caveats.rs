@@ -29,7 +29,7 @@ impl Caveats {
             };
             let names_fix = || {
                 text.word(at).contains(' ')
-                    || text.has(&(text.before(at, 6).start..at + 3), FIX | FIXED | MOVE)
+                    || text.has(&(text.before(at, 14).start..at + 3), FIX | FIXED | MOVE)
             };
             text.is(at, FAILED) && names_fix() && !(at..sentence.end).take(14).any(is_of_other)
         };

@@ -72,13 +72,25 @@ pub(super) fn victims(cues: &Cues<'_>, groups: &[Group], judged: &Events) -> BTr
         // Malware "for Windows" and a worm "on npm" name where the attack takes place.
         let is_place = event != Event::Breach
             && text.is(start, SYSTEM | HOST)
-            && (!text.has_capital(start + 1)
+            && (text.sentence(start).end == start + 1
+                || !text.has_capital(start + 1)
                 || text.is(start + 1, ADD_ON | KIND | MALWARE | FUNCTION | BELONGING));
         for &product in group.products.iter().filter(|_| !is_place) {
             if event == Event::Breach || !cues.names.products[product].is_vendor {
                 victims.entry(product).or_insert((event, start));
             }
         }
+    }
+    // "Foo resets passwords after portal hack" names no other victim.
+    let title = &text.sentences[0];
+    let is_aftermath = title
+        .clone()
+        .any(|at| matches!(text.word(at), "after" | "following") && text.has(&(at..title.end), BREACH));
+    if let Some(group) =
+        groups.first().filter(|group| group.tokens.start == 0 && is_aftermath && victims.is_empty())
+    {
+        let companies = group.products.iter().filter(|&&product| !cues.names.products[product].is_plain);
+        victims.extend(companies.map(|&product| (product, (Event::Breach, 0))));
     }
     victims
 }
@@ -137,13 +149,12 @@ fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event>
     }
 }
 
-/// The versions of a malicious release. Those that were published are the malicious ones, and a clean one says
-/// nothing of the releases before it.
+/// The versions of a malicious release. Those that were published are the malicious ones, and one that
+/// reads as a fix may be among them.
 pub(super) fn malicious_versions(said: Vec<Said>) -> Vec<Statement> {
     let mut statements: Vec<Statement> = said.into_iter().map(|said| said.statement).collect();
     for statement in &mut statements {
         statement.role = match statement.role {
-            Role::Fixed if !statement.tentative => Role::Unaffected,
             Role::Fixed => Role::Unclear,
             Role::Unclear if statement.tentative && statement.versions.is_single() => Role::Affected,
             role => role,

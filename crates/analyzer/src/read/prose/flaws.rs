@@ -124,7 +124,7 @@ impl<'a> Flaws<'a> {
         let mut is_exploited = false;
         for (index, sentence) in sentences.into_iter().enumerate() {
             let by_rule = is_reported(sentence);
-            if scores.get(index).map_or(by_rule, |&score| score > if by_rule { 0.2 } else { 0.9 }) {
+            if scores.get(index).map_or(by_rule, |&score| score > if by_rule { 0.5 } else { 0.9 }) {
                 is_exploited = true;
                 let at = sentence.clone().find(|&at| text.is(at, EXPLOITED)).unwrap_or(sentence.start);
                 self.meant(at).into_iter().for_each(|flaw| self.flaws[flaw].exploited = true);

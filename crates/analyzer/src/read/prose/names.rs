@@ -256,7 +256,7 @@ impl Names {
         let is_target = text.is(earlier, FIX | MOVE | ATTACK | REMEDY | TARGET) || text.is(end, FLAW);
         match text.back(lead, 1) {
             "for" if is_target || text.is(earlier, FLAW) => false,
-            "for" if is_system || text.is(earlier, ADD_ON | KIND) => true,
+            "for" if text.word(earlier) == "(" || is_system || text.is(earlier, ADD_ON | KIND) => true,
             "for" => self.at(earlier).is_some() && (text.is(start, HOST) || !has_versions(text, end)),
             "on" | "under" => {
                 !is_target && (is_system || matches!(text.word(earlier), "based" | "built" | "running"))
@@ -314,8 +314,12 @@ fn tail(text: &Text<'_>, end: usize) -> (Option<usize>, usize) {
     let close = text.skip(end, |at| describes(at) && text.word(at) != ")");
     let has_subtitle = match text.word(end) {
         "–" | "—" | "-" | "!" => {
-            is_add_on(subtitle) || has_range(subtitle) && subtitle > end + 1 && text.has_capital(subtitle - 1)
+            is_add_on(subtitle)
+                || has_range(subtitle)
+                    && subtitle > end + 1
+                    && (text.has_capital(subtitle - 1) || text.is(subtitle - 1, ADD_ON))
         }
+        ":" if has_range(subtitle) => subtitle > end + 2 && text.is(subtitle - 1, ADD_ON),
         "(" | ":" | "for" => is_add_on(subtitle),
         _ => false,
     };

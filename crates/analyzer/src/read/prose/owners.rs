@@ -172,6 +172,7 @@ impl Pairing<'_> {
                         && (products[product].is_known || group.tokens.start < 2)
             }) {
                 let is_field = self.text.back(group.tokens.start, 1) == ":"
+                    && self.text.block(group.tokens.start).tokens.start + 4 > group.tokens.start
                     && is_labelled(self.text, group.tokens.start);
                 weights[product] +=
                     4 * usize::from(group.is_accused) + usize::from(is_opening) + 100 * usize::from(is_field);
@@ -241,7 +242,18 @@ impl Pairing<'_> {
                 (Some(group), ..) => (group.products.clone(), is_certain || group.products.len() == 1),
                 _ if !phrase.is_plain => (Vec::new(), false),
                 (None, Some(previous), _) => owners[previous].clone(),
-                (None, None, Some(group)) => (group.products.clone(), is_certain),
+                (None, None, Some(group)) => {
+                    // In "Foo uses Bar, in versions before 2" they may be either's.
+                    let is_used = |other: &Group| {
+                        self.text
+                            .before(other.tokens.start, 2)
+                            .any(|at| matches!(self.text.word(at), "uses" | "bundles" | "embeds"))
+                    };
+                    (
+                        group.products.clone(),
+                        is_certain && !self.within(&self.text.before(at, 5)).iter().any(is_used),
+                    )
+                }
                 (None, None, None) => {
                     // A new section goes back to the topic.
                     let section = self

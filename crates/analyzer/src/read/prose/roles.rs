@@ -205,7 +205,10 @@ impl Cues<'_> {
                 Cue::Released
             }
             _ if is_denied => return None,
-            _ if text.is(verb, FLAW | HARM | MALICIOUS) && !between.is_empty() => Cue::Affected,
+            _ if text.is(verb, FLAW | HARM | MALICIOUS) && (is_passive || text.has(&between, HOLDS)) => {
+                Cue::Affected
+            }
+            _ if text.is(verb, FLAW) && text.follows(verb, AUX) => return None,
             _ if text.is(verb, FLAW | HARM | MOVE) => Cue::Named,
             _ => return None,
         };
@@ -443,6 +446,9 @@ impl Cues<'_> {
     fn is_security_release(&self, at: usize) -> bool {
         let text = self.text;
         let sentence = text.sentence(at);
+        if text.has(&sentence, MALICIOUS | MALWARE) && !text.has(&sentence, FIX | FIXED) {
+            return false;
+        }
         let is_top = text.sentences.iter().take(3).any(|first| *first == sentence)
             || matches!(text.block(at).shape, Shape::Heading(_));
         let near = if is_top {

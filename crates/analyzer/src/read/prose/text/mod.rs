@@ -131,7 +131,7 @@ impl<'a> Text<'a> {
 
     /// The first index from `at` that `skips` refuses, or else the end of the sentence that holds the token before.
     pub fn skip(&self, at: usize, skips: impl Fn(usize) -> bool) -> usize {
-        let end = self.sentence(at.saturating_sub(1)).end.clamp(at, at + 24);
+        let end = self.sentence(at.saturating_sub(1)).end.clamp(at, at + 48);
         (at..end).find(|&at| !skips(at)).unwrap_or(end)
     }
 
