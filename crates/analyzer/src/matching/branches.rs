@@ -239,6 +239,18 @@ impl Case<'_> {
         }
     }
 
+    /// Whether a statement names the version's whole branch, as "13.0" does beside "13.1 before 13.1-58.32".
+    fn is_on_affected_branch(&self, read: &Read<'_>) -> bool {
+        let Some(branch) = read.single().filter(|_| !read.statement.tentative && read.covers(self.version))
+        else {
+            return false;
+        };
+        let mut limits = self.limits().map(|(_, limit)| &limit.version);
+        branch.depth() == 2
+            && limits.clone().any(|limit| limit.depth() > 2 && limit > branch)
+            && !limits.any(|limit| limit.extends(branch) || limit == branch)
+    }
+
     /// Whether a statement that holds the version is overruled by the limit that the version has passed.
     fn is_excused(&self, read: &Read<'_>, (other, limit): (&Read<'_>, &End)) -> bool {
         match (read.single(), &read.high) {

@@ -47,6 +47,7 @@ impl Mention {
     pub fn from_spans(text: &str, spans: impl IntoIterator<Item = (Kind, Range<usize>)>) -> Vec<Self> {
         let mut spans: Vec<_> =
             spans.into_iter().filter(|(_, range)| text.get(range.clone()).is_some()).collect();
+        spans.retain(|(kind, range)| *kind != Kind::Version || !ends_with_score_label(&text[..range.start]));
         spans.sort_by_key(|(_, range)| range.start);
         let (mut byte, mut point) = (0, 0);
         let mut last_product = None;
@@ -100,4 +101,10 @@ impl Mention {
         }
         Self::from_spans(text, taken.into_values())
     }
+}
+
+/// Whether a number after this text is a CVSS score, which a span head may take for a version.
+fn ends_with_score_label(text: &str) -> bool {
+    let text = text.trim_end_matches([' ', ':']);
+    ["CVSS", "score", "score of"].iter().any(|label| text.ends_with(label))
 }

@@ -83,8 +83,13 @@ impl<'a> Flaws<'a> {
         }
         let block = &text.block(at).tokens;
         let earlier = self.places[..self.places.partition_point(|&(place, _)| place < at)].last();
-        let nearest =
-            earlier.filter(|(place, _)| block.contains(place)).map(|&(place, _)| text.sentence(place));
+        // Advice to upgrade closes a paragraph, and is for all of its flaws.
+        let is_advice = text
+            .sentence(at)
+            .any(|at| text.is(at, MOVE) && !text.is(at, FIXED) || matches!(text.word(at), "both" | "these"));
+        let nearest = earlier
+            .filter(|(place, _)| block.contains(place) && !is_advice)
+            .map(|&(place, _)| text.sentence(place));
         let above = text
             .context(at)
             .filter(|above| above.start > 0)

@@ -6,6 +6,7 @@ mod events;
 mod flaws;
 mod model;
 mod names;
+mod opinion;
 mod owners;
 mod ranges;
 mod roles;

@@ -450,7 +450,10 @@ fn is_meant(text: &Text<'_>, tokens: &Range<usize>, found: &NameMatch, is_in_hea
     let is_defined = start == 0 && text.is(end, AUX);
     let is_add_on = text.is(end, ADD_ON) || text.is(end, HOST) && text.is(end + 1, ADD_ON);
     let stands_out = match found.ordinary {
-        Ordinary::Rare => true,
+        // "The 7-Zip archiver" ends with a plain noun, whatever the catalogue has of that name.
+        Ordinary::Rare => {
+            found.well_known || text.has_capital(start) || !text.has_capital(start.wrapping_sub(1))
+        }
         _ if found.well_known && text.slice(tokens).contains(char::is_numeric) => true,
         Ordinary::Word if is_in_headline || text.sentence(start).start == start => {
             found.well_known && text.has_capital(start)

@@ -273,7 +273,9 @@ impl Parser<'_> {
         if has_bracket && (is_number || self.is(end + 4, EARLIER)) {
             return Some((self.spelling(end + 1..end + 2), end + 3));
         }
-        Some((self.spelling(at..end), self.skip(end, CHANNEL, &["\"", "'", "*"])))
+        // "7204.96/.97" gives two builds, of which the first will do.
+        let after = end + if (self.word(end), self.word(end + 1)) == ("/", ".") { 3 } else { 0 };
+        Some((self.spelling(at..end), self.skip(after.min(self.end), CHANNEL, &["\"", "'", "*"])))
     }
 
     /// The index after "SP2", "update 34" or "beta".

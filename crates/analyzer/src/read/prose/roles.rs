@@ -161,6 +161,15 @@ impl Cues<'_> {
         if verb >= text.sentence(subject.start).end {
             return (text.is(verb - 1, NOT) && verb > start).then_some((Cue::Unclear, verb));
         }
+        // "12.1 is end of life and is vulnerable".
+        let and = (verb..text.sentence(verb).end)
+            .take(10)
+            .find(|&at| text.word(at) == "and" && text.is(at + 1, AUX) && text.is(at + 2, HURT));
+        if let Some(and) = and
+            .filter(|&and| verb > start && !(verb..and).any(|at| is_version(text, at) || text.is(at, FLAW)))
+        {
+            return Some((Cue::Affected, and + 3));
+        }
         let between = start..verb;
         let is_denied = text.has(&between, NOT) && text.back(verb, 1) != "only"
             || text.before(subject.start, 12).any(|at| text.word(at) == "neither");

@@ -5,18 +5,14 @@ use std::ops::Range;
 
 use super::caveats::Caveats;
 use super::flaws::Flaws;
-use super::model::{Model, Passage};
+use super::model::Model;
+use super::opinion::{self, Roles};
 use super::owners::{Group, Pairing};
 use super::ranges::{Phrase, is_version, phrases};
 use super::roles::{Cue, Cues};
 use super::text::Text;
 use super::text::class::*;
 use crate::{Bound, Role, Statement, Versions};
-
-/// The model is asked about this many fixes of a text at most.
-const MOST_ASKED: usize = 8;
-/// Where it gives a fix or a denial less than this, that clears nothing.
-const DISBELIEF: f32 = 0.05;
 
 /// This many statements about one product are kept.
 const MOST_STATEMENTS: usize = 2000;
@@ -60,14 +56,16 @@ pub(super) fn read(
             || !text.context(phrase.tokens.start).take(1).any(|column| text.has(&column, SCORE))
     });
     let found = cues.of(&phrases);
-    let roles: Vec<Vec<_>> = (phrases.iter().zip(&found))
+    let mut roles: Vec<Roles> = (phrases.iter().zip(&found))
         .map(|(phrase, &cue)| phrase.spans.iter().map(|span| cues.role(phrase, span, cue)).collect())
         .collect();
+    if let Some(model) = model {
+        opinion::apply(model, text, &phrases, &mut roles);
+    }
     let has_role: Vec<bool> = roles.iter().map(|roles| roles.iter().any(Option::is_some)).collect();
     let owners = Pairing { text, names: cues.names, groups }.owners(&phrases, &has_role);
     // The reader does not know the denials and caveats of other languages.
     let is_foreign = text.is_foreign();
-    let disbelieved = model.map(|model| disbelieved(text, model, &phrases, &roles)).unwrap_or_default();
 
     let mut said: BTreeMap<usize, Vec<Said>> = BTreeMap::new();
     let mut add = |product: usize, tokens: &Range<usize>, versions: Versions, role, tentative| {
@@ -92,7 +90,7 @@ pub(super) fn read(
                 }
                 _ => span.clone(),
             };
-            let is_doubted = caveats.doubt(text, at, &span, role) || disbelieved.contains(&index);
+            let is_doubted = caveats.doubt(text, at, &span, role);
             for &product in products.iter().take(20).filter(|_| phrase.is_plain || role != Role::Unclear) {
                 add(product, &phrase.tokens, span.clone(), role, is_tentative || !is_certain || is_doubted);
                 if let (true, Versions::Between(Some(low), _), Role::Affected) =
@@ -189,30 +187,4 @@ fn platforms(text: &Text<'_>, phrase: &Range<usize>) -> (Vec<String>, bool) {
     let end = text.skip(start, |at| text.is(at, SYSTEM) || matches!(text.word(at), "," | "and" | "or" | "/"));
     let systems = (start..end).filter(|&at| text.is(at, SYSTEM)).map(|at| text.word(at).to_owned()).collect();
     (systems, text.word(end) == "only" && sentence.contains(&end))
-}
-
-/// The phrases that would clear an asset by the rules, but of which the model says otherwise.
-fn disbelieved(
-    text: &Text<'_>,
-    model: &dyn Model,
-    phrases: &[Phrase],
-    roles: &[Vec<Option<(Role, bool)>>],
-) -> Vec<usize> {
-    let clears = |&index: &usize| matches!(roles[index][0], Some((Role::Fixed | Role::Unaffected, false)));
-    let passage = |index: usize| {
-        let at = phrases[index].tokens.clone().find(|&at| is_version(text, at))?;
-        let above =
-            text.context(at).next().map_or(String::new(), |above| format!("{}\n", text.slice(&above)));
-        let quote = text.quote(at);
-        let start = above.len() + (text.raw(at).as_ptr().addr() - quote.as_ptr().addr());
-        Some((index, Passage { text: above + quote, version: start..start + text.raw(at).len() }))
-    };
-    let (asked, passages): (Vec<usize>, Vec<Passage>) =
-        (0..phrases.len()).filter(clears).filter_map(passage).take(MOST_ASKED).unzip();
-    let answers = if passages.is_empty() { Vec::new() } else { model.roles(&passages) };
-    let answered = asked.into_iter().zip(answers);
-    answered
-        .filter(|(_, [_, fixed, unaffected, _])| fixed + unaffected < DISBELIEF)
-        .map(|(index, _)| index)
-        .collect()
 }
