@@ -199,7 +199,8 @@ impl Case<'_> {
         let passed = self.decisive(false).filter(|(_, limit)| limit.is_passed_by(version));
         let sure = self.decisive(true).filter(|(_, limit)| limit.is_passed_by(version));
         let mut holders = self.affected().filter(|read| {
-            read.contains(version) && !passed.is_some_and(|limit| self.is_excused(read, limit))
+            (read.contains(version) || self.is_on_affected_branch(read))
+                && !passed.is_some_and(|limit| self.is_excused(read, limit))
         });
         let holder = holders.clone().find(|read| !read.statement.tentative).or_else(|| holders.next());
         let denial = self.reads.iter().find(|read| read.is(Role::Unaffected) && read.covers(version));

@@ -128,8 +128,12 @@ impl<'a> Flaws<'a> {
             model.filter(|_| !asked.is_empty()).map(|model| model.exploited(&asked)).unwrap_or_default();
         let mut is_exploited = false;
         for (index, sentence) in sentences.into_iter().enumerate() {
-            let by_rule = is_reported(sentence);
-            if scores.get(index).map_or(by_rule, |&score| score > if by_rule { 0.5 } else { 0.9 }) {
+            // The model weighs what the rules accept or do not know, and cannot undo a denial or a supposition.
+            let is_told = match (is_reported(sentence), scores.get(index)) {
+                (true, score) => score.is_none_or(|&score| score > 0.5),
+                (false, score) => !text.has(sentence, EXPLOITED) && score.is_some_and(|&score| score > 0.9),
+            };
+            if is_told {
                 is_exploited = true;
                 let at = sentence.clone().find(|&at| text.is(at, EXPLOITED)).unwrap_or(sentence.start);
                 self.meant(at).into_iter().for_each(|flaw| self.flaws[flaw].exploited = true);
@@ -160,10 +164,11 @@ fn reports_exploitation(text: &Text<'_>, at: usize) -> bool {
     // "The group exploited a flaw", and the headline's "Group Exploits Foo Flaw".
     let has_object =
         text.has(&(at + 1..text.sentence(at).end.min(at + 7)), FLAW) && !text.follows(at, AUX | FUNCTION);
-    let is_done = text.word(at) == "exploited"
-        && !text.is(at + 1, FUNCTION) | matches!(text.word(at + 1), "a" | "an" | "the")
-        || text.raw(at) == "Exploits" && (1..text.sentences[0].end).contains(&at);
-    if !text.is(at, EXPLOITED) && !(is_done && has_object) {
+    let is_transitive = !text.is(at + 1, FUNCTION) || matches!(text.word(at + 1), "a" | "an" | "the");
+    let is_headline_verb = text.raw(at) == "Exploits" && (1..text.sentences[0].end).contains(&at);
+    let is_done = text.word(at) == "exploited" && is_transitive || is_headline_verb;
+    let is_told = text.is(at, EXPLOITED) || is_done && has_object;
+    if !is_told {
         return false;
     }
     let sentence = text.sentence(at);

@@ -11,6 +11,10 @@ use super::text::class::*;
 use super::text::{Shape, Text};
 use crate::{Role, Versions};
 
+/// Words that may stand between the versions of one list.
+const LIST_WORDS: [&str; 12] =
+    ["and", "or", "nor", "in", "for", "on", "as", "well", "to", "of", "including", "respectively"];
+
 /// What the words around a phrase say of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cue {
@@ -89,24 +93,9 @@ impl Cues<'_> {
         let is_plain = (first.tokens.end..second.tokens.start).all(|at| {
             let word = self.text.word(at);
             depth += i32::from(word == "(") - i32::from(word == ")");
-            depth > 0 && !self.text.is(at, HURT | FIXED)
-                || depth >= 0 && (self.is_filler(at) || !self.text.is_word(at))
-                || depth > 0
-                || matches!(
-                    word,
-                    "and"
-                        | "or"
-                        | "nor"
-                        | "in"
-                        | "for"
-                        | "on"
-                        | "as"
-                        | "well"
-                        | "to"
-                        | "of"
-                        | "including"
-                        | "respectively"
-                )
+            depth > 0
+                || depth == 0 && (self.is_filler(at) || !self.text.is_word(at))
+                || LIST_WORDS.contains(&word)
         });
         is_plain && self.text.sentence(first.tokens.start).contains(&second.tokens.start)
     }
@@ -252,14 +241,11 @@ impl Cues<'_> {
                 _ if text.is(at, CONTRAST | SUPPORT) => break,
                 _ if text.is(at, HURT | SAFE) && text.is(at, SAFE) != is_negated() => Cue::Unaffected,
                 _ if text.is(at, HURT | SAFE) || text.is(at, MALICIOUS) && at + 3 >= lead => Cue::Affected,
-                _ if text.is(at, MOVE) && link == "to" && !is_negated() => Cue::Fixed,
-                _ if text.is(at, MOVE) && link == "to" => {
-                    if text.word(at).ends_with("ed") {
-                        Cue::Fixed
-                    } else {
-                        Cue::Unclear
-                    }
+                // "Not yet updated to 2.0" names a fix, and "do not update to 2.0" none.
+                _ if text.is(at, MOVE) && link == "to" && is_negated() && !text.word(at).ends_with("ed") => {
+                    Cue::Unclear
                 }
+                _ if text.is(at, MOVE) && link == "to" => Cue::Fixed,
                 _ if text.is(at, FIX | FIXED | FAILED) && (is_negated() || text.is(at, FAILED)) => {
                     Cue::Affected
                 }
@@ -276,7 +262,7 @@ impl Cues<'_> {
                         Cue::MaybeFixed
                     }
                     _ if at + 1 == lead && self.names.at(lead).is_some() => Cue::Unclear,
-                    "affecting" => Cue::Affected,
+
                     _ => Cue::Fixed,
                 },
                 _ if text.is(at, INSTALL) && at + 1 == lead && !is_negated() => Cue::MaybeFixed,
@@ -396,11 +382,9 @@ impl Cues<'_> {
                 let is_sure = !is_hedged
                     && !is_placed
                     && !text.has(&sentence, CONDITION)
-                    && text
+                    && !text
                         .before(at, 12)
-                        .filter(|&at| text.word(at) == "not" && !text.has(&(at..at + 3), HURT))
-                        .count()
-                        == 0;
+                        .any(|at| text.word(at) == "not" && !text.has(&(at..at + 3), HURT));
                 (if is_sure { Role::Unaffected } else { Role::Unclear }, false)
             }
             (Versions::Between(Some(_), Some(_)), Some(Cue::Fixed))
@@ -415,9 +399,8 @@ impl Cues<'_> {
                 return (!is_lifecycle).then_some((Role::Affected, false));
             }
             (_, Some(Cue::Affected)) => (Role::Affected, false),
-            (Versions::Between(None, None), cue) => {
-                (cue != Some(Cue::Named)).then_some((Role::Unclear, false)).unwrap_or((Role::Affected, true))
-            }
+            (Versions::Between(None, None), Some(Cue::Named)) => (Role::Affected, true),
+            (Versions::Between(None, None), _) => (Role::Unclear, false),
 
             (_, Some(Cue::Fixed)) => (Role::Fixed, is_hedged),
             (Versions::Between(..), Some(Cue::MaybeFixed)) => (Role::Fixed, is_hedged),
@@ -461,7 +444,7 @@ impl Cues<'_> {
         let is_top = text.sentences.iter().take(3).any(|first| *first == sentence)
             || matches!(text.block(at).shape, Shape::Heading(_));
         let near = if is_top {
-            0..text.len().min(at + 3000)
+            at.saturating_sub(200)..text.len().min(at + 3000)
         } else {
             sentence.start..text.sentence(sentence.end).end
         };
