@@ -190,8 +190,12 @@ fn is_mail(text: &str) -> bool {
         "delivered-to",
         "mime-version",
     ];
-    let block =
-        text.lines().take_while(|line| !line.is_empty()).filter(|line| !line.starts_with([' ', '\t']));
+    let line_end = if text.contains('\n') { '\n' } else { '\r' };
+    let block = text
+        .split(line_end)
+        .map(str::trim_end)
+        .take_while(|line| !line.is_empty())
+        .filter(|line| !line.starts_with([' ', '\t']));
     let names = block.map_while(|line| Some(line.split_once(':')?.0).filter(|name| !name.contains(' ')));
     let usual: Vec<String> =
         names.map(str::to_lowercase).filter(|name| USUAL.contains(&name.as_str())).collect();

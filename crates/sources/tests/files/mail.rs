@@ -66,6 +66,7 @@ fn a_forwarded_lure_is_read_with_its_attachments_and_the_rest_is_named() {
 #[test]
 fn lines_may_end_in_a_carriage_return() {
     assert_eq!(texts("a.eml", "Subject: Hi\r\rBody\r"), ["Hi\nBody"]);
+    assert_eq!(texts("pasted", "From: a@b.example\rSubject: Hi\rBody\r"), ["Hi\nBody"]);
 }
 
 #[test]

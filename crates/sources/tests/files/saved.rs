@@ -208,3 +208,29 @@ fn an_attachment_is_told_by_its_content_and_a_damaged_one_costs_only_itself() {
     let file = &document.mail.unwrap().attachments[0];
     assert!(file.has_script && file.members == ["scan", "a.docm", "b.pdf", "c.exe"]);
 }
+
+#[test]
+fn objects_that_overlap_in_a_pdf_do_not_multiply() {
+    let index: String = (10..5010).map(|number| format!("{number} 0 ")).collect();
+    let objects = format!("{index}[{}]", "0 ".repeat(50_000));
+    let packed = stream(&format!("/Type /ObjStm /N 5000 /First {}", index.len()), objects.as_bytes());
+    assert_eq!(texts("a.pdf", pdf(WORDS, "", &packed)), ["Please sign the attached contract"]);
+}
+
+#[test]
+fn an_attached_archive_is_read_up_to_its_limits() {
+    let names: Vec<String> = (0..1001).map(|number| format!("{number}.txt")).collect();
+    let many = zip(&names.iter().map(|name| (&**name, &b"a"[..])).collect::<Vec<_>>());
+    assert!(attached("a.zip", &many).unread[0].starts_with("the files after the first 1000"));
+    let deep = (0..21).fold(b"a".to_vec(), |inner, _| zip(&[("a", &inner)]));
+    assert!(attached("a.zip", &deep).unread[0].contains("nested too deep"));
+    let packed = zip(&[("a.txt", &vec![b' '; 600 << 10]), ("b.txt", &vec![b' '; 600 << 10])]);
+    let mail = format!(
+        "Subject: S\nContent-Type: a/b\nContent-Transfer-Encoding: base64\n\n{}",
+        BASE64_STANDARD.encode(packed)
+    );
+    let document = sources::read_upload("a.eml", mail.into(), 1 << 20).next().unwrap().unwrap();
+    assert!(
+        document.incomplete && document.unread[0].contains("b.txt: ") && document.unread[0].contains("1 MB")
+    );
+}

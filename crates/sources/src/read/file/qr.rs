@@ -66,10 +66,8 @@ impl Grey {
         let mut picture =
             PreparedImage::prepare_from_greyscale(width + 2 * MARGIN, height + 2 * MARGIN, pixel);
         let is_black = |x, y| picture.get_pixel_at(x, y) != 0;
-        match count_corners(picture.width(), picture.height(), is_black) {
-            0 => return Ok(Vec::new()),
-            1..=MAX_CORNERS => {}
-            _ => return Err(Problem::Refused("it has too many marks that look like a QR code's corner")),
+        if count_corners(picture.width(), picture.height(), is_black) > MAX_CORNERS {
+            return Err(Problem::Refused("it has too many marks that look like a QR code's corner"));
         }
         Ok(picture
             .detect_grids()

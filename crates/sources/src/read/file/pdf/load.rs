@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt::Write;
 
-use lopdf::{Document, LoadOptions, Object, ObjectId, Stream};
+use lopdf::{Dictionary, Document, LoadOptions, Object, ObjectId, Stream};
 
 use crate::Problem;
 use crate::read::budget::Budget;
@@ -11,6 +11,10 @@ use crate::read::budget::Budget;
 /// The most that one stream may unpack to.
 pub(super) const MAX_STREAM_BYTES: usize = 16 << 20;
 const MAX_OBJECTS_IN_STREAM: usize = 100_000;
+/// These are parsed, and copied, before they can be counted.
+const MAX_VALUES_IN_ONE_PLACE: usize = 400_000;
+/// An array or a dictionary reserves room for this many values.
+const RESERVED: usize = 4;
 /// Ends any string, array or dictionary that is still open, however deep the parser lets it nest.
 const BARRIER: [u8; 101] = [b')'; 101];
 
@@ -21,11 +25,20 @@ thread_local! {
 
 pub(super) fn load(bytes: &[u8], budget: &Budget) -> Result<Document, Problem> {
     let limit = max_values(budget);
-    let too_many = || Problem::malformed("PDF", format_args!("it has more than the limit of {limit} values"));
-    let values_left = limit.checked_sub(count_values(bytes)).ok_or_else(too_many)?;
+    let too_many = || {
+        Problem::malformed(
+            "PDF",
+            format_args!(
+                "it has more than the limit of {limit} values, or a stream of them is damaged or too long"
+            ),
+        )
+    };
+    if count_values(bytes) > limit {
+        return Err(too_many());
+    }
     // Where the file's own index leads to no page, its objects are searched for, as viewers do.
     for force_reconstruct in [false, true] {
-        VALUES_LEFT.set(Some(values_left));
+        VALUES_LEFT.set(Some(limit));
         let bounded = LoadOptions::with_max_decompressed_size(2 * MAX_STREAM_BYTES);
         let options = LoadOptions { filter: Some(admit), force_reconstruct, ..bounded };
         let pdf = Document::load_mem_with_options(bytes, options)
@@ -46,29 +59,47 @@ pub(super) fn max_values(budget: &Budget) -> usize {
 
 /// At least as many as there are. Packed data has few bytes that can start a value.
 pub(super) fn count_values(bytes: &[u8]) -> usize {
-    let starts_value = |pair: &&[u8]| match **pair {
-        [_, b'/' | b'(' | b'[' | b'<'] => true,
-        [b'0'..=b'9', b'0'..=b'9'] => false,
-        [0..=b' ' | b'+' | b'-' | b'.' | b'[' | b']' | b')' | b'>' | b'R' | b'e' | b'l', b'0'..=b'9'] => true,
-        [b'l', b'l'] | [b'u' | b's', b'e'] => true,
-        _ => false,
+    let values = |pair: &[u8]| match *pair {
+        [_, b'['] | [b'<', b'<'] => RESERVED,
+        [_, b'/' | b'(' | b'<'] => 1,
+        [b'0'..=b'9', b'0'..=b'9'] => 0,
+        [0..=b' ' | b'+' | b'-' | b'.' | b'[' | b']' | b')' | b'>' | b'R' | b'e' | b'l', b'0'..=b'9'] => 1,
+        [b'l', b'l'] | [b'u' | b's', b'e'] => 1,
+        _ => 0,
     };
-    bytes.windows(2).filter(starts_value).count()
+    bytes.windows(2).map(values).sum()
 }
 
-/// Leaves out what is not needed, and counts the values that are packed in streams.
-fn admit(id: ObjectId, object: &mut Object) -> Option<(ObjectId, Object)> {
+fn values_in(object: &Object) -> usize {
+    let of_fields =
+        |fields: &Dictionary| RESERVED + fields.iter().map(|(_, value)| values_in(value)).sum::<usize>();
     match object {
-        Object::Dictionary(tag) if tag.has_type(b"StructElem") => return None,
-        Object::Stream(stream) if stream.dict.has_type(b"ObjStm") => {
-            let left = VALUES_LEFT.take()?;
-            let content = stream.get_plain_content_with_limit(MAX_STREAM_BYTES).ok()?;
-            let left = left.checked_sub(count_values(&content) + content.len() / 64)?;
-            separate(stream, &content)?;
-            VALUES_LEFT.set(Some(left));
-        }
-        _ => {}
+        Object::Array(items) => RESERVED + items.iter().map(values_in).sum::<usize>(),
+        Object::Dictionary(fields) => of_fields(fields),
+        Object::Stream(stream) => of_fields(&stream.dict),
+        _ => 1,
     }
+}
+
+/// Leaves out what is not needed, and counts what is kept. Where it gives up, the file is refused.
+fn admit(id: ObjectId, object: &mut Object) -> Option<(ObjectId, Object)> {
+    // The tags for screen readers are most of a long document's objects.
+    let acts =
+        |tag: &Dictionary| [&b"URI"[..], b"JS", b"Rect", b"Subtype", b"EF"].iter().any(|key| tag.has(key));
+    if object.as_dict().is_ok_and(|tag| tag.has_type(b"StructElem") && !acts(tag)) {
+        return None;
+    }
+    let left = VALUES_LEFT.take()?;
+    let mut values = Some(values_in(object)).filter(|values| *values <= MAX_VALUES_IN_ONE_PLACE)?;
+    if let Some(stream) = object.as_stream_mut().ok().filter(|stream| stream.dict.has_type(b"ObjStm")) {
+        let content = stream.get_plain_content_with_limit(MAX_STREAM_BYTES).ok()?;
+        if count_values(&content) > MAX_VALUES_IN_ONE_PLACE.min(left) {
+            return None;
+        }
+        separate(stream, &content)?;
+        values += stream.content.len() / 64;
+    }
+    VALUES_LEFT.set(Some(left.checked_sub(values)?));
     // The parser keeps `object` itself if it is a stream, and else may keep the one that is returned.
     Some((id, if object.as_stream().is_ok() { Object::Null } else { object.clone() }))
 }
