@@ -15,8 +15,9 @@ mod whole;
 mod xml;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use tables::Input;
@@ -63,15 +64,27 @@ pub fn read_file(path: impl AsRef<Path>) -> Documents {
 
 /// The documents in `bytes`. `name` appears in errors, and its extension hints at the format.
 pub fn read_bytes(name: &str, bytes: Vec<u8>) -> Documents {
-    read_upload(name, bytes, MAX_WHOLE_BYTES)
+    Documents::spawn(name, |out| out.read(Input::new(&out.name, std::io::Cursor::new(bytes))?))
 }
 
 /// Like [`read_bytes`], for a server that reads many files at once: no feed, page, mail or record in `bytes` may
 /// unpack to more than `max_bytes`, and none takes more than a few times that in memory.
+/// Only three are read at a time, so take each one's documents without waiting for another's.
 pub fn read_upload(name: &str, bytes: Vec<u8>, max_bytes: usize) -> Documents {
     Documents::spawn(name, move |out| {
+        let _turn = upload_turn();
         let out = Out { max_bytes: max_bytes.min(MAX_WHOLE_BYTES), ..out.clone() };
         out.read(Input::new(&out.name, std::io::Cursor::new(bytes))?)
+    })
+}
+
+/// Takes a free one of three locks, or else waits for the next in turn.
+fn upload_turn() -> MutexGuard<'static, ()> {
+    static READERS: [Mutex<()>; 3] = [const { Mutex::new(()) }; 3];
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    READERS.iter().find_map(|reader| reader.try_lock().ok()).unwrap_or_else(|| {
+        let next = NEXT.fetch_add(1, Ordering::Relaxed) % READERS.len();
+        READERS[next].lock().unwrap_or_else(PoisonError::into_inner)
     })
 }
 
