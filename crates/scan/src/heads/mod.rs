@@ -11,7 +11,9 @@ const EVENTS: [Event; 3] = [Event::Breach, Event::MaliciousRelease, Event::Campa
 /// The event head learnt on texts up to this long, so its answer for a longer one as a whole means nothing.
 const SHORT_TEXT_BYTES: usize = 1000;
 /// Below this, the pass that scored a short text has settled that it reports no event.
-const POSSIBLE_EVENT: f32 = 0.15;
+const POSSIBLE_EVENT: f32 = 0.25;
+/// Below this, a text of any length is too far from security to report an event.
+const POSSIBLY_SECURITY: f32 = 0.1;
 
 /// A task of the model, and where it has the classes that are wanted.
 #[derive(Clone, Copy)]
@@ -41,6 +43,7 @@ impl<const N: usize> Head<N> {
 #[derive(Clone, Copy)]
 pub(crate) struct Heads<'a> {
     model: &'a Model,
+    security: Head<1>,
     role: Head<4>,
     exploitation: Head<1>,
     event: Head<4>,
@@ -51,6 +54,7 @@ impl<'a> Heads<'a> {
     pub fn of(model: &'a Model) -> Option<Self> {
         Some(Self {
             model,
+            security: Head::find(model, "security", ["security"])?,
             role: Head::find(model, "role", ["affected", "fixed", "unaffected", "none"])?,
             exploitation: Head::find(model, "exploitation", ["exploited"])?,
             event: Head::find(model, "event", ["roundup", "breach", "malicious_release", "campaign"])?,
@@ -60,7 +64,9 @@ impl<'a> Heads<'a> {
 
     /// Whether the model's pass over a whole text shows that it reports no event, which saves a second pass.
     pub fn rules_out_events(&self, text: &str, prediction: &Prediction) -> bool {
-        text.len() <= SHORT_TEXT_BYTES && self.event.read(prediction).iter().sum::<f32>() < POSSIBLE_EVENT
+        let [security] = self.security.read(prediction);
+        let any_event: f32 = self.event.read(prediction).iter().sum();
+        security < POSSIBLY_SECURITY || (text.len() <= SHORT_TEXT_BYTES && any_event < POSSIBLE_EVENT)
     }
 
     pub fn without_events(self) -> Self {
