@@ -23,8 +23,12 @@ ORDINARY_SOURCES = (
     "se_titles_general",
 )
 # The counts miss these dictionary words, and take these names for words.
-ALSO_EVERYDAY = set("zoom slack notion curl bash squid vault outlook excel nexus cacti".split())
-NEVER_EVERYDAY = set("firefox ffmpeg magento linux wordpress android ubuntu microsoft google".split())
+ALSO_EVERYDAY = set(
+    ["zoom", "slack", "notion", "curl", "bash", "squid", "vault", "outlook", "excel", "nexus", "cacti"]
+)
+NEVER_EVERYDAY = set(
+    ["firefox", "ffmpeg", "magento", "linux", "wordpress", "android", "ubuntu", "microsoft", "google"]
+)
 LIBRARY_ECOSYSTEMS = {"npm", "pypi", "gem", "cargo", "composer", "nuget", "maven", "golang", "hex", "pub"}
 SYFT_ECOSYSTEMS = {
     "npm": "npm",
@@ -212,7 +216,8 @@ def products_and_cycles(data: Path, catalogue: Catalogue, everyday: set[str]) ->
         if row["category"] not in SKIPPED_CATEGORIES
     ]
     listed = listed_products()
-    lines, ends = {}, {}
+    lines: dict[str, str] = {}
+    ends: dict[str, str] = {}
     for product in sorted(products, key=lambda product: len(product["id"])):
         names = [
             product["title"],

@@ -109,6 +109,12 @@ impl Identity {
                 self.matched.iter().filter_map(|id| Some(id.strip_prefix("pkg:")?.split_once('/')?.1));
             return sources.filter(|source| !is_built_in(source)).map(str::to_owned).collect();
         }
+        let mut whole = self.product.terms.iter().filter(|term| {
+            term.kind == Kind::Spelling && !term.rest.names_more() && term.ordinary != Ordinary::Word
+        });
+        if whole.any(|term| is_built_in(&term.key)) {
+            return Vec::new();
+        }
         let is_own = |name: &str| {
             let key = key(name);
             let is_whole = |term: &&Term| !term.rest.has_other_words && !term.rest.has_side_role();

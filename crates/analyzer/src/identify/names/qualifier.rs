@@ -150,7 +150,7 @@ impl Qualifiers {
                     let has_number = words.get(taken).is_some_and(|next| starts_numeric(next));
                     length = taken + usize::from(class == Class::Patch && has_number);
                     // "Edge Update" is what updates Edge.
-                    self.is_add_on |= word == "update" && words.len() == 1 && self.line.is_empty();
+                    self.is_add_on |= word == "update" && !has_number && self.line.is_empty();
                     self.add(class, word);
                 }
                 None if first == "for" => {}
