@@ -73,7 +73,9 @@ def record(row: Row, number: int, chance: random.Random) -> Row:
     vector = "/".join(f"{name[0].upper()}:{value[0]}" for name, value in cvss.items())
     score = chance.choices([4.3, 5.5, 6.1, 7.5, 7.8, 8.8, 9.8], [12, 18, 18, 15, 13, 12, 12])[0]
     cvss = {"version": "3.1", "vectorString": f"CVSS:3.1/{vector}", "baseScore": score, **cvss}
-    addresses = [f"https://{chance.choice(SITES)}/{chance.getrandbits(64):x}" for _ in range(chance.randint(1, 6))]
+    addresses = [
+        f"https://{chance.choice(SITES)}/{chance.getrandbits(64):x}" for _ in range(chance.randint(1, 6))
+    ]
     published = f"{row.get('published') or '2024-01-01'}T12:00:00.000"
     # A translation shares little with its original but the names and numbers.
     translation = " ".join(word[::-1] if word.islower() else word for word in row["description"].split())
@@ -90,7 +92,9 @@ def record(row: Row, number: int, chance: random.Random) -> Row:
             {"nodes": [{"operator": "OR", "negate": False, "cpeMatch": list(cpe_matches(entry, chance))}]}
             for entry in by_nvd
         ],
-        "references": [{"url": url, "source": source} for source in ["cve@mitre.org", "nvd"] for url in addresses],
+        "references": [
+            {"url": url, "source": source} for source in ["cve@mitre.org", "nvd"] for url in addresses
+        ],
     }
 
 
@@ -113,7 +117,9 @@ def write_fleet(path: Path) -> Path:
     lines = ["host,product,version,owner\n"]
     for host in range(HOSTS):
         product, version = chance.choice(list(FLEET.items()))
-        lines.append(f"host-{host:05}.example.org,{product},{version.format(chance.randint(10, 19))},team {host % 10}\n")
+        lines.append(
+            f"host-{host:05}.example.org,{product},{version.format(chance.randint(10, 19))},team {host % 10}\n"
+        )
     path.write_text("".join(lines))
     return path
 
@@ -146,11 +152,18 @@ def main(arguments: argparse.Namespace, folder: Path) -> None:
             quietly("asset", "import", arguments.data / "week" / "inventory.csv")
             quietly("source", "add", folder / "nvd")
             yield line(f"`collect`, {arguments.records} records", quietly("collect"))
-        for product, version in [("nginx", "1.18.0"), ("Google Chrome", "120.0.6099.109"), ("Linux kernel", "5.15.1")]:
+        for product, version in [
+            ("nginx", "1.18.0"),
+            ("Google Chrome", "120.0.6099.109"),
+            ("Linux kernel", "5.15.1"),
+        ]:
             yield line(f"`asset add '{product}' {version}`", change("add", product, version))
         for command in ["plan", "plan --weekly", "brief --as text", "affected CVE-2007-100000", "asset list"]:
             yield line(f"`{command}`", *(quietly(*command.split()) for _ in range(RUNS)))
-        yield line(f"`asset import --add`, {HOSTS} rows", quietly("asset", "import", "--add", write_fleet(folder / "fleet.csv")))
+        yield line(
+            f"`asset import --add`, {HOSTS} rows",
+            quietly("asset", "import", "--add", write_fleet(folder / "fleet.csv")),
+        )
         yield line("`plan`, with those", *(quietly("plan") for _ in range(RUNS)))
         quietly("asset", "undo")
 
