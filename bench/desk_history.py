@@ -69,10 +69,10 @@ def record(row: Row, number: int, chance: random.Random) -> Row:
         for entry in row["affected"]
         if entry["by"] != "nvd"
     ]
-    cvss = {name: chance.choice(values) for name, values in METRICS.items()}
-    vector = "/".join(f"{name[0].upper()}:{value[0]}" for name, value in cvss.items())
+    metrics = {name: chance.choice(values) for name, values in METRICS.items()}
+    vector = "/".join(f"{name[0].upper()}:{value[0]}" for name, value in metrics.items())
     score = chance.choices([4.3, 5.5, 6.1, 7.5, 7.8, 8.8, 9.8], [12, 18, 18, 15, 13, 12, 12])[0]
-    cvss = {"version": "3.1", "vectorString": f"CVSS:3.1/{vector}", "baseScore": score, **cvss}
+    cvss = {"version": "3.1", "vectorString": f"CVSS:3.1/{vector}", "baseScore": score, **metrics}
     addresses = [
         f"https://{chance.choice(SITES)}/{chance.getrandbits(64):x}" for _ in range(chance.randint(1, 6))
     ]

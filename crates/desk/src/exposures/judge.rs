@@ -17,17 +17,19 @@ pub(crate) fn judge(identity: &Identity, cited: &[Cited]) -> Vec<Exposure> {
         return exposures;
     }
     let keys = identity.keys();
-    let (mut for_relatives, mut for_us) = (HashSet::default(), HashSet::default());
-    let is_exact = |claim: &&Claim| claim.rank.is_record() && !claim.statements.is_empty();
+    let mut left_out: HashSet<String> = HashSet::default();
+    // A package's record says nothing of the other ways in which its product is shipped.
+    let is_exact = |claim: &&Claim| {
+        claim.rank.is_record() && !claim.statements.is_empty() && claim.product.ecosystem.is_none()
+    };
     for claim in cited.iter().map(|it| it.claim).filter(is_exact) {
         let flaws: Vec<&String> = claim.flaws.iter().filter(|flaw| vague.contains(flaw)).collect();
         if !flaws.is_empty() && claim.product.keys().iter().any(|key| keys.contains(key)) {
-            let listed =
-                if identity.likeness(&claim.product).is_some() { &mut for_us } else { &mut for_relatives };
-            listed.extend(flaws);
+            left_out.extend(flaws.into_iter().cloned());
         }
     }
-    let is_left_out = |flaw: &String| for_relatives.contains(flaw) && !for_us.contains(flaw);
-    exposures.retain(|exposure| !exposure.flaw.as_ref().is_some_and(is_left_out));
+    exposures.retain(|exposure| {
+        !is_vague(&exposure) || !exposure.flaw.as_ref().is_some_and(|flaw| left_out.contains(flaw))
+    });
     exposures
 }

@@ -72,13 +72,15 @@ pub(crate) fn links(db: Db, most: i64) -> Result<Vec<String>> {
 
 /// Unmarked documents, taken in turn from the rejected ones that scored highest, the kept ones that scored lowest,
 /// and the rejected ones at random, where confident misses hide. What the filter cannot read scores 0.5, and is left
-/// out, since a mark on it teaches nothing. So is what a private source gave, which can never get a story.
+/// out, since a mark on it teaches nothing. So is what a private source gave, which can never get a story,
+/// and a phishing mail, which is kept for what it is and not for its subject.
 pub(crate) fn for_review(db: Db) -> Result<Vec<i64>> {
     let sql = "
         WITH latest AS MATERIALIZED (
             SELECT id, kept, security, digest FROM (
                 SELECT id, kept, security, digest, exposure FROM documents
                 WHERE kind != 'advisory' AND +source IN (SELECT id FROM sources WHERE NOT private)
+                  AND (kind != 'mail' OR (SELECT scan ->> '$.mail.verdict' FROM bodies WHERE document = id) IS NOT 'phishing')
                 ORDER BY first_seen DESC LIMIT ?1)
             WHERE exposure IS NULL AND security != 0.5 AND NOT EXISTS (SELECT 1 FROM marked WHERE document = id))
         SELECT id FROM (
