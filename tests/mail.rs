@@ -159,6 +159,23 @@ fn the_recipients_own_list_may_break_dmarc_but_a_copied_footer_earns_no_trust() 
 }
 
 #[test]
+fn a_services_own_pages_are_its_senders_but_a_namesake_is_not() {
+    let shared =
+        "A document has been shared with you. Open it at https://docs.google.com/document/d/1AbC/edit";
+    assert_verdicts(
+        &[],
+        &["unknown"],
+        &[(mail("", "Bo via Docs <shares@google.com>", shared), "not confirmed")],
+    );
+    let namesake = format!("{ACCOUNT_LURE} https://nytimes-garden.org/page");
+    assert_verdicts(
+        &[],
+        &["suspicious", "phishing"],
+        &[(mail("", "<a@nytimes.com>", &namesake), "nytimes-garden")],
+    );
+}
+
+#[test]
 fn links_and_attachments_count() {
     let file = |name: &str| {
         let part = format!(

@@ -10,7 +10,8 @@ const FEWEST_WORDS: usize = 12;
 /// How much of the text is its greeting.
 const GREETING_BYTES: usize = 120;
 
-pub(super) fn signals(mail: &Mail) -> impl Iterator<Item = Signal> {
+/// `is_plain_lure`: its words, however few, have already given it away.
+pub(super) fn signals(mail: &Mail, is_plain_lure: bool) -> impl Iterator<Item = Signal> {
     let words = mail.text.split_whitespace().filter(|word| word.chars().any(char::is_alphabetic));
     let is_wordless = words.take(FEWEST_WORDS).count() < FEWEST_WORDS
         && !mail.text.chars().any(|c| c > '\u{2e80}' && c.is_alphabetic());
@@ -24,7 +25,11 @@ pub(super) fn signals(mail: &Mail) -> impl Iterator<Item = Signal> {
         .take(10)
         .any(|to| to.address.contains('@') && opening.contains(&to.address.to_lowercase()));
     let signals = [
-        (is_wordless && shows_something, 1.0, "it has hardly any text that a filter could read"),
+        (
+            is_wordless && shows_something && !is_plain_lure,
+            1.0,
+            "it has hardly any text that a filter could read",
+        ),
         (greets_address, 1.0, "it calls the reader by address, not by name"),
     ];
     signals.into_iter().filter(|(holds, ..)| *holds).map(|(_, points, reason)| Signal::new(points, reason))

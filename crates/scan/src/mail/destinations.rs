@@ -22,8 +22,14 @@ fn host(link: &Assessment) -> String {
 }
 
 fn is_senders(link: &Assessment, sender: &Sender) -> bool {
-    let is_shared = matches!(link.trust, Trust::SharedPage | Trust::Tenant | Trust::Shortener);
-    sender.owns(site(link)) && (!is_shared || sender.is_known())
+    let is_same_site = sender.address.as_ref().is_some_and(|own| own.site() == site(link));
+    sender.owns(site(link))
+        && match link.trust {
+            Trust::Trusted | Trust::Established => true,
+            Trust::SharedPage | Trust::Tenant | Trust::Shortener => is_same_site && sender.is_known(),
+            // An unknown site with a known sender's name in it is just what a lure has.
+            _ => is_same_site || !sender.is_known(),
+        }
 }
 
 /// The links that could be what the mail is for.
@@ -73,10 +79,12 @@ fn flagged(link: &Assessment, sender: &Sender, links_home: bool) -> Option<Signa
 /// A link in a mail that has none to its sender's site.
 fn foreign(link: &Assessment, sender: &Sender, has_lure: bool) -> Option<Signal> {
     let (points, what) = match link.trust {
+        _ if is_senders(link, sender) => return None,
         Trust::Address => (2.5, "a bare IP address"),
         Trust::SharedPage | Trust::Tenant => (1.75, "a page that anyone can have put there"),
         Trust::Shortener => (1.5, "a shortener, which hides where it leads"),
-        _ if sender.address.is_none() || sender.owns(site(link)) || sender.is_named_in(site(link)) => {
+        Trust::Tracker if sender.owns(link.judgement.host.as_deref()?) => return None,
+        _ if sender.address.is_none() || !sender.is_known() && sender.is_named_in(site(link)) => {
             return None;
         }
         Trust::Unlisted => (1.0, "a little-known site that is not the sender's"),

@@ -85,7 +85,7 @@ impl<'a> MailJudge<'a> {
         let unproven = authentication.as_ref().and_then(|results| results.signal(mail, &sender));
         signals.extend(unproven.or_else(|| sender.foreign_bounces(mail)));
         signals.extend(destinations::signals(mail, &links, &sender, is_authentic, has_lure));
-        signals.extend(body::signals(mail));
+        signals.extend(body::signals(mail, lure.as_ref().is_some_and(Lure::is_plain)));
         signals.extend(attachments::signals(mail));
         signals.extend(lure.as_ref().map(Lure::signal));
         let is_conclusive = signals.iter().any(|signal| signal.points >= PHISHING_POINTS);

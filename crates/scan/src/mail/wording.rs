@@ -108,9 +108,14 @@ impl Lure {
         self.log_odds > 1.5
     }
 
-    /// Whether it is clearly a fraud that is done by an answer or a call, and so works from a true account too.
+    /// Whether there is hardly any doubt.
+    pub fn is_plain(&self) -> bool {
+        self.log_odds > 4.0
+    }
+
+    /// Whether it is plainly a fraud that is done by an answer or a call, and so works from a true account too.
     pub fn needs_no_link(&self) -> bool {
-        KINDS[self.kind].1 && self.log_odds > 4.0
+        KINDS[self.kind].1 && self.is_plain()
     }
 
     pub fn signal(&self) -> Signal {
