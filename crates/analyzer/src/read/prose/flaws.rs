@@ -129,8 +129,11 @@ impl<'a> Flaws<'a> {
         let mut is_exploited = false;
         for (index, sentence) in sentences.into_iter().enumerate() {
             // The model weighs what the rules accept or do not know, and cannot undo a denial or a supposition.
+            // Nor can it undo so plain a report as "is being actively exploited".
+            let is_plain =
+                || sentence.clone().any(|at| text.word(at) == "actively exploited" && text.follows(at, AUX));
             let is_told = match (is_reported(sentence), scores.get(index)) {
-                (true, score) => score.is_none_or(|&score| score > 0.5),
+                (true, score) => is_plain() || score.is_none_or(|&score| score > 0.5),
                 (false, score) => !text.has(sentence, EXPLOITED) && score.is_some_and(|&score| score > 0.9),
             };
             if is_told {

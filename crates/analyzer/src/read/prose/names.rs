@@ -82,6 +82,10 @@ impl Names {
                 && !is_of_version(text, at);
         }
 
+        for at in (0..text.len()).filter(|&at| text.is_word(at) && listed_end(text, at).is_some()) {
+            names.named[at] = true;
+        }
+
         let mut known: Vec<Known> = Vec::new();
         for found in index.find(text.source) {
             let tokens = text.tokens_of(&found.bytes);
@@ -115,6 +119,9 @@ impl Names {
 
     /// The end of the run of words that starts a name.
     fn run_end(&self, text: &Text<'_>, start: usize, is_in_headline: bool) -> usize {
+        if let Some(end) = listed_end(text, start) {
+            return end;
+        }
         // All that stands before the colon of "Foo (model 2) - Gateway: < 1.2" is its name.
         let colon =
             text.skip(start + 1, |at| text.word(at) != ":" && !text.is(at, CUES) && !is_version(text, at));
@@ -193,6 +200,9 @@ impl Names {
             }
             _ => {}
         }
+        if vendor.is_none() && maker.is_none() && listed_end(text, start).is_some() {
+            vendor = listed_vendor(text, &run);
+        }
         // "The Git plugin" is not Git.
         if end == start + 1
             && is_known
@@ -268,6 +278,25 @@ impl Names {
             _ => text.is(start, HOST) && end == start + 1 && text.is(end, ADD_ON),
         }
     }
+}
+
+/// The end of the name in the CVE program's template, "This issue affects Foo: before 1.2", if one starts here.
+fn listed_end(text: &Text<'_>, start: usize) -> Option<usize> {
+    if (text.back(start, 2), text.back(start, 1)) != ("issue", "affects") || text.is(start, LABEL) {
+        return None;
+    }
+    let opens_range = |at: usize| text.word(at) == ":" && text.is(at + 1, FROM | UP_TO | BEFORE);
+    let end = text.skip(start, |at| !opens_range(at) && !is_version(text, at));
+    let is_sentence = text.has(&(start..end), LABEL | AUX) && !text.has_capital(start);
+    (end > start && opens_range(end) && !is_sentence).then_some(end)
+}
+
+/// The vendor in that template's first sentence: "A flaw in Acme Foo allows…".
+fn listed_vendor(text: &Text<'_>, name: &Range<usize>) -> Option<String> {
+    let before = text.source[..text.bytes(name).start].get(..text.bytes(name).start.min(1000))?;
+    let (_, rest) = before.split_once("ulnerability in ")?;
+    let (vendor, _) = rest.rsplit_once(text.slice(name))?;
+    Some(vendor.trim().to_owned()).filter(|vendor| (1..60).contains(&vendor.len()))
 }
 
 /// A name's spellings, and the index after them: "Secure Remote Gateway (SRG) 200" gives two, as does "AP410 / AP420".
