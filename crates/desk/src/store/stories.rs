@@ -379,8 +379,10 @@ impl<State: Serialize> Conditions<'_, State> {
         let of_source = "SELECT story FROM documents INDEXED BY documents_by_story
                          WHERE story IS NOT NULL AND source = (SELECT id FROM sources WHERE name = ?)";
         require(&with_originals(of_source), text(self.source));
-        let with_words = "SELECT story FROM words CROSS JOIN documents ON documents.id = words.rowid
-                          WHERE words MATCH ? AND story IS NOT NULL
+        // Most matches are routine records, which are passed over without reading their rows.
+        let with_words =
+            "SELECT story FROM documents WHERE id IN (SELECT rowid FROM words WHERE words MATCH ?
+                              AND +rowid IN (SELECT id FROM documents WHERE story IS NOT NULL))
                           UNION SELECT rowid FROM story_words WHERE story_words MATCH ?";
         require(&with_originals(with_words), text(self.words));
         let watched = "SELECT story FROM watched CROSS JOIN documents ON documents.id = document
