@@ -64,7 +64,7 @@ fn words(text: &str) -> Vec<Word<'_>> {
     for chunk in text.split_whitespace() {
         if !chunk.contains("CVE-") || chunk.contains(is_unspaced) {
             let is_number = !chunk.contains(char::is_alphabetic);
-            let parts = chunk.split(|c: char| !c.is_alphanumeric() && !(is_number && ".,".contains(c)));
+            let parts = chunk.split(|c: char| !(c.is_alphanumeric() || is_number && ".,".contains(c)));
             for text in parts.flat_map(|part| pieces(part.trim_matches(['.', ',']))) {
                 if text.chars().nth(1).is_some() {
                     words.push(Word { text, starts_sentence });
