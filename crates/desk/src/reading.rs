@@ -21,7 +21,7 @@ pub(crate) fn kind(document: &Document) -> Kind {
 
 pub(crate) fn prepare(document: &Document, reading: Reading) -> Result<claims::New> {
     let subject = subject(document, &reading);
-    claims::New::new(reading, subject, document.is_post())
+    claims::New::pack(reading, subject, document.is_post())
 }
 
 /// The one flaw that a document is about. It has at most one, so that nothing chains two flaws' stories together.

@@ -48,11 +48,11 @@ pub(crate) fn of_identity(db: Db, identity: i64) -> Result<Vec<Row>> {
     select(db, "identity = ?", [identity])
 }
 
+/// An asset's id, the asset, its identity and its assessment.
+pub(crate) type Assessed<A> = (i64, Asset, Identity, Option<A>);
+
 /// Each asset with its identity and its assessment, or only the one with the id `only`.
-pub(crate) fn assessed<A: DeserializeOwned>(
-    db: Db,
-    only: Option<i64>,
-) -> Result<Vec<(i64, Asset, Identity, Option<A>)>> {
+pub(crate) fn assessed<A: DeserializeOwned>(db: Db, only: Option<i64>) -> Result<Vec<Assessed<A>>> {
     let sql = "SELECT assets.id, asset, identities.identity, assessment
                FROM assets JOIN identities ON identities.id = assets.identity
                WHERE assets.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62) ORDER BY assets.id";

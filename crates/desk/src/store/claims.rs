@@ -38,7 +38,7 @@ pub(crate) struct New {
 }
 
 impl New {
-    pub fn new(reading: Reading, subject: Option<String>, is_post: bool) -> Result<Self> {
+    pub fn pack(reading: Reading, subject: Option<String>, is_post: bool) -> Result<Self> {
         let is_believed = !is_post && !reading.roundup;
         Ok(Self { tokens: tokens(&reading), packed: pack(&reading)?, subject, is_believed, reading })
     }

@@ -66,11 +66,11 @@ pub(crate) fn set_assessment(db: Db, asset: i64, assessment: Option<&impl Serial
     db.run(sql, (asset, assessment.map(Json))).map(drop)
 }
 
+/// An asset's id, the asset, its assessment and when its work opened.
+pub(crate) type Line<A> = (i64, Asset, A, Option<i64>);
+
 /// Each asset that has an assessment, or only the one with the id `only`, with the time at which its work opened.
-pub(crate) fn assessments<A: DeserializeOwned>(
-    db: Db,
-    only: Option<i64>,
-) -> Result<Vec<(i64, Asset, A, Option<i64>)>> {
+pub(crate) fn assessments<A: DeserializeOwned>(db: Db, only: Option<i64>) -> Result<Vec<Line<A>>> {
     let sql = "SELECT assets.id, assets.asset, assessment, opened
                FROM assets LEFT JOIN work ON work.asset = assets.id AND closed IS NULL
                WHERE assessment IS NOT NULL AND assets.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1 << 62)";
