@@ -1,6 +1,5 @@
-//! The API gives the command line's results, in the shape that its OpenAPI document promises.
+//! The API gives the command line's results.
 
-use std::collections::BTreeSet;
 use std::thread;
 
 use serde_json::{Value, json};
@@ -8,15 +7,15 @@ use serde_json::{Value, json};
 use crate::common::{Sandbox, example};
 use crate::served::{BEARER, Served, example_desk};
 
-const URLS: [&str; 5] = [
+pub const URLS: [&str; 5] = [
     "hxxps://paypal-login[.]example[.]com/verify",
     "https://www.wikipedia.org/",
     "10.0.0.1",
     "not a link",
     "bit.ly/x",
 ];
-const FLAW: &str = "A buffer overflow in nginx before 1.20.1 lets an attacker run code (CVE-2021-23017).";
-const TEXTS: [&str; 3] =
+pub const FLAW: &str = "A buffer overflow in nginx before 1.20.1 lets an attacker run code (CVE-2021-23017).";
+pub const TEXTS: [&str; 3] =
     [FLAW, "The buses charge overnight at two depots.", "Привет, как дела у тебя сегодня?"];
 
 #[test]
@@ -150,86 +149,20 @@ fn marks_and_assets_take_effect_at_once_and_can_be_taken_back() {
 }
 
 #[test]
-fn every_operation_answers_as_its_openapi_schema_says() {
-    let sandbox = Sandbox::new();
-    let server = Served::start(&sandbox, &["--demo"]);
-    let document = server.get("/openapi.json").json();
-    let story = server.get("/v1/stories").json()[0]["id"].clone();
-    let marks = json!([
-        {"kind": "confirmed", "id": story}, {"kind": "duplicate", "id": story},
-        {"kind": "link", "url": URLS[0], "verdict": "phishing"},
-    ]);
-    let assets = json!({"assets": [{"product": "nginx", "version": "1.2"}]});
-    let calls = [
-        ("post /v1/url", "", json!({"urls": URLS, "tasks": ["ad", "topic"], "explain": true})),
-        ("post /v1/text", "", json!({"texts": TEXTS})),
-        ("post /v1/scan", "", json!({"documents": [format!("{FLAW} {}", URLS[0])]})),
-        ("post /v1/scan/file", "", json!({"text": FLAW})),
-        ("post /v1/embed", "", json!({"texts": TEXTS})),
-        ("get /v1/stories", "", Value::Null),
-        ("post /v1/marks", "", json!({"marks": marks})),
-        ("get /v1/stories/{id}", &story.to_string(), Value::Null),
-        ("get /v1/search", "?q=attacker", Value::Null),
-        ("get /v1/affected/{cve}", "CVE-2024-6387", Value::Null),
-        ("get /v1/marks", "", Value::Null),
-        ("delete /v1/marks/{mark}", "1", Value::Null),
-        ("get /v1/assets", "", Value::Null),
-        ("put /v1/assets/{id}", "1", json!({"product": "OpenSSH"})),
-        ("delete /v1/assets/{id}", "2", Value::Null),
-        ("post /v1/assets", "", assets.clone()),
-        ("put /v1/assets", "", assets),
-        ("get /v1/sources", "", Value::Null),
-        ("get /health", "", Value::Null),
-    ];
-    let operations: usize =
-        document["paths"].as_object().unwrap().values().map(|it| it.as_object().unwrap().len()).sum();
-    assert_eq!(calls.len() + ["/metrics"].len(), operations);
-    for (operation, ending, body) in calls {
-        let (method, path) = operation.split_once(' ').unwrap();
-        let route = format!("{} {}{ending}", method.to_uppercase(), path.split('{').next().unwrap());
-        let schema =
-            &document["paths"][path][method]["responses"]["200"]["content"]["application/json"]["schema"];
-        assert_eq!(conforms(&document, schema, &server.call(&route, body).json()), Ok(()), "{operation}");
-    }
-}
+fn the_plan_is_the_command_lines_and_a_stale_edit_is_a_conflict() {
+    let sandbox = example_desk();
+    let server = Served::start(&sandbox, &[]);
+    let plan = server.get("/v1/plan?owner=web+team").json();
+    assert_eq!(plan["items"], json!(sandbox.run(&["plan", "--owner", "Web team"]).results()));
+    let (asset, seen) = (&plan["items"][0]["asset"], &plan["items"][0]["revision"]);
+    let accept = json!({"marks": [{"kind": "accepted", "asset": asset, "until": "30d", "note": "Retiring", "seen": seen}]});
+    assert_eq!(server.call("POST /v1/marks", accept.clone()).json()[0]["note"], "Retiring");
+    server.call("POST /v1/marks", accept).is(409, "admin accepted its risk");
+    assert_eq!(server.get("/v1/plan?owner=web+team").json()["summary"]["accepted"], 1);
 
-/// Stricter than JSON Schema: a field that the schema does not name is a fault too.
-fn conforms(document: &Value, schema: &Value, value: &Value) -> Result<(), String> {
-    let named = fields(document, schema, value)?;
-    let unnamed = value.as_object().into_iter().flatten().find(|(name, _)| !named.contains(*name));
-    unnamed.map_or(Ok(()), |(name, _)| Err(format!("{name} is not documented")))
-}
-
-/// The fields that `schema` names, if `value` meets it.
-fn fields(document: &Value, schema: &Value, value: &Value) -> Result<BTreeSet<String>, String> {
-    let each =
-        |key| schema[key].as_array().map(|all| all.iter().map(|schema| fields(document, schema, value)));
-    if let Some(reference) = schema["$ref"].as_str() {
-        return fields(document, document.pointer(&reference[1..]).expect(reference), value);
-    } else if let Some(all) = each("allOf") {
-        return Ok(all.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect());
-    } else if let Some(any) = each("anyOf").or(each("oneOf")) {
-        return any.reduce(|one, other| other.or(one)).unwrap();
-    }
-    let has_type = match schema["type"].as_str() {
-        Some("object") => {
-            schema["required"].as_array().unwrap().iter().all(|it| value.get(it.as_str().unwrap()).is_some())
-        }
-        Some("array") => value.is_array(),
-        Some("string") => {
-            value.is_string() && schema["enum"].as_array().is_none_or(|words| words.contains(value))
-        }
-        Some("integer") => value.is_i64(),
-        Some("number") => value.is_number(),
-        Some("boolean") => value.is_boolean(),
-        _ => value.is_null(),
-    };
-    if !has_type {
-        return Err(format!("{value} is not {schema}"));
-    }
-    value.as_array().into_iter().flatten().try_for_each(|item| conforms(document, &schema["items"], item))?;
-    let properties = schema["properties"].as_object().into_iter().flatten();
-    let check =
-        |(name, schema): (&String, _)| value.get(name).map_or(Ok(()), |it| conforms(document, schema, it));
-    properties.map(|property| check(property).map(|()| property.0.clone())).collect()
+    let only_bind = json!({"assets": [{"product": "BIND", "version": "9.18"}]});
+    let preview = server.call("POST /v1/assets/preview", only_bind.clone()).json();
+    assert_eq!(preview["changes"].as_array().unwrap().len(), 8);
+    server.call("DELETE /v1/assets/1", Value::Null).json();
+    server.call(&format!("PUT /v1/assets?seen={}", preview["revision"].as_str().unwrap()), only_bind).is(409, "admin changed");
 }

@@ -8,7 +8,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use crate::common::Sandbox;
-use crate::served::{agent, eventually};
+use crate::served::{Served, agent, eventually};
 
 pub const ENTER: &str = "\u{e007}";
 /// With the resolver's rule, the browser can reach nothing but loopback.
@@ -31,10 +31,13 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// `None` where `chromedriver` is not on the path.
+    /// `None`, with a word of advice, where `chromedriver` is not on the path.
     pub fn start(sandbox: &Sandbox) -> Option<Self> {
         let mut driver = match Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn() {
-            Err(error) if error.kind() == ErrorKind::NotFound => return None,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                eprintln!("skipped: install chromium and chromium-driver to test the page in a browser");
+                return None;
+            }
             started => started.unwrap(),
         };
         let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
@@ -65,6 +68,50 @@ impl Browser {
 
     pub fn open(&self, url: &str) {
         self.command("/url", json!({"url": url}));
+    }
+
+    pub fn sign_in(&self, server: &Served, token: &str) {
+        self.resize(1280);
+        self.open(&server.url("/"));
+        self.fill("[name=token]", &format!("{token}{ENTER}"));
+        self.shows("h1", "Inbox");
+    }
+
+    pub fn back(&self) {
+        self.command("/back", json!({}));
+    }
+
+    /// As a PNG file in base64.
+    pub fn screenshot(&self) -> String {
+        let params = json!({"captureBeyondViewport": true});
+        let taken = self.command("/goog/cdp/execute", json!({"cmd": "Page.captureScreenshot", "params": params}));
+        taken["data"].as_str().unwrap().to_owned()
+    }
+
+    /// Makes every request fail, or no longer.
+    pub fn set_offline(&self, offline: bool) {
+        let conditions = json!({"offline": offline, "latency": 0, "download_throughput": -1, "upload_throughput": -1});
+        self.command("/chromium/network_conditions", json!({"network_conditions": conditions}));
+    }
+
+    /// Clicks, and once `between` has returned, sends the second click of a double click to the same spot.
+    pub fn double_click(&self, selector: &str, between: impl FnOnce()) {
+        let spot = self.run(&format!("return document.querySelector({}).getBoundingClientRect()", json!(selector)));
+        let (x, y) = (spot["x"].as_f64().unwrap() + 5.0, spot["y"].as_f64().unwrap() + 5.0);
+        let click = |count: u8| {
+            for kind in ["mouseMoved", "mousePressed", "mouseReleased"] {
+                let params = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": count});
+                self.command("/goog/cdp/execute", json!({"cmd": "Input.dispatchMouseEvent", "params": params}));
+            }
+        };
+        click(1);
+        between();
+        click(2);
+    }
+
+    /// Waits until the page has dealt with every key and form so far.
+    pub fn settle(&self) {
+        self.run("return turn.then(() => true)");
     }
 
     pub fn resize(&self, width: u32) {

@@ -6,8 +6,13 @@ mod api;
 mod browser;
 #[path = "../common/mod.rs"]
 mod common;
+mod firefox;
 mod morning;
+mod openapi;
 mod page;
+mod people;
 mod safety;
 mod schedule;
+mod screens;
 mod served;
+mod team;

@@ -12,22 +12,16 @@ const MAIL: &str = "From: IT <it@help.example>\nSubject: Your mailbox is full\nC
 #[test]
 fn the_mornings_work_is_done_in_a_browser() {
     let sandbox = Sandbox::new();
-    let Some(browser) = Browser::start(&sandbox) else {
-        return eprintln!("skipped: install chromium and chromium-driver to test the page in a browser");
-    };
+    let Some(browser) = Browser::start(&sandbox) else { return };
     let server = Served::start(&sandbox, &["--demo"]);
-    browser.resize(1280);
-
-    browser.open(&server.url("/"));
-    browser.fill("[name=token]", &format!("{TOKEN}{ENTER}"));
+    browser.sign_in(&server, TOKEN);
     browser.shows(".story.exploited.selected", "FortiOS 7.2.5");
 
     read_a_story(&browser);
     mark_and_undo(&browser, &server);
-    check_links_and_mail(&browser, &server);
+    check_links_and_mail(&browser, &server, &sandbox);
     upgrade_an_asset(&browser, &server, &sandbox);
     mind_sources_and_models(&browser, &server);
-    fit_a_phone_by_day_and_night(&browser, &server);
     assert_eq!(json!(browser.faults()), json!([]));
 
     browser.click("[action='/sign-out'] button");
@@ -64,13 +58,22 @@ fn mark_and_undo(browser: &Browser, server: &Served) {
     browser.shows(".story .chip", "Confirmed");
 }
 
-fn check_links_and_mail(browser: &Browser, server: &Served) {
+fn check_links_and_mail(browser: &Browser, server: &Served, sandbox: &Sandbox) {
     browser.open(&server.url("/check"));
     browser.fill("textarea", "hxxps://www.wikipedia[.]org/wiki/Trap\n10.0.0.1");
     browser.click(".primary");
     browser.shows(".link .internal", "Internal");
     browser.press("jp");
     browser.shows(".notice", "Marked as phishing: hxxps://www[.]wikipedia[.]org/wiki/Trap");
+    browser.shows(".link.selected .phishing", "Phishing");
+
+    let refused = sandbox.write("picture.gif", b"GIF89a\0\0\0\x01");
+    browser.fill("[type=file]", refused.to_str().unwrap());
+    browser.shows(".notice.failed", "picture.gif");
+    assert_eq!(browser.run("return document.querySelector('#result').textContent"), "");
+    browser.fill("textarea", "cve-2024-21762");
+    browser.click(".primary");
+    browser.shows(".finding", "FortiOS 7.2.5");
 
     browser.run(&format!(
         "const dataTransfer = new DataTransfer();
@@ -85,21 +88,24 @@ fn check_links_and_mail(browser: &Browser, server: &Served) {
 fn upgrade_an_asset(browser: &Browser, server: &Served, sandbox: &Sandbox) {
     browser.open(&server.url("/assets?q=nginx"));
     browser.press("jo");
-    browser.shows(".story", "nginx resolver");
+    browser.shows("#work", "Update nginx 1.18.0");
     browser.fill("#edit [name=version]", &format!("1.26.0{ENTER}"));
     browser.shows(".notice", "Saved");
     assert_eq!(server.get("/v1/affected/CVE-2021-23017").json()["assets"][0]["status"], "not_affected");
 
     let inventory = sandbox.write("more.csv", "product,version\nLog4j,2.14.0\n");
+    browser.open(&server.url("/assets"));
     browser.fill("#import [type=file]", inventory.to_str().unwrap());
     browser.click("#import button");
+    browser.shows("#apply", "1 added");
+    browser.click("#apply .primary");
     browser.shows("tr:has(.affected)", "2.14.0");
 }
 
 fn mind_sources_and_models(browser: &Browser, server: &Served) {
     browser.open(&server.url("/sources"));
     browser.fill("#add [name=address]", &format!("/no/such/file{ENTER}"));
-    browser.shows(".notice.failed", "added on the server");
+    browser.shows(".notice.failed", "the server's own files");
     // The server has no feed to give itself.
     browser.fill("#add [name=address]", &format!("{}{ENTER}", server.url("/feed.xml")));
     browser.shows("#live .failing", "Failing");
@@ -108,24 +114,5 @@ fn mind_sources_and_models(browser: &Browser, server: &Served) {
 
     browser.open(&server.url("/models"));
     browser.click("[value=url][name=method]");
-    browser.shows(".banner", "too little to learn from");
-}
-
-fn fit_a_phone_by_day_and_night(browser: &Browser, server: &Served) {
-    browser.resize(360);
-    let long_name = json!({"assets": [{"product": "org.example.payments.reconciliation.core"}]});
-    server.call("POST /v1/assets", long_name).json();
-    let story = format!("/stories/{}", server.get("/v1/stories").json()[0]["id"]);
-    for path in ["/", &story, "/documents", "/check", "/assets", "/sources", "/models", "/marks"] {
-        browser.open(&server.url(path));
-        let overflow = "return document.documentElement.scrollWidth - document.documentElement.clientWidth";
-        assert_eq!(browser.run(overflow), 0, "{path} is wider than a phone");
-        let cut = "return [...document.querySelectorAll('button, .list')].some(it => it.scrollWidth > it.clientWidth)";
-        assert_eq!(browser.run(cut), false, "{path} cuts off a button or a list");
-    }
-    let background = || browser.run("return getComputedStyle(document.body).backgroundColor");
-    let by_day = background();
-    browser.click("#theme");
-    browser.open(&server.url("/"));
-    assert_ne!(background(), by_day);
+    browser.shows(".notice.failed", "too little to learn from");
 }

@@ -47,7 +47,7 @@ fn everything_but_health_needs_the_token() {
 fn a_browser_signs_in_once_and_is_sent_nowhere_else() {
     let sandbox = Sandbox::new();
     let server = Served::start(&sandbox, &[]);
-    server.send("POST /sign-in", &[FORM], "token=guess").is(401, "not this server");
+    server.send("POST /sign-in", &[FORM], "token=guess").is(401, "not a token of this desk");
     let sign_in =
         |next: &str| server.send(&format!("POST /sign-in?next={next}"), &[FORM], format!("token={TOKEN}"));
     for (next, location) in

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use ureq::http::{HeaderMap, Request};
 
 use crate::common::{Sandbox, example};
@@ -68,7 +68,18 @@ impl Served {
     }
 
     pub fn call(&self, route: &str, body: Value) -> Reply {
-        self.send(route, &[BEARER], if body.is_null() { String::new() } else { body.to_string() })
+        self.call_as(TOKEN, route, body)
+    }
+
+    /// Adds a user, and returns their token.
+    pub fn add_user(&self, name: &str, owner: Option<&str>) -> String {
+        let added = self.call("POST /v1/users", json!({"name": name, "owner": owner})).json();
+        added["token"].as_str().unwrap().to_owned()
+    }
+
+    pub fn call_as(&self, token: &str, route: &str, body: Value) -> Reply {
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        self.send(route, &[("Authorization", &format!("Bearer {token}"))], body)
     }
 
     /// Sends a form, and follows its redirect.
@@ -123,6 +134,24 @@ pub struct Reply {
 impl Reply {
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    /// The value of the first attribute of this name in a page.
+    #[track_caller]
+    pub fn attribute(&self, name: &str) -> String {
+        self.quoted_after(&format!(" {name}=\""))
+    }
+
+    /// The value of the first form field of this name.
+    #[track_caller]
+    pub fn field(&self, name: &str) -> String {
+        self.quoted_after(&format!("name=\"{name}\" value=\""))
+    }
+
+    #[track_caller]
+    fn quoted_after(&self, start: &str) -> String {
+        let (_, rest) = self.body.split_once(start).expect(&self.body);
+        rest.split('"').next().unwrap().to_owned()
     }
 
     #[track_caller]
