@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::http::{HeaderName, StatusCode, header};
 use desk::{Health, Tier};
 use prometheus_client::encoding::text;
 use prometheus_client::metrics::counter::Counter;
@@ -68,7 +67,9 @@ impl Metrics {
     }
 }
 
-pub(crate) async fn scrape(app: Shared) -> HttpResult<impl IntoResponse> {
+pub(crate) type Scrape = HttpResult<([(HeaderName, &'static str); 1], String)>;
+
+pub(crate) async fn scrape(app: Shared) -> Scrape {
     Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], app.blocking(encode).await?))
 }
 

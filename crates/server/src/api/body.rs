@@ -8,6 +8,7 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, SeqAccess, Visitor};
 use serde_json::{Map, Value};
@@ -43,6 +44,8 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
 const OVER_THE_LIMIT: &str = "the list is over the limit";
 
 /// A list that stops being read at the limit, since millions of tiny items take far more memory than their JSON.
+#[derive(JsonSchema)]
+#[schemars(transparent, description = "Up to 10,000 items.")]
 pub(crate) struct List<T>(pub Vec<T>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
@@ -69,6 +72,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Items<T> {
 
 /// An object in which a misspelt field does not pass for a missing one. serde cannot check that where fields are
 /// flattened, so the known ones are taken to be those that `T` writes back.
+#[derive(JsonSchema)]
+#[schemars(transparent, description = "")]
 pub(crate) struct Strict<T>(pub T);
 
 impl<'de, T: DeserializeOwned + Serialize> Deserialize<'de> for Strict<T> {

@@ -1,221 +1,192 @@
-//! The OpenAPI document's operations.
+//! The OpenAPI document. Each operation is described from its handler's own argument and result types.
 
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{Path, Query};
+use axum::handler::Handler;
+use axum::http::Method;
+use axum::routing::{MethodFilter, get, on};
+use axum::{Extension, Json, Router};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::paging::{DEFAULT_LIMIT, MAX_LIMIT};
-use super::schemas::{self, boolean, exactly, id, list, named, object, one_of_words, or_null, string};
+use super::{JsonBody, Reply};
+use crate::app::{App, Shared};
 use crate::guard::MAX_BODY_BYTES;
-use crate::metrics;
+use crate::metrics::{self, Scrape};
 use crate::scoring::MAX_INPUTS;
 
-pub(super) fn document() -> Value {
-    let mut paths = json!({});
-    for Operation { method, path, description } in scoring().into_iter().chain(desk()).chain(operating()) {
-        paths[path][method] = description;
+/// Routes, and the description of each.
+pub(super) struct Api {
+    router: Router<Arc<App>>,
+    paths: Value,
+    results: SchemaGenerator,
+}
+
+impl Api {
+    pub fn new() -> Self {
+        let settings = SchemaSettings::draft2020_12().for_serialize();
+        let results = settings.with(|it| it.definitions_path = "/components/schemas".into()).into_generator();
+        Self { router: Router::new(), paths: json!({}), results }
     }
-    json!({
-        "openapi": "3.1.0",
-        "info": {
-            "title": "threatsift",
-            "version": env!("CARGO_PKG_VERSION"),
-            "description": "Which texts are about security, which touch your products, and which links are dangerous.",
-        },
-        "security": [{"token": []}],
-        "paths": paths,
-        "components": {
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": schemas::all(),
-        },
-    })
+
+    /// `route` is such as `GET /v1/stories/{id}`, and `id` the operation's name in generated clients.
+    pub fn add<H, T: 'static, Arguments>(mut self, route: &str, id: &str, summary: &str, handler: H) -> Self
+    where
+        H: Handler<T, Arc<App>> + Described<Arguments>,
+    {
+        let (method, path) = route.split_once(' ').expect("a route is a method and a path");
+        let description = json!({"operationId": id, "summary": summary, "parameters": [], "responses": {}});
+        let mut operation = Operation { path, description, results: &mut self.results };
+        operation.may_fail(400, "The request cannot be read");
+        operation.may_fail(401, "The token is missing or wrong");
+        operation.may_fail(403, "The host name or the origin is foreign, or only the desk's own token may do this");
+        operation.may_fail(404, "There is no such thing");
+        operation.may_fail(409, "What it names has changed, or the mark does not fit it");
+        operation.may_fail(422, "The request cannot be carried out as it stands");
+        operation.may_fail(429, "The server is full, or too many wrong tokens were tried; see Retry-After");
+        H::describe(&mut operation);
+        self.paths[path][method.to_lowercase()] = operation.description;
+
+        let method = method.parse::<Method>().ok().and_then(|method| MethodFilter::try_from(method).ok());
+        self.router = self.router.route(path, on(method.expect("the method is one of HTTP's"), handler));
+        self
+    }
+
+    pub fn into_router(mut self) -> Router<Arc<App>> {
+        self.paths["/health"]["get"]["security"] = json!([]);
+        let document = json!({
+            "openapi": "3.1.0",
+            "info": {
+                "title": "threatsift",
+                "version": env!("CARGO_PKG_VERSION"),
+                "description": "Which texts are about security, which touch your products, and which links are dangerous.",
+            },
+            "security": [{"token": []}],
+            "paths": self.paths,
+            "components": {
+                "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+                "schemas": self.results.take_definitions(true),
+            },
+        });
+        self.router.route("/openapi.json", get(move || async move { Json(document) }))
+    }
 }
 
-fn scoring() -> Vec<Operation> {
-    let example = |mut schema: Value, example: Value| {
-        schema["examples"] = json!([example]);
-        schema
-    };
-    let tasks = list(one_of_words(&["phishing", "ad", "topic"]));
-    let urls = exactly([("urls", inputs(string())), ("tasks?", tasks), ("explain?", boolean())]);
-    let texts = exactly([("texts", inputs(string()))]);
-    let only = |given, other| exactly([(given, inputs(string())), (other, json!({"type": "null"}))]);
-    let row = object([("text", string()), ("title?", or_null(string())), ("url?", or_null(string()))]);
-    let documents = exactly([("documents", inputs(json!({"anyOf": [string(), row]})))]);
-    let scanned_file = object([("results", list(named("Scan"))), ("problems", list(string()))]);
-    let text = "CVE-2024-6387 lets a remote attacker run code in OpenSSH before 9.8.";
-    vec![
-        Operation::new(
-            "post /v1/url",
-            "judge_urls",
-            "Judge links, without fetching them",
-            list(named("Url")),
-        )
-        .body(example(urls, json!({"urls": ["hxxps://login[.]example[.]com/verify"]}))),
-        Operation::new(
-            "post /v1/text",
-            "filter_texts",
-            "Tell which texts are about security",
-            list(named("Text")),
-        )
-        .body(example(texts, json!({"texts": [text]}))),
-        Operation::new("post /v1/scan", "scan", "Scan documents against the inventory", list(named("Scan")))
-            .body(example(documents, json!({"documents": [text]}))),
-        Operation::new(
-            "post /v1/scan/file",
-            "scan_file",
-            "Scan a mail, feed, page or advisory",
-            scanned_file,
-        )
-        .query("name?", string(), "Its extension hints at the format")
-        .content("application/octet-stream", json!({"type": "string", "format": "binary"})),
-        Operation::new("post /v1/embed", "embed", "A built-in model's vectors", list(named("Embedding")))
-            .body(json!({"oneOf": [only("texts", "urls?"), only("urls", "texts?")]})),
-    ]
-}
-
-fn desk() -> Vec<Operation> {
-    let limit = || json!({"type": "integer", "minimum": 0, "maximum": MAX_LIMIT, "default": DEFAULT_LIMIT});
-    let offset = json!({"type": "integer", "minimum": 0, "maximum": u32::MAX});
-    let words = "Words that must all occur; double quotes make a phrase, and a final * a prefix";
-    let cve = json!({"type": "string", "examples": ["CVE-2024-6387"]});
-    let (assets, change) =
-        (|| exactly([("assets", inputs(named("GivenAsset")))]), || named("InventoryChange"));
-    vec![
-        Operation::new(
-            "get /v1/stories",
-            "list_stories",
-            "Stories, the most urgent first",
-            list(named("Story")),
-        )
-        .query("state?", named("State"), "By default, the open ones")
-        .query("tier?", named("Tier"), "Only this tier")
-        .query("asset?", id(), "Only open stories that expose this asset")
-        .query("source?", string(), "Only those that this source reports")
-        .query("q?", string(), words)
-        .query("offset?", offset, "Stories to skip")
-        .query("limit?", limit(), "Stories to return at most"),
-        Operation::new(
-            "get /v1/stories/{id}",
-            "get_story",
-            "A story with its documents",
-            named("StoryDetail"),
-        )
-        .in_path("id", id()),
-        Operation::new("get /v1/search", "search", "Search every stored document", list(named("Document")))
-            .query("q", string(), words)
-            .query("limit?", limit(), "Documents to return at most"),
-        Operation::new(
-            "get /v1/affected/{cve}",
-            "affected",
-            "What a CVE means for each asset",
-            named("Affected"),
-        )
-        .in_path("cve", cve),
-        Operation::new("get /v1/marks", "list_marks", "The latest marks", list(named("MarkRecord"))).query(
-            "limit?",
-            limit(),
-            "Marks to return at most",
-        ),
-        Operation::new("post /v1/marks", "mark", "Record marks, all or none", list(named("MarkRecord")))
-            .body(exactly([("marks", inputs(named("GivenMark")))]))
-            .fails(404, "A story or document does not exist")
-            .fails(409, "A mark does not fit what it names"),
-        Operation::new("delete /v1/marks/{mark}", "undo", "Take a mark back", named("MarkRecord"))
-            .in_path("mark", id()),
-        Operation::new(
-            "get /v1/assets",
-            "list_assets",
-            "The inventory, with exposure",
-            list(named("AssetStatus")),
-        ),
-        Operation::new("post /v1/assets", "add_assets", "Add assets, and check history", change())
-            .body(assets()),
-        Operation::new("put /v1/assets", "replace_assets", "Replace the whole inventory", change())
-            .body(assets()),
-        Operation::new(
-            "put /v1/assets/{id}",
-            "replace_asset",
-            "Replace an asset, which gets a new id",
-            change(),
-        )
-        .in_path("id", id())
-        .body(named("GivenAsset")),
-        Operation::new("delete /v1/assets/{id}", "remove_asset", "Remove an asset", change())
-            .in_path("id", id()),
-        Operation::new("get /v1/sources", "list_sources", "Sources and their health", list(named("Source"))),
-    ]
-}
-
-fn operating() -> Vec<Operation> {
-    let status = object([("status", one_of_words(&["ok"]))]);
-    let mut health = Operation::new("get /health", "health", "Whether the server answers", status);
-    health.description["security"] = json!([]);
-    let mut scrape = Operation::new("get /metrics", "metrics", "Metrics for Prometheus", Value::Null);
-    scrape.description["responses"]["200"]["content"] = json!({metrics::CONTENT_TYPE: {"schema": string()}});
-    vec![health, scrape]
-}
-
-fn inputs(items: Value) -> Value {
-    json!({"type": "array", "items": items, "description": format!("Over {MAX_INPUTS} items get 413")})
-}
-
-struct Operation {
-    method: &'static str,
-    path: &'static str,
+pub(super) struct Operation<'a> {
+    path: &'a str,
     description: Value,
+    results: &'a mut SchemaGenerator,
 }
 
-impl Operation {
-    fn new(route: &'static str, id: &str, summary: &str, result: Value) -> Self {
-        let (method, path) = route.split_once(' ').unwrap_or_default();
-        let responses = json!({"200": response("The result", result)});
-        let description =
-            json!({"operationId": id, "summary": summary, "parameters": [], "responses": responses});
-        Self { method, path, description }
-            .fails(400, "The request cannot be read")
-            .fails(401, "The token is missing or wrong")
-            .fails(403, "The host name or the origin is foreign")
-            .fails(422, "The request cannot be carried out as it stands")
-            .fails(429, "The server is full; see Retry-After")
+impl Operation<'_> {
+    fn responds(&mut self, status: u16, why: &str, media_type: &str, schema: Value) {
+        let response = json!({"description": why, "content": {media_type: {"schema": schema}}});
+        self.description["responses"][status.to_string()] = response;
     }
 
-    fn fails(mut self, status: u16, why: &str) -> Self {
-        self.description["responses"][status.to_string()] = response(why, named("Error"));
-        self
+    fn may_fail(&mut self, status: u16, why: &str) {
+        let schema = self.results.subschema_for::<super::Error>().into();
+        self.responds(status, why, "application/json", schema);
     }
 
-    /// A name that ends in `?` is optional.
-    fn query(self, name: &str, schema: Value, description: &str) -> Self {
-        let (required, name) = (!name.ends_with('?'), name.trim_end_matches('?'));
-        self.parameter(json!({"name": name, "in": "query", "required": required, "schema": schema, "description": description}))
-    }
-
-    fn in_path(self, name: &str, schema: Value) -> Self {
-        self.parameter(json!({"name": name, "in": "path", "required": true, "schema": schema}))
-            .fails(404, "There is no such thing")
-    }
-
-    fn parameter(mut self, parameter: Value) -> Self {
+    fn has_parameter(&mut self, name: &str, place: &str, required: bool, schema: &Value) {
         if let Value::Array(parameters) = &mut self.description["parameters"] {
-            parameters.push(parameter);
+            parameters.push(json!({"name": name, "in": place, "required": required, "schema": schema}));
         }
-        self
     }
 
-    fn body(self, schema: Value) -> Self {
-        let mut operation = self.content("application/json", schema);
-        operation.description["requestBody"]["required"] = true.into();
-        operation
-    }
-
-    fn content(mut self, media_type: &str, schema: Value) -> Self {
-        self.description["requestBody"] = json!({"content": {media_type: {"schema": schema}}});
-        self.fails(408, "The body did not arrive in time").fails(
-            413,
-            &format!("The body is over {} MB, or has over {MAX_INPUTS} inputs", MAX_BODY_BYTES >> 20),
-        )
+    fn has_body(&mut self, media_type: &str, schema: Value) {
+        self.description["requestBody"] = json!({"required": true, "content": {media_type: {"schema": schema}}});
+        self.may_fail(408, "The body did not arrive in time");
+        self.may_fail(413, &format!("The body is over {} MB, or has over {MAX_INPUTS} inputs", MAX_BODY_BYTES >> 20));
     }
 }
 
-fn response(description: &str, schema: Value) -> Value {
-    json!({"description": description, "content": {"application/json": {"schema": schema}}})
+/// A request's schema is written out in place, since a type has other required fields there than in a result.
+fn request_schema<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true);
+    settings.into_generator().subschema_for::<T>().into()
 }
+
+/// What a handler's argument or result adds to the description.
+pub(super) trait Part {
+    fn describe(_: &mut Operation) {}
+}
+
+impl Part for Shared {}
+
+impl<T> Part for Extension<T> {}
+
+impl<T: JsonSchema> Part for Path<T> {
+    fn describe(operation: &mut Operation) {
+        let name = operation.path.split(['{', '}']).nth(1).unwrap_or_default();
+        operation.has_parameter(name, "path", true, &request_schema::<T>());
+    }
+}
+
+impl<T: JsonSchema> Part for Query<T> {
+    fn describe(operation: &mut Operation) {
+        let fields = request_schema::<T>();
+        for (name, schema) in fields["properties"].as_object().into_iter().flatten() {
+            let required = fields["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+            // A parameter is left out, never null.
+            let schema = json!({"allOf": [schema], "not": {"type": "null"}});
+            operation.has_parameter(name, "query", required, &schema);
+        }
+    }
+}
+
+impl<T: JsonSchema> Part for JsonBody<T> {
+    fn describe(operation: &mut Operation) {
+        operation.has_body("application/json", request_schema::<T>());
+    }
+}
+
+impl Part for Bytes {
+    fn describe(operation: &mut Operation) {
+        operation.has_body("application/octet-stream", json!({"type": "string", "format": "binary"}));
+    }
+}
+
+impl<T: JsonSchema> Part for Reply<T> {
+    fn describe(operation: &mut Operation) {
+        let schema = operation.results.subschema_for::<T>().into();
+        operation.responds(200, "The result", "application/json", schema);
+    }
+}
+
+impl Part for Scrape {
+    fn describe(operation: &mut Operation) {
+        operation.responds(200, "The metrics", metrics::CONTENT_TYPE, json!({"type": "string"}));
+    }
+}
+
+/// A handler whose arguments and result are all [`Part`]s.
+pub(super) trait Described<Arguments> {
+    fn describe(operation: &mut Operation);
+}
+
+macro_rules! described {
+    ($($argument:ident),*) => {
+        impl<H, F, $($argument: Part),*> Described<($($argument,)*)> for H
+        where
+            H: Fn($($argument),*) -> F,
+            F: Future<Output: Part>,
+        {
+            fn describe(operation: &mut Operation) {
+                $($argument::describe(operation);)*
+                F::Output::describe(operation);
+            }
+        }
+    };
+}
+
+described!();
+described!(A);
+described!(A, B);
+described!(A, B, C);
+described!(A, B, C, D);
+described!(A, B, C, D, E);

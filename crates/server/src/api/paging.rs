@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::error::{Failure, HttpResult};
 
-pub(super) const DEFAULT_LIMIT: u32 = 20;
-pub(super) const MAX_LIMIT: u32 = 500;
+const DEFAULT_LIMIT: u32 = 20;
+const MAX_LIMIT: u32 = 500;
 
 pub(super) fn within_limit(limit: Option<u32>) -> HttpResult<u32> {
     let limit = Some(limit.unwrap_or(DEFAULT_LIMIT)).filter(|&limit| limit <= MAX_LIMIT);

@@ -22,8 +22,10 @@ type Results<T> = HttpResult<Json<Vec<T>>>;
 #[serde(deny_unknown_fields)]
 pub(super) struct Urls {
     urls: List<String>,
+    /// What to ask beside phishing.
     #[serde(default, alias = "task")]
     tasks: Vec<Task>,
+    /// Whether to say which parts of each link weigh most.
     #[serde(default)]
     explain: bool,
 }
@@ -68,7 +70,17 @@ pub(super) async fn text(
 #[serde(deny_unknown_fields)]
 pub(super) struct Documents {
     #[serde(alias = "texts")]
+    #[schemars(with = "Vec<GivenDocument>")]
     documents: List<Box<RawValue>>,
+}
+
+/// A text, or a row with one.
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "it describes `documents`, whose items are read one by one for the sake of their errors")]
+enum GivenDocument {
+    Text(String),
+    Row(Row),
 }
 
 /// Other fields are passed over, as in a file of rows.
@@ -102,6 +114,7 @@ fn document(json: &str) -> serde_json::Result<Document> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FileName {
+    /// Its extension hints at the format.
     name: Option<String>,
 }
 

@@ -122,7 +122,7 @@ async fn explain(app: &App, uri: &axum::http::Uri, response: Response) -> Respon
         app.log(format_args!("error: {}: {message}", uri.path()));
     }
     let (kind, body) = if api::serves(uri.path()) {
-        ("application/json", json!({"error": message}).to_string())
+        ("application/json", json!(api::Error { error: message }).to_string())
     } else {
         ("text/html; charset=utf-8", page::failure(uri, parts.status, &message))
     };
