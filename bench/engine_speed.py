@@ -3,6 +3,8 @@
     pip install torch transformers onnx onnxruntime openvino nncf zstandard
     python bench/engine_speed.py target/release/threatsift DATA_DIR [train] [score] [pretrain] [baselines]
 
+To hold both threatsift and OpenVINO to older instructions, set THREATSIFT_ISA to avx-vnni or avx2.
+
 Peers are timed on batches that are already tokenised and, for scoring, sorted by length. threatsift's scoring time
 is the whole process: start, reading, tokenising and printing. Speeds are real word pieces a second, without padding.
 """
@@ -10,6 +12,7 @@ is the whole process: start, reading, tokenising and printing. Speeds are real w
 import csv
 import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -18,7 +21,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -27,6 +30,7 @@ import zstandard
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 BATCH = 64
+PEER_ISA = {"avx-vnni": "AVX2_VNNI", "avx2": "AVX2"}.get(os.environ.get("THREATSIFT_ISA", ""))
 Rows = list[dict[str, str]]
 Sequences = list[list[int]]
 
@@ -44,7 +48,7 @@ class Case:
     def __init__(self, binary: str, folder: Path, name: str, column: str, rows: Rows, start: str) -> None:
         self.binary, self.folder, self.name, self.column, self.start = binary, folder, name, column, start
         self.model = folder / name
-        self.run(f"train --data {self.write('seed', rows[:300])} --epochs 1 {start} --out {self.model}")
+        self.run(f"train --data {self.write('seed', rows[:300])} --epochs 1 --ngrams=false {start} --out {self.model}")
         encoded = AutoTokenizer.from_pretrained(self.model)([row[column] for row in rows])["input_ids"]
         window = json.loads((self.model / "threatsift.json").read_text())["window"]
         self.rows = [row for row, ids in zip(rows, encoded, strict=True) if len(ids) <= window]
@@ -86,7 +90,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def peer_training_speeds(case: Case, make: Callable[[], torch.nn.Module], steps: int) -> dict[str, float]:
+def peer_training_speeds(case: Case, make: Callable[[], torch.nn.Module], steps: int, compiles: bool = False) -> dict[str, float]:
     """PyTorch's faster precision, on shuffled batches as threatsift takes them, and on batches grouped by length."""
     speeds, own = {}, case.sequences[: steps * BATCH]
     for order, rows in [("PyTorch", own), ("PyTorch, grouped by length", sorted(own, key=len))]:
@@ -94,13 +98,18 @@ def peer_training_speeds(case: Case, make: Callable[[], torch.nn.Module], steps:
         trial = {bf16: torch_peers.seconds_to_train(make(), tensors[:1], bf16) for bf16 in (True, False)}
         taken = torch_peers.seconds_to_train(make(), tensors, trial[True] < trial[False])
         speeds[order] = sum(map(len, rows)) / taken
+    if compiles:
+        # Compiling is not timed: the first pass meets every shape.
+        peer = cast(torch.nn.Module, torch.compile(make(), dynamic=True))
+        passes = [torch_peers.seconds_to_train(peer, tensors, trial[True] < trial[False]) for _ in range(2)]
+        speeds["torch.compile, grouped by length"] = sum(map(len, own)) / passes[1]
     return speeds
 
 
 def train(case: Case, steps: int) -> None:
-    ours = case.training_speed("train", f"--base {case.model}", 3 * steps)
+    ours = case.training_speed("train", f"--base {case.model} --ngrams=false", 3 * steps)
     case.report(
-        "training", ours, peer_training_speeds(case, partial(torch_peers.Classifier, case.model), steps)
+        "training", ours, peer_training_speeds(case, partial(torch_peers.Classifier, case.model), steps, compiles=True)
     )
 
 
@@ -120,6 +129,8 @@ def baselines(case: Case) -> None:
 
 
 def scorers(case: Case, calibration: list[dict[str, np.ndarray]]) -> dict[str, Callable[[Any], object]]:
+    if PEER_ISA:
+        os.environ["ONEDNN_MAX_CPU_ISA"] = PEER_ISA
     import nncf
     import onnxruntime
     import openvino
@@ -143,15 +154,19 @@ def scorers(case: Case, calibration: list[dict[str, np.ndarray]]) -> dict[str, C
     graph = nncf.quantize(
         core.read_model(exported), nncf.Dataset(calibration), model_type=nncf.ModelType.TRANSFORMER
     )
-    queue = openvino.AsyncInferQueue(
-        core.compile_model(graph, "CPU", {"NUM_STREAMS": torch.get_num_threads()})
-    )
+    # Without AVX-512 there is no bf16, which OpenVINO would otherwise choose for this processor.
+    precision = {"INFERENCE_PRECISION_HINT": "f32"} if PEER_ISA else {}
+    settings = {"NUM_STREAMS": torch.get_num_threads(), **precision}
+    queue = openvino.AsyncInferQueue(core.compile_model(graph, "CPU", settings))
 
     def run_openvino(feeds: Any) -> None:
         for feed in feeds:
             queue.start_async(feed)
         queue.wait_all()
 
+    if PEER_ISA:
+        # ONNX Runtime cannot be held to older instructions.
+        return {"OpenVINO int8": run_openvino}
     return {
         "ONNX Runtime int8": lambda feeds: [session.run(None, feed) for feed in feeds],
         "OpenVINO int8": run_openvino,

@@ -16,8 +16,11 @@ const MODEL_HELP: [(&[&str], &str); 5] = [
         "A filter's folder [default: your desk's, or the built-in filter]",
     ),
     (&["url", "sweep", "squid"], "A URL model's folder [default: your desk's, or the built-in model]"),
-    (&["eval", "calibrate", "similarity"], "A model's folder [default: the built-in model]"),
-    (&["classify", "embed"], "A folder, a Hugging Face name, or the built-in `url`, `url-encoder` or `text`"),
+    (&["eval", "similarity"], "A model's folder [default: the built-in model]"),
+    (
+        &["classify", "embed", "calibrate"],
+        "A folder, a Hugging Face name, or the built-in `url`, `url-encoder` or `text`",
+    ),
     (&["nearest", "curve"], "A Doc2Vec model's folder"),
 ];
 /// The commands that run an encoder, beside those above.

@@ -41,7 +41,7 @@ fn main() -> ExitCode {
         output::become_gate();
     }
     let Cli { command, global } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match global.start_processors().and_then(|()| command.run(&global)) {
+    match global.start_processors().and_then(|()| learn::Device::guard(|| command.run(&global))?) {
         Ok(code) => code,
         Err(error) if output::reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {

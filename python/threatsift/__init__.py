@@ -10,7 +10,7 @@ import os as _os
 from ._native import VERSION as __version__
 from ._native import Error
 from ._scoring import classify, embed, scan, scan_files, score_texts, score_urls, use_device
-from ._training import distill, evaluate, pretrain, train
+from ._training import calibrate, distill, evaluate, pretrain, train
 
 # candle has no other switch for its own pool, whose spinning threads would fight ours for the cores.
 _os.environ.setdefault("CANDLE_NUM_THREADS", "1")
@@ -18,6 +18,7 @@ _os.environ.setdefault("CANDLE_NUM_THREADS", "1")
 __all__ = [
     "Error",
     "__version__",
+    "calibrate",
     "classify",
     "distill",
     "embed",

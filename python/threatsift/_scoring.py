@@ -1,6 +1,7 @@
 """Scoring. Each function gives one result for each input, in order, and None for a null."""
 
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -145,7 +146,7 @@ def embed(inputs: Column, model: FilePath = "text", *, threads: int = 0) -> list
 def _assets(inventory: Table) -> list[Any]:
     assets = _inputs.rows(inventory)
     for name, cell in (item for asset in assets if isinstance(asset, Mapping) for item in asset.items()):
-        is_version = any(word in str(name).lower() for word in ("ver", "release", "firmware"))
+        is_version = re.search(r"version|release|firmware|\bver\b", str(name).lower().replace("_", " "))
         if is_version and isinstance(cell, float) and not (_inputs.is_null(cell) or cell.is_integer()):
             raise _native.Error(
                 f"the {name} {cell} is a number, so it may have been {cell}0; read it with dtype=str"

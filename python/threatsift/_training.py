@@ -19,6 +19,7 @@ Figures = dict[str, Any]
 MODELS = ("model", "base", "teacher")
 TABLES = ("data", "valid", "unlabelled")
 LISTS = ("task", "objectives", "unlabelled_rows")
+ONE_TASK = ("eval", "calibrate")
 FILE_ENDINGS = (".txt", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz", ".zst")
 
 
@@ -45,12 +46,12 @@ def _setting(job: str, name: str, given: Any, folder: Path) -> Any:
         # A task is named after its file.
         spares = (Path(folder, name, f"label{number or ''}.jsonl") for number in itertools.count())
         files = [_inputs.as_file(table, spare) for table, spare in zip(_tables(given), spares, strict=False)]
-        return files[0] if job == "eval" and len(files) == 1 else files
+        return files[0] if job in ONE_TASK and len(files) == 1 else files
     if name in MODELS and isinstance(given, os.PathLike):
         return _inputs.existing(given)
     if name == "compare":
         return given if isinstance(given, list | tuple) else [given]
-    if name in LISTS and job != "eval":
+    if name in LISTS and job not in ONE_TASK:
         return _listed(given)
     return str(given) if name == "positive" else given
 
@@ -88,3 +89,8 @@ def evaluate(data: Table, model: FilePath | None = None, **flags: Any) -> Figure
     """
     first, *others = _run("eval", {"data": data, "model": model, **flags})
     return first | {"compared": others} if others else first
+
+
+def calibrate(data: Table, model: FilePath, **flags: Any) -> Figures:
+    """Sets a model's threshold on ordinary traffic, for the rate `false_alarms`, as `threatsift calibrate` does."""
+    return _run("calibrate", {"data": data, "model": model, **flags})[0]

@@ -4,11 +4,11 @@
 mod common;
 mod devices;
 mod distilling;
+mod hub;
 mod ranks;
+mod thresholds;
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -257,57 +257,6 @@ fn a_baseline_goes_on_from_a_base_of_its_kind() {
 }
 
 #[test]
-fn a_checkpoint_is_fetched_by_its_hub_name_once() {
-    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("http://{}", hub.local_addr().unwrap());
-    let server = std::thread::spawn(move || {
-        for mut stream in hub.incoming().flatten() {
-            let head: Vec<String> = BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let name = head[0].split(' ').nth(1).unwrap().strip_prefix("/owner/tiny/resolve/main/").unwrap();
-            let (status, body) =
-                fs::read(format!("{CHECKPOINT}/{name}")).map_or((404, Vec::new()), |body| (200, body));
-            write!(
-                stream,
-                "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
-                body.len()
-            )
-            .unwrap();
-            stream.write_all(&body).unwrap();
-            if name == "config.json" {
-                break;
-            }
-        }
-    });
-    let sandbox = sandbox();
-    for out in ["fetched", "cached"] {
-        let mut command = sandbox.command(&[
-            "train",
-            "--data",
-            "news.csv",
-            "--base",
-            "owner/tiny",
-            "--epochs",
-            "1",
-            "--out",
-            out,
-        ]);
-        let output = command
-            .env("HF_ENDPOINT", &endpoint)
-            .env("HF_HOME", sandbox.path("hub"))
-            .env("NO_PROXY", "*")
-            .env_remove("HF_TOKEN")
-            .output();
-        assert!(output.as_ref().unwrap().status.success(), "{output:?}");
-    }
-    server.join().unwrap();
-    assert_eq!(run(&sandbox, "model show cached").results()[0]["width"], 16);
-}
-
-#[test]
 fn bad_training_input_names_its_cause_and_writes_no_model() {
     let sandbox = sandbox();
     sandbox.write("empty.csv", "");
@@ -348,12 +297,12 @@ fn a_bad_row_is_reported_by_line_and_the_rest_are_used() {
 fn a_damaged_or_foreign_model_folder_names_its_cause() {
     let sandbox = Sandbox::new();
     let cases = [
-        ("config.json", "\"bert\"", "\"roberta\"", "model_type `roberta`"),
+        ("config.json", "\"bert\"", "\"gpt2\"", "model_type `gpt2`"),
         ("config.json", "\"hidden_size\": 16", "\"hidden_size\": 32", "but the settings need"),
         ("config.json", "\"num_attention_heads\": 2", "\"num_attention_heads\": 0", "impossible sizes"),
         ("threatsift.json", "\"format\": 1", "\"format\": 99", "format 99"),
         ("threatsift.json", "\"window\": 48", "\"window\": 4000", "does not fit"),
-        ("tokenizer.json", "\"vocab\"", "\"merges\"", "not a BERT WordPiece tokenizer"),
+        ("tokenizer.json", "\"vocab\"", "\"merges\"", "not a tokenizer of BERT"),
     ];
     for (file, old, new, message) in cases {
         sandbox.run(&["model", "export", CHECKPOINT, "--out", "model"]).exits(0);
@@ -392,13 +341,20 @@ fn text_in_another_script_is_learnt_from_random_weights() {
 }
 
 #[test]
-fn going_on_from_a_task_with_few_rows_keeps_its_thresholds() {
+fn pretraining_reports_each_objective_on_validation_rows_without_learning_from_them() {
     let sandbox = sandbox();
-    run(&sandbox, "train --data links.csv --base url --task phishing --epochs 1 --out model").exits(0);
-    let [before, after] = ["url", "model"]
-        .map(|name| run(&sandbox, &format!("model show {name}")).results()[0]["tasks"][0].clone());
-    assert!(before["thresholds"].is_object());
-    assert_eq!(before, after);
+    let line = format!("pretrain --data links.csv --steps 4 --batch 16 --mlm-first 0.5 {TINY}");
+    run(&sandbox, &format!("{line} --out plain")).exits(0);
+    sandbox.write("other.txt", "the-shop-1.example/a\nthe-news-2.example/b\n");
+    let log = run(&sandbox, &format!("{line} --valid other.txt --out measured")).exits(0).stderr;
+    let last = log.lines().find(|line| line.starts_with("step 4: mlm ")).expect(&log);
+    assert!(
+        last.contains(", contrastive ")
+            && last.contains(", adversarial ")
+            && last.matches("(validation").count() == 3
+    );
+    assert!(log.contains("from step 2 on, the loss is the weighted sum"));
+    assert!(weights(&sandbox, "plain") == weights(&sandbox, "measured"));
 }
 
 #[test]

@@ -22,10 +22,13 @@ pub struct Classified<'a> {
 pub struct TaskResult<'a> {
     /// The task's name.
     pub task: &'a str,
-    /// The likeliest class.
+    /// The likeliest class or, of two, the one that a calibrated threshold decides.
     pub label: &'a str,
     /// That class's.
     pub probability: f32,
+    /// Where an input may have any number of the classes, those that it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labels: Option<Vec<&'a str>>,
     classes: &'a [String],
     probabilities: Vec<f32>,
     logits: Vec<f32>,
@@ -46,9 +49,21 @@ impl<'a> Classified<'a> {
         let answers = model.tasks().iter().enumerate().map(|(index, task)| {
             let (probabilities, logits) =
                 (prediction.probabilities(index).to_vec(), prediction.logits(index).to_vec());
-            let best = likeliest(&probabilities);
+            let decided = task.decide(&probabilities);
+            let best = if task.is_multi_label { likeliest(&probabilities) } else { decided[0] };
+            let labels = task
+                .is_multi_label
+                .then(|| decided.iter().map(|&class| task.classes[class].as_str()).collect());
             let (label, probability) = (&task.classes[best], probabilities[best]);
-            TaskResult { task: &task.name, label, probability, classes: &task.classes, probabilities, logits }
+            TaskResult {
+                task: &task.name,
+                label,
+                probability,
+                labels,
+                classes: &task.classes,
+                probabilities,
+                logits,
+            }
         });
         let (mut byte, mut code_point) = (0, 0);
         let mut count_to = |place: usize| {

@@ -1,11 +1,14 @@
 //! `eval`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use learn::report::Trial;
 use learn::{Callbacks, Kind, Stages};
 use serde::{Deserialize, Serialize};
+use tables::{Format, Writer};
 
 use crate::Measured;
 use crate::models::{self, AnyModel, Scoring};
@@ -24,6 +27,10 @@ pub struct Eval {
     pub compare: Vec<PathBuf>,
     /// Also write an HTML page of curves, confusion and the worst errors.
     pub report: Option<PathBuf>,
+    /// The score from which a row is positive. By default, the model's calibrated one, or else the likelier class wins.
+    pub threshold: Option<f32>,
+    /// Also write every row whose label is likely to be wrong, as CSV or, by its ending, JSON Lines.
+    pub label_errors: Option<PathBuf>,
     /// The column to read, in a file that has both. By default, the model's.
     pub column: Option<Kind>,
     /// Which parts of the model answer.
@@ -35,6 +42,10 @@ pub struct Eval {
 impl Eval {
     /// The figures of the model and of those to compare it with.
     pub fn run(self, callbacks: &mut dyn Callbacks) -> Result<Vec<Measured>> {
+        ensure!(
+            self.threshold.is_none_or(|score| (0.0..=1.0).contains(&score)),
+            "--threshold must be from 0 to 1"
+        );
         let skip = &mut |row| callbacks.skipped(row);
         let open =
             |name: &PathBuf| Ok((name.display().to_string(), AnyModel::open(name, self.precision.into())?));
@@ -60,7 +71,18 @@ impl Eval {
                 ensure!(has_task, "{name} has no task `{}`, only: {}", rows.name, tasks.join(", "));
                 model = AnyModel::Neural(neural.with_stages(self.stages).into());
             }
-            measured.push(Measured::new(&name, &model, rows.clone(), callbacks)?);
+            measured.push(Measured::new(&name, &model, rows.clone(), self.threshold, callbacks)?);
+        }
+        for path in [&self.label_errors, &self.report].into_iter().flatten() {
+            let is_data = fs::canonicalize(path)
+                .is_ok_and(|path| fs::canonicalize(&self.data).is_ok_and(|data| data == path));
+            ensure!(!is_data, "{} is the file of rows, and would be lost; name another", path.display());
+        }
+        if let Some(path) = &self.label_errors {
+            let trial = measured[0].trial.as_ref().context("--label-errors is for classifiers, not spans")?;
+            let count = write_label_errors(trial, path)
+                .with_context(|| format!("{} cannot be written", path.display()))?;
+            callbacks.note(&format!("wrote {count} likely label errors to {}", path.display()));
         }
         if let Some(path) = &self.report {
             let trials: Option<Vec<_>> = measured.iter_mut().map(|measured| measured.trial.take()).collect();
@@ -70,4 +92,13 @@ impl Eval {
         }
         Ok(measured)
     }
+}
+
+fn write_label_errors(trial: &Trial, path: &Path) -> io::Result<usize> {
+    let mut mistakes = trial.mistakes();
+    mistakes.retain(|mistake| mistake.doubts_label);
+    let is_json = path.extension().is_some_and(|ending| ending == "jsonl" || ending == "json");
+    let format = if is_json { Format::JsonLines } else { Format::Csv };
+    Writer::new(fs::File::create(path)?, format).write(&mistakes)?;
+    Ok(mistakes.len())
 }

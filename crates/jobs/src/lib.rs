@@ -8,6 +8,7 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod calibrate;
 mod classify;
 mod eval;
 mod measure;
@@ -16,6 +17,7 @@ mod output;
 mod pretrain;
 mod train;
 
+pub use calibrate::{Calibrate, Calibrated};
 pub use classify::{Classified, TaskResult, classify};
 pub use eval::Eval;
 pub use measure::{Figures, Measured};

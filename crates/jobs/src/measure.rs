@@ -1,9 +1,10 @@
 //! A model's figures on labelled rows.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use learn::metrics::{Report, SpanReport};
 use learn::report::Trial;
 use learn::{Callbacks, Dataset, Kind, Model, Prediction, Truth};
+use rayon::prelude::*;
 use scan::Relevance;
 use serde::Serialize;
 
@@ -44,13 +45,14 @@ impl Measured {
         name: &str,
         model: &AnyModel,
         mut rows: Dataset,
+        mut threshold: Option<f32>,
         callbacks: &mut dyn Callbacks,
     ) -> Result<Self> {
         let skip = &mut |row| callbacks.skipped(row);
         let in_file = rows.labels().map(|labels| labels.classes.clone()).unwrap_or_default();
         let (probabilities, history) = match model {
             AnyModel::Doc2Vec(filter) => {
-                rows.conform(&filter.classes().map(str::to_owned), skip)?;
+                rows.conform(&filter.classes().map(str::to_owned), false, skip)?;
                 let shares = |judged: Relevance| match judged.is_undecided() {
                     true => undecided(1),
                     false => vec![1.0 - judged.security, judged.security],
@@ -59,22 +61,28 @@ impl Measured {
             }
             AnyModel::Neural(model) => {
                 let Some(task) = rows.task_in(model)? else { return Self::of_spans(name, model, rows) };
-                rows.conform(&model.tasks()[task].classes, skip)?;
-                rows.name.clone_from(&model.tasks()[task].name);
-                let classes = &model.tasks()[task].classes;
-                let is_filter = rows.kind == Kind::Text && classes.len() == 2;
+                let question = &model.tasks()[task];
+                rows.conform(&question.classes, question.is_multi_label, skip)?;
+                rows.name.clone_from(&question.name);
+                threshold = threshold.or(question.threshold());
+                let classes = &question.classes;
+                let is_filter = rows.kind == Kind::Text && question.positive().is_some();
                 let kept =
                     classes.iter().position(|class| is_filter && class.eq_ignore_ascii_case(scan::SECURITY));
                 let shares = |(prediction, text): (Prediction, &String)| match kept {
                     Some(kept) if scan::why_undecided(model, text).is_some() => undecided(kept),
                     _ => prediction.probabilities(task).to_vec(),
                 };
-                let predictions = model.predict_task(task, &rows.inputs).into_iter().zip(&rows.inputs);
+                let predictions = model.predict_task(task, &rows.inputs).into_par_iter().zip(&rows.inputs);
                 (predictions.map(shares).collect(), model.history().to_vec())
             }
         };
-        let labels = rows.labels().context("a Doc2Vec model finds no spans")?;
-        let (classes, labels) = (labels.classes.clone(), labels.hard());
+        let labels = rows.labels().context("a Doc2Vec model finds no spans")?.clone();
+        let (classes, lines) = (&labels.classes, rows.lines().to_vec());
+        ensure!(
+            threshold.is_none() || classes.len() == 2 || labels.is_multi_label,
+            "--threshold is for a task with two classes, or with several labels a row"
+        );
         let is_named =
             |label: &String| classes.iter().any(|class| class.to_lowercase() == label.to_lowercase());
         if classes.len() == 2 && !in_file.iter().any(is_named) {
@@ -92,10 +100,11 @@ impl Measured {
         let trial = Trial {
             name: name.to_owned(),
             task: rows.name.clone(),
-            classes,
             inputs,
+            lines,
             labels,
             probabilities,
+            threshold,
             history,
         };
         Ok(Self {

@@ -15,6 +15,8 @@ use crate::output::Output;
 pub struct Pretrain {
     /// Lists or tables of any size. They are shuffled through the temporary folder (TMPDIR), which needs room for them.
     pub data: Vec<PathBuf>,
+    /// Other rows, of which a thousand are measured twenty times in the run.
+    pub valid: Vec<PathBuf>,
     /// Where the model goes.
     #[serde(flatten)]
     pub output: Output,
@@ -37,7 +39,13 @@ impl Pretrain {
                 .filter(|name| name != "none")
                 .map(|name| models::open(&name, Precision::Int8))
                 .transpose()?;
-            Ok(self.pretraining.run(&self.data, self.column, base.as_ref(), Some(checkpoints), callbacks)?)
+            Ok(self.pretraining.run(
+                [&self.data, &self.valid],
+                self.column,
+                base.as_ref(),
+                Some(checkpoints),
+                callbacks,
+            )?)
         })?;
         Ok(())
     }

@@ -124,7 +124,7 @@ impl Train {
         })?;
         let Some(model) = model else { return Ok(Vec::new()) };
         let model = AnyModel::Neural(model.into());
-        tasks.into_iter().map(|(_, valid)| Measured::new("", &model, valid, callbacks)).collect()
+        tasks.into_iter().map(|(_, valid)| Measured::new("", &model, valid, None, callbacks)).collect()
     }
 
     fn read_task(
@@ -138,7 +138,9 @@ impl Train {
         rows.name = self.task.get(index).cloned().unwrap_or(rows.name);
         rows.drop_strays(&mut |row| callbacks.skipped(row))?;
         self.positive.iter().for_each(|label| rows.make_positive(label));
-        if let Some([negative, positive]) = rows.labels().map(|labels| &labels.classes[..]) {
+        if let Some([negative, positive]) =
+            rows.labels().filter(|labels| !labels.is_multi_label).map(|labels| &labels.classes[..])
+        {
             callbacks.note(&format!(
                 "{}: `{positive}` is the positive class and `{negative}` the negative; --positive changes that",
                 rows.name
@@ -157,7 +159,7 @@ impl Train {
         }
         // With one class, training gives the better message.
         if let Some(labels) = train.labels().filter(|labels| labels.classes.len() > 1) {
-            valid.conform(&labels.classes, &mut |row| callbacks.skipped(row))?;
+            valid.conform(&labels.classes, labels.is_multi_label, &mut |row| callbacks.skipped(row))?;
         }
         valid.name.clone_from(&train.name);
         Ok((train, valid))

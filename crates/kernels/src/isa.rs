@@ -13,7 +13,9 @@ pub struct Isa(pub(crate) Kind);
 pub(crate) enum Kind {
     Portable,
     #[cfg(target_arch = "x86_64")]
-    Avx2,
+    Avx2 {
+        vnni: bool,
+    },
     #[cfg(target_arch = "x86_64")]
     Avx512 {
         bf16: bool,
@@ -38,7 +40,10 @@ impl Isa {
         {
             use std::is_x86_feature_detected as has;
             if has!("avx2") && has!("fma") {
-                kinds.push(Kind::Avx2);
+                kinds.push(Kind::Avx2 { vnni: false });
+                if has!("avxvnni") {
+                    kinds.push(Kind::Avx2 { vnni: true });
+                }
             }
             if has!("avx512f")
                 && has!("avx512bw")
@@ -93,7 +98,7 @@ impl Isa {
             Kind::Portable => body(),
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `available` detected each feature that the callee enables.
-            Kind::Avx2 => unsafe { with_avx2(body) },
+            Kind::Avx2 { .. } => unsafe { with_avx2(body) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: as above.
             Kind::Avx512 { bf16: false } => unsafe { with_avx512(body) },
@@ -112,7 +117,9 @@ impl fmt::Display for Isa {
         formatter.write_str(match self.0 {
             Kind::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2 => "avx2",
+            Kind::Avx2 { vnni: false } => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Kind::Avx2 { vnni: true } => "avx-vnni",
             #[cfg(target_arch = "x86_64")]
             Kind::Avx512 { bf16: false } => "avx512",
             #[cfg(target_arch = "x86_64")]
@@ -134,6 +141,7 @@ macro_rules! entry_point {
 }
 
 entry_point!(with_avx2, "x86_64", "avx2,fma");
+entry_point!(with_avx_vnni, "x86_64", "avx2,fma,avxvnni");
 entry_point!(with_avx512, "x86_64", "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni");
 entry_point!(with_avx512_bf16, "x86_64", "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,avx512bf16");
 entry_point!(with_neon, "aarch64", "neon,dotprod");

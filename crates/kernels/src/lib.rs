@@ -18,6 +18,7 @@
 #![allow(unsafe_code)]
 
 mod adamw;
+mod approximate;
 #[cfg(feature = "cuda")]
 pub mod cuda;
 mod decoder;
@@ -37,5 +38,5 @@ pub use encoder::{Batch, Encoder, NamedTensor, Pass, Shape, States, Tape};
 pub use isa::{Isa, UnknownIsa};
 pub use lstm::{Lstm, LstmGradients};
 pub use prefetch::prefetch;
-pub use product::{Matrix, Precision, matmul, quantise};
+pub use product::{Matrix, Precision, dithered, matmul, quantise};
 pub use vector::{add_scaled, dot};

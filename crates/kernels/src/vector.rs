@@ -78,7 +78,7 @@ pub(crate) fn exp(x: f32) -> f32 {
 }
 
 #[inline(always)]
-fn polynomial<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
+pub(crate) fn polynomial<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
     let mut total = highest_first[0];
     for coefficient in &highest_first[1..] {
         total = total * x + coefficient;
@@ -128,7 +128,7 @@ pub(crate) fn softmax(rows: &mut [f32], width: usize, scale: f32) {
 
 /// Rows of attention scores are too short for the compiler's own unrolled loops.
 #[inline(always)]
-fn for_each_group(row: &mut [[f32; LANES]], change: impl Fn(f32) -> f32) {
+pub(crate) fn for_each_group(row: &mut [[f32; LANES]], change: impl Fn(f32) -> f32) {
     for group in row {
         for value in std::hint::black_box(group) {
             *value = change(*value);

@@ -20,6 +20,11 @@ pub(crate) fn softmax(mut logits: Vec<f32>) -> Vec<f32> {
     logits
 }
 
+/// The second of two classes' probability, to the same bits as [`softmax`] gives it.
+pub(crate) fn sigmoid(margin: f32) -> f32 {
+    softmax(vec![0.0, margin])[1]
+}
+
 /// The gradient and curvature of the loss along one parameter.
 #[derive(Clone, Copy, Default)]
 struct Derivatives {

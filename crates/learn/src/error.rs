@@ -43,6 +43,9 @@ pub enum Error {
     /// The caller's [`Callbacks`](crate::Callbacks) asked to stop.
     #[error("training was stopped")]
     Stopped,
+    /// The GPU failed while a model was scoring.
+    #[error("the GPU failed while scoring: {0}; free its memory, or leave out --device")]
+    Gpu(candle_core::Error),
     /// A tensor operation failed.
     #[error("a tensor operation failed: {0}")]
     Tensor(#[from] candle_core::Error),

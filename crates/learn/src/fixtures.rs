@@ -12,6 +12,17 @@ static RECORDED: LazyLock<Stored> = LazyLock::new(|| {
     Stored::parse([("", &include_bytes!("../tests/fixtures/expected.safetensors")[..])]).unwrap()
 });
 
+/// What the chosen tokens of [`masked_batch`] were.
+pub const TARGETS: [u32; 5] = [17, 70, 6, 44, 21];
+
+pub fn masked_batch() -> kernels::Batch {
+    let mut batch = kernels::Batch::default();
+    batch.push(&[2, 9, 4, 31, 70, 3], [2, 4]);
+    batch.push(&[2, 4, 3], [1]);
+    batch.push(&[2, 11, 12, 4, 50, 4, 33, 8, 3], [3, 5]);
+    batch
+}
+
 pub fn values(name: &str) -> Vec<f32> {
     RECORDED.floats(name).unwrap()
 }

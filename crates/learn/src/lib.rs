@@ -5,7 +5,7 @@
 //!
 //! let inputs: Vec<String> = (0..60).map(|row| format!("{} {row}", ["green apples", "red cars"][row % 2])).collect();
 //! let targets = [1.0, 0.0, 0.0, 1.0].repeat(30);
-//! let labels = Labels { classes: vec!["fruit".into(), "vehicle".into()], targets };
+//! let labels = Labels::new(vec!["fruit".into(), "vehicle".into()], targets);
 //! let rows = Dataset::new("thing", Kind::Text, inputs, Truth::Classes(labels));
 //!
 //! let mut training = Training::default();
@@ -33,17 +33,19 @@ mod ranks;
 mod reading;
 pub mod report;
 mod spans;
+pub mod thresholds;
 mod tokenizer;
 mod train;
 mod weights;
 
-pub use data::{Dataset, Distillation, Labels, Sample, TEXT_HEADINGS, Truth, URL_HEADINGS};
+pub use data::{Dataset, Distillation, Labels, Sample, TEXT_HEADINGS, Truth, URL_HEADINGS, has_labels};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use heads::Pooling;
 pub use kernels::Precision;
 pub use model::{
-    Destination, Epoch, Files, Gap, Model, Prediction, Stages, Storage, Task, Thresholds, locate,
+    Destination, Epoch, Files, Gap, Model, ObjectiveLoss, OperatingPoint, Prediction, Stages, Storage, Task,
+    Thresholds, locate,
 };
 pub use pretrain::{Objective, Pretraining, PretrainingPreset};
 pub use ranks::Ranks;

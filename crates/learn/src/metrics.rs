@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Span;
+use crate::{Labels, Span};
 
 const FALSE_POSITIVE_RATES: [f64; 3] = [0.01, 0.001, 0.0001];
 
@@ -14,7 +14,7 @@ const FALSE_POSITIVE_RATES: [f64; 3] = [0.01, 0.001, 0.0001];
 pub struct Report {
     /// The rows measured.
     pub rows: usize,
-    /// The share of rows whose likeliest class is the label.
+    /// The share of rows whose decided classes are exactly their labels.
     pub accuracy: f64,
     /// Precision, recall and F1.
     #[serde(flatten)]
@@ -23,9 +23,16 @@ pub struct Report {
     pub auc: Option<f64>,
     /// The best true positive rate within a false positive rate of 0.01, 0.001 and 0.0001.
     pub tpr_at_fpr: BTreeMap<String, Option<f64>>,
+    /// The threshold that decided, if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f32>,
+    /// Whether a row may have any number of the classes.
+    #[serde(rename = "multi_label", skip_serializing_if = "std::ops::Not::not")]
+    pub is_multi_label: bool,
     /// The order of the confusion matrix.
     pub classes: Vec<String>,
-    /// A row for each true class, a column for each predicted one.
+    /// A row for each true class, a column for each predicted one. With several labels a row, the columns are
+    /// true negatives, false positives, false negatives and true positives.
     pub confusion: Vec<Vec<usize>>,
 }
 
@@ -70,39 +77,103 @@ pub fn likeliest(probabilities: &[f32]) -> usize {
         .fold(0, |best, class| if probabilities[class] > probabilities[best] { class } else { best })
 }
 
+/// How probabilities become an input's classes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Rule {
+    /// Whether each class is decided apart from the others.
+    pub is_multi_label: bool,
+    /// The probability from which such a class, or the second of two, is given. By default, the likelier wins.
+    pub threshold: Option<f32>,
+}
+
+impl Rule {
+    /// The classes, in order.
+    pub fn decide(self, probabilities: &[f32]) -> Vec<usize> {
+        match (self.threshold, probabilities) {
+            (threshold, _) if self.is_multi_label => (0..probabilities.len())
+                .filter(|&class| probabilities[class] >= threshold.unwrap_or(0.5))
+                .collect(),
+            (Some(threshold), &[_, positive]) => vec![usize::from(positive >= threshold)],
+            _ => vec![likeliest(probabilities)],
+        }
+    }
+}
+
 impl Report {
-    /// Measures one row of probabilities against each label, which is an index into `classes`.
-    pub fn new(classes: &[String], labels: &[usize], probabilities: &[impl AsRef<[f32]>]) -> Self {
-        let mut confusion = vec![vec![0; classes.len()]; classes.len()];
-        labels
-            .iter()
-            .zip(probabilities)
-            .for_each(|(&label, row)| confusion[label][likeliest(row.as_ref())] += 1);
-        let predicted = |class: usize| confusion.iter().map(|row| row[class]).sum::<usize>();
-        let actual = |class: usize| confusion[class].iter().sum::<usize>();
-        let counted: Vec<usize> = match classes.len() {
-            2 => vec![1],
-            count => (0..count).filter(|&class| predicted(class) + actual(class) > 0).collect(),
+    /// Measures one row of probabilities against each row of `labels`.
+    pub fn new(labels: &Labels, probabilities: &[impl AsRef<[f32]>], threshold: Option<f32>) -> Self {
+        let rule = Rule { is_multi_label: labels.is_multi_label, threshold };
+        let decisions: Vec<_> = probabilities.iter().map(|row| rule.decide(row.as_ref())).collect();
+        let truth: Vec<_> = (0..decisions.len()).map(|row| labels.of_row(row)).collect();
+        let curve = |class: usize| {
+            let rows = truth.iter().zip(probabilities);
+            Roc::new(rows.map(|(actual, row)| (row.as_ref()[class], actual.contains(&class))).collect())
         };
-        let agreements: Vec<Agreement> = counted
-            .iter()
-            .map(|&class| Agreement::new(confusion[class][class], predicted(class), actual(class)))
-            .collect();
-        let curves: Vec<Roc> =
-            counted.iter().filter_map(|&class| Roc::of_class(class, labels, probabilities)).collect();
+        let curves: Vec<Roc> = measured_classes(labels).filter_map(curve).collect();
         let tpr_at = |rate: f64| {
             (rate.to_string(), mean(curves.iter().map(|curve| curve.within(rate).true_positive_rate)))
         };
         Self {
-            rows: labels.len(),
-            accuracy: share((0..classes.len()).map(|class| confusion[class][class]).sum(), labels.len()),
-            agreement: Agreement::mean(&agreements),
             auc: mean(curves.iter().map(Roc::area)),
             tpr_at_fpr: FALSE_POSITIVE_RATES.map(tpr_at).into(),
-            classes: classes.to_vec(),
+            threshold,
+            ..Self::of_decisions(labels, &decisions)
+        }
+    }
+
+    /// The figures that need no curve.
+    pub(crate) fn of_decisions(labels: &Labels, decisions: &[Vec<usize>]) -> Self {
+        let count = labels.classes.len();
+        let mut confusion = vec![vec![0; if labels.is_multi_label { 4 } else { count }]; count];
+        let (mut both, mut predicted, mut actual) = (vec![0; count], vec![0; count], vec![0; count]);
+        let mut right = 0;
+        for (row, decided) in decisions.iter().enumerate() {
+            let truth = labels.of_row(row);
+            right += usize::from(truth == *decided);
+            truth.iter().for_each(|&class| actual[class] += 1);
+            for &class in decided {
+                predicted[class] += 1;
+                both[class] += usize::from(truth.contains(&class));
+            }
+            if labels.is_multi_label {
+                for (class, cells) in confusion.iter_mut().enumerate() {
+                    cells[2 * usize::from(truth.contains(&class)) + usize::from(decided.contains(&class))] +=
+                        1;
+                }
+            } else {
+                confusion[truth[0]][decided[0]] += 1;
+            }
+        }
+        let occurring = measured_classes(labels).filter(|&class| predicted[class] + actual[class] > 0);
+        let agreements: Vec<_> =
+            occurring.map(|class| Agreement::new(both[class], predicted[class], actual[class])).collect();
+        Self {
+            rows: decisions.len(),
+            accuracy: share(right, decisions.len()),
+            agreement: Agreement::mean(&agreements),
+            auc: None,
+            tpr_at_fpr: BTreeMap::new(),
+            threshold: None,
+            is_multi_label: labels.is_multi_label,
+            classes: labels.classes.clone(),
             confusion,
         }
     }
+
+    /// The headings of the columns of `confusion`.
+    pub fn confusion_headings(&self) -> Vec<String> {
+        match self.is_multi_label {
+            true => ["true negatives", "false positives", "false negatives", "true positives"]
+                .map(String::from)
+                .into(),
+            false => self.classes.iter().map(|class| format!("as {class}")).collect(),
+        }
+    }
+}
+
+/// Of two classes that exclude each other, only the positive one is measured.
+pub(crate) fn measured_classes(labels: &Labels) -> std::ops::Range<usize> {
+    usize::from(labels.classes.len() == 2 && !labels.is_multi_label)..labels.classes.len()
 }
 
 /// A ROC curve, from the highest threshold to the lowest.
@@ -140,17 +211,6 @@ impl Roc {
             points.push(point(tied[0].0, right, called - right));
         }
         (positives > 0 && negatives > 0).then_some(Self(points))
-    }
-
-    /// One class against the rest.
-    pub fn of_class(class: usize, labels: &[usize], probabilities: &[impl AsRef<[f32]>]) -> Option<Self> {
-        Self::new(
-            labels
-                .iter()
-                .zip(probabilities)
-                .map(|(&label, row)| (row.as_ref()[class], label == class))
-                .collect(),
-        )
     }
 
     /// The area under the curve.

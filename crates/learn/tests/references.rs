@@ -2,7 +2,7 @@
 
 use kernels::{AdamW, Moments};
 use learn::metrics::Report;
-use learn::{Destination, Kind, Model, Precision, Storage, Tokenizer};
+use learn::{Destination, Kind, Labels, Model, Precision, Storage, Tokenizer};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde::de::DeserializeOwned;
@@ -68,8 +68,10 @@ fn metrics_equal_scikit_learns() {
         let shares: Vec<Vec<f32>> =
             counts.iter().map(|row| row.iter().map(|count| count / 64.0).collect()).collect();
         let classes: Vec<String> = (0..shares[0].len()).map(|class| class.to_string()).collect();
-        let report =
-            Report::new(&classes, &expected::<Vec<usize>>(&format!("/metrics/{case}/labels")), &shares);
+        let labels: Vec<usize> = expected(&format!("/metrics/{case}/labels"));
+        let one_hot = |&label: &usize| (0..classes.len()).map(move |class| f32::from(class == label));
+        let targets = labels.iter().flat_map(one_hot).collect();
+        let report = Report::new(&Labels::new(classes, targets), &shares, None);
         let wanted: Value = expected(&format!("/metrics/{case}/expected"));
         assert!(agrees(&serde_json::to_value(&report).unwrap(), &wanted), "{report:?} is not {wanted}");
     }

@@ -35,7 +35,7 @@ pub fn pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
 /// Runs `work` on a pool, without the GIL.
 pub fn detached<T: Send>(python: Python, threads: usize, work: impl FnOnce() -> T + Send) -> PyResult<T> {
     let pool = pool(threads)?;
-    Ok(python.detach(|| pool.install(work)))
+    python.detach(|| learn::Device::guard(|| pool.install(work))).map_err(error)
 }
 
 /// Results as JSON Lines. Going through text gives Python the command line's very numbers.

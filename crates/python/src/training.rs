@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use jobs::{Distill, Eval, Measured, Pretrain, Train};
+use jobs::{Calibrate, Distill, Eval, Pretrain, Train};
 use learn::{Callbacks, Device, Epoch, Progress};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
@@ -24,6 +24,7 @@ enum Job {
     Distill(Box<Distill>),
     Pretrain(Box<Pretrain>),
     Eval(Eval),
+    Calibrate(Calibrate),
 }
 
 impl Job {
@@ -32,6 +33,7 @@ impl Job {
             "train" => Self::Train(settings(keywords)?),
             "distill" => Self::Distill(settings(keywords)?),
             "pretrain" => Self::Pretrain(settings(keywords)?),
+            "calibrate" => Self::Calibrate(settings(keywords)?),
             _ => Self::Eval(settings(keywords)?),
         })
     }
@@ -52,7 +54,7 @@ fn settings<T: Default + Serialize + DeserializeOwned>(keywords: Keywords) -> Py
 enum Event {
     Note(String),
     Skipped(String),
-    Ended(anyhow::Result<Vec<Measured>>),
+    Ended(anyhow::Result<Json>),
 }
 
 /// Only Python's main thread sees signals, so the job runs on another and reports to it.
@@ -90,17 +92,18 @@ impl Callbacks for Relay {
 #[pyfunction]
 pub fn run(python: Python, threads: usize, name: &str, keywords: &str) -> PyResult<Json> {
     let job = Job::new(name, serde_json::from_str(keywords).map_err(error)?)?;
-    let (has_checkpoint, pool) = (!matches!(job, Job::Eval(_)), pool(threads)?);
+    let (has_checkpoint, pool) = (!matches!(job, Job::Eval(_) | Job::Calibrate(_)), pool(threads)?);
     let ((events, mut received), is_stopped) = (channel(), Arc::new(AtomicBool::new(false)));
     let mut relay = Relay { events, is_stopped: is_stopped.clone() };
     let work = move || {
-        let outcome = match job {
-            Job::Train(job) => job.run(&mut relay),
-            Job::Distill(job) => job.run(&mut relay),
-            Job::Pretrain(job) => job.run(&mut relay).map(|()| Vec::new()),
-            Job::Eval(job) => job.run(&mut relay),
-        };
-        relay.send(Event::Ended(outcome));
+        let outcome = Device::guard(|| match job {
+            Job::Train(job) => job.run(&mut relay).map(Json::of),
+            Job::Distill(job) => job.run(&mut relay).map(Json::of),
+            Job::Pretrain(job) => job.run(&mut relay).map(|()| Json::of(None::<()>)),
+            Job::Eval(job) => job.run(&mut relay).map(Json::of),
+            Job::Calibrate(job) => job.run(&mut relay).map(|result| Json::of([result])),
+        });
+        relay.send(Event::Ended(outcome.unwrap_or_else(|failure| Err(failure.into()))));
     };
     std::thread::spawn(move || pool.install(work));
 
@@ -109,7 +112,7 @@ pub fn run(python: Python, threads: usize, name: &str, keywords: &str) -> PyResu
         let receiver = &mut received;
         let handled = match python.detach(move || receiver.recv_timeout(SIGNAL_INTERVAL)) {
             Ok(Event::Ended(outcome)) => {
-                return raised.map_or_else(|| outcome.map(Json::of).map_err(error), Err);
+                return raised.map_or_else(|| outcome.map_err(error), Err);
             }
             Ok(Event::Note(message)) => log.call_method1("info", ("%s", message)).map(drop),
             Ok(Event::Skipped(message)) => warn(python, &message),

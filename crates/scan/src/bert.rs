@@ -52,6 +52,12 @@ impl Bert {
         Ok(Self { model, task, kept })
     }
 
+    /// The threshold that `calibrate` gave the kept class.
+    pub fn threshold(&self) -> Option<f32> {
+        let task = &self.model.tasks()[self.task];
+        task.threshold().filter(|_| task.positive() == Some(self.kept))
+    }
+
     pub fn classes(&self) -> [&str; 2] {
         let classes = &self.model.tasks()[self.task].classes;
         [if classes.len() == 2 { &classes[1 - self.kept] } else { "other" }, &classes[self.kept]]

@@ -40,7 +40,11 @@ impl Filter {
             }
             None => Model::Bert(Bert::new(built_in()?, "the built-in model".as_ref())?.into()),
         };
-        Ok(Self { model, threshold: 0.5 })
+        let calibrated = match &model {
+            Model::Bert(bert) => bert.threshold(),
+            Model::Doc2Vec(_) => None,
+        };
+        Ok(Self { model, threshold: calibrated.unwrap_or(0.5) })
     }
 
     /// Keeps texts from this score.

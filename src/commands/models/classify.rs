@@ -50,10 +50,10 @@ pub struct Classify {
 }
 
 fn for_people(result: &Classified) -> Value {
-    let answers = result
-        .answers
-        .iter()
-        .map(|answer| (answer.task, json!(format!("{} {:.3}", answer.label, answer.probability))));
+    let answers = result.answers.iter().map(|answer| match &answer.labels {
+        Some(labels) => (answer.task, json!(labels)),
+        None => (answer.task, json!(format!("{} {:.3}", answer.label, answer.probability))),
+    });
     let spans =
         result.spans.iter().map(|spans| ("spans", spans.iter().map(|span| span["text"].clone()).collect()));
     answers.chain(spans).chain([("input", json!(result.input))]).collect()

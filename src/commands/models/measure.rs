@@ -36,12 +36,11 @@ pub fn print(all: &[Measured], global: &Global) -> Result<()> {
     let mut printer = Printer::new(global.format);
     printer.print_with(all, for_people)?;
     for measured in all.iter().filter(|_| printer.is_table()) {
-        let Figures::Classes(Report { classes, confusion, .. }) = &measured.figures else { continue };
+        let Figures::Classes(report @ Report { classes, confusion, .. }) = &measured.figures else {
+            continue;
+        };
         let row = |(class, counts): (&String, &Vec<usize>)| {
-            let cells = classes
-                .iter()
-                .zip(counts)
-                .map(|(predicted, count)| (format!("as {predicted}"), json!(count)));
+            let cells = report.confusion_headings().into_iter().zip(counts.iter().map(|count| json!(count)));
             [("label".to_owned(), json!(class))].into_iter().chain(cells).collect::<Value>()
         };
         writeln!(std::io::stdout())?;

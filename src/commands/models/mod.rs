@@ -1,5 +1,6 @@
 //! The commands that make, measure and inspect models.
 
+mod calibrate;
 mod classify;
 mod doc2vec;
 mod embed;
@@ -24,6 +25,7 @@ pub enum Command {
     Pretrain(Box<flags::Pretrain>),
     Tokenizer(tokenizer::Tokenizer),
     Eval(flags::Eval),
+    Calibrate(calibrate::Calibrate),
     Classify(classify::Classify),
     Embed(embed::Embed),
     /// Draw a heat map of how alike a model finds some texts
@@ -54,6 +56,7 @@ impl Command {
             Self::Train(flags) => train(|reporter| jobs::Train::from(*flags).run(reporter), global),
             Self::Distill(flags) => train(|reporter| jobs::Distill::from(*flags).run(reporter), global),
             Self::Pretrain(flags) => jobs::Pretrain::from(*flags).run(&mut Reporter::default()),
+            Self::Calibrate(command) => command.run(global),
             Self::Tokenizer(command) => command.run(),
             Self::Model(command) => command.run(global),
         }?;

@@ -44,14 +44,14 @@ pub(super) fn bert(
     let inputs: Vec<String> = rows.iter().map(|example| example.input.clone()).collect();
     let task = &built_in.tasks()[method.task_in(built_in)?];
     let targets = rows.iter().flat_map(|example| [1.0 - example.target, example.target]).collect();
-    let truth = Truth::Classes(Labels { classes: task.classes.clone(), targets });
+    let truth = Truth::Classes(Labels::new(task.classes.clone(), targets));
     // The URL model goes on answering its other questions. A filter needs no spans: the built-in model finds them.
     let others = if method == Method::Url { Dataset::taught_by(built_in, &inputs) } else { Vec::new() };
     let own = Dataset::new(&task.name, built_in.kind(), inputs, truth);
     let sets = iter::once(own).chain(others.into_iter().filter(|other| other.name != task.name));
     let tasks = sets.map(|rows| rows.split(0)).collect::<learn::Result<Vec<_>>>()?;
 
-    let mut training = Training { windows: 2, ..Training::default() };
+    let mut training = Training { windows: 2, keeps_calibration: true, ..Training::default() };
     training.optimiser.learning_rate = Some(RATE_BY_WIDTH / built_in.shape().hidden as f32);
     let model = training.run(&tasks, Some(built_in), None, &mut Reporter(progress))?;
     Ok(model.save(&Destination::new(folder)?, Storage::Full)?)

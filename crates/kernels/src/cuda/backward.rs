@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use candle_core::{DType, Result, Tensor};
+use candle_core::{DType, Result, Tensor, bail};
 
 use super::forward::{Layer, Norm, Step};
 use super::launch::{Argument, Grid, flat};
@@ -13,9 +13,6 @@ use crate::{Dropout, Site};
 impl Encoder {
     /// Takes the gradients of the two results of [`Self::forward`], and returns that of the embedding layer's
     /// output, in bf16. The parameters' gradient is added to `gradient`, if one is given.
-    ///
-    /// # Panics
-    /// If the pass did not train.
     pub fn backward(
         &self,
         tape: &Tape,
@@ -23,6 +20,12 @@ impl Encoder {
         d_tokens: Option<&Tensor>,
         gradient: Option<&Tensor>,
     ) -> Result<Tensor> {
+        if tape.shape != self.shape || !tape.indices.ids.device().same_device(&self.gpu.device) {
+            bail!("the tape is of an encoder with another shape, or on another GPU");
+        }
+        if tape.layers.len() != self.shape.layers {
+            bail!("the forward pass did not train");
+        }
         let (Tape { indices, dropout, .. }, width, depth) = (tape, self.shape.hidden, self.shape.layers);
         let (rows, sequences, wanted) = (indices.ids.dim(0)?, indices.cls.dim(0)?, indices.wanted.dim(0)?);
         let gradient = gradient.map(|values| flat(values, self.parameters.elem_count())).transpose()?;
@@ -54,11 +57,14 @@ impl Encoder {
         self.sum_columns(&d_sums, &self.layout.segments, Some(gradient))?;
         let (d_words, d_positions) =
             (part(gradient, &self.layout.words)?, part(gradient, &self.layout.positions)?);
-        self.gpu.launch(
-            "embed_backward",
-            Grid::threads(rows * width),
-            &[&rows, &width, &indices.ids, &indices.places, &d_sums, &d_words, &d_positions],
-        )?;
+        // SAFETY: the tape is of this shape, so its ids and places lie within the two tables.
+        unsafe {
+            self.gpu.launch(
+                "embed_backward",
+                Grid::threads(rows * width),
+                &[&rows, &width, &indices.ids, &indices.places, &d_sums, &d_words, &d_positions],
+            )
+        }?;
         Ok(d_rows)
     }
 
@@ -67,7 +73,8 @@ impl Encoder {
         let (Some(gradient), (rows, width)) = (gradient, d_rows.dims2()?) else { return Ok(()) };
         let arguments: [&dyn Argument; _] =
             [&rows, &width, d_rows, &d_rows.stride()[0], &part(gradient, place)?];
-        self.gpu.launch("sum_columns", Grid::columns(rows, width), &arguments)
+        // SAFETY: the sizes and the stride are the tensor's own, and `place` is at least as wide.
+        unsafe { self.gpu.launch("sum_columns", Grid::columns(rows, width), &arguments) }
     }
 
     /// Makes `d_rows` the gradient of the norm's input, and fills the `update`'s, which went through dropout.
@@ -83,16 +90,20 @@ impl Encoder {
         let (rows, width) = d_rows.dims2()?;
         if let Some(gradient) = gradient {
             let arguments: [&dyn Argument; _] = [&rows, &width, d_rows, normalised, &part(gradient, place)?];
-            self.gpu.launch("sum_norm_columns", Grid::columns(rows, width), &arguments)?;
+            // SAFETY: both matrices are `rows` by `width`, and `place` holds a gain and a shift for each column.
+            unsafe { self.gpu.launch("sum_norm_columns", Grid::columns(rows, width), &arguments) }?;
         }
         let (site, rate) = update.map(|(_, dropout, site)| dropout.mask(site)).unwrap_or_default();
         let (gains, d_update) =
             (part(&self.parameters, place)?, update.map(|(d_update, ..)| d_update.clone()));
-        self.gpu.launch(
-            "normalise_backward",
-            Grid::warps(rows),
-            &[&rows, &width, d_rows, normalised, scales, &gains, &d_update, &site, &rate],
-        )
+        // SAFETY: the tape is of this shape, so every matrix is `rows` by `width`.
+        unsafe {
+            self.gpu.launch(
+                "normalise_backward",
+                Grid::warps(rows),
+                &[&rows, &width, d_rows, normalised, scales, &gains, &d_update, &site, &rate],
+            )
+        }
     }
 }
 
@@ -125,18 +136,21 @@ impl Step<'_> {
         let d_wide = split(Dense::Down, &layer.after_gelu, site, &layer.output_norm, &places.output_norm)?;
         let bias = self.place(Dense::Up).bias();
         let d_bias = gradient.map(|gradient| part(gradient, &bias)).transpose()?;
-        gpu.launch(
-            "gelu_backward",
-            Grid::columns(rows, shape.intermediate),
-            &[
-                &rows,
-                &shape.intermediate,
-                &d_wide,
-                &layer.before_gelu,
-                &part(&encoder.parameters, &bias)?,
-                &d_bias,
-            ],
-        )?;
+        // SAFETY: the tape is of this shape, so both matrices are as wide as the bias.
+        unsafe {
+            gpu.launch(
+                "gelu_backward",
+                Grid::columns(rows, shape.intermediate),
+                &[
+                    &rows,
+                    &shape.intermediate,
+                    &d_wide,
+                    &layer.before_gelu,
+                    &part(&encoder.parameters, &bias)?,
+                    &d_bias,
+                ],
+            )
+        }?;
         pass_down(Dense::Up, &layer.attended, &d_wide, d_rows, true)?;
 
         let (site, norm) = (Site::AttentionOutput(self.index), &layer.attention_norm);

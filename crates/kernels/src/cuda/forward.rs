@@ -7,13 +7,15 @@ use candle_core::{DType, Result, Tensor};
 use super::launch::{Argument, Grid, flat};
 use super::{Encoder, part};
 use crate::encoder::{Dense, DensePlace};
-use crate::{Batch, Dropout, Site};
+use crate::{Batch, Dropout, Shape, Site};
 
 /// The tokens that a warp takes through attention.
 const TILE: usize = 16;
 
 /// What a forward pass keeps for its backward pass.
 pub struct Tape {
+    /// That of the encoder which made it.
+    pub(super) shape: Shape,
     pub(super) indices: Indices,
     pub(super) dropout: Dropout,
     pub(super) embedding_norm: Norm,
@@ -74,11 +76,14 @@ impl Encoder {
             [&self.layout.words, &self.layout.positions, &self.layout.segments]
                 .map(|table| part(&self.parameters, table));
         let sums = self.gpu.buffer(&[rows, width], DType::BF16)?;
-        self.gpu.launch(
-            "embed",
-            Grid::cells(rows * width),
-            &[&rows, &width, &indices.ids, &indices.places, &words?, &positions?, &segments?, &sums],
-        )?;
+        // SAFETY: `indices` checked each id and place against the tables, and `sums` has a row for each.
+        unsafe {
+            self.gpu.launch(
+                "embed",
+                Grid::cells(rows * width),
+                &[&rows, &width, &indices.ids, &indices.places, &words?, &positions?, &segments?, &sums],
+            )
+        }?;
         let (mut hidden, embedding_norm) = self.normalise(sums, None, &self.layout.embedding_norm, trains)?;
         let perturbation = perturbation.map(|values| flat(values, rows * width)).transpose()?;
         hidden = self.drop_embeddings(&hidden, dropout, perturbation)?;
@@ -96,7 +101,7 @@ impl Encoder {
         let tokens = self.gpu.buffer(&[batch.wanted().len() + 1, width], DType::F32)?;
         let tokens = tokens.narrow(0, 0, batch.wanted().len())?;
         self.exchange("read_states", &indices.wanted, &hidden, &tokens)?;
-        Ok((cls, tokens, Tape { indices, dropout, embedding_norm, layers }))
+        Ok((cls, tokens, Tape { shape: self.shape, indices, dropout, embedding_norm, layers }))
     }
 
     /// All in one upload.
@@ -137,7 +142,8 @@ impl Encoder {
         }
         let output = self.gpu.buffer(input.dims(), DType::BF16)?;
         let arguments: [&dyn Argument; _] = [&rows, &width, input, &shift, &output, &site, &rate];
-        self.gpu.launch("drop_and_shift", Grid::cells(rows * width), &arguments)?;
+        // SAFETY: `input`, `shift` and `output` are each `rows` by `width`.
+        unsafe { self.gpu.launch("drop_and_shift", Grid::cells(rows * width), &arguments) }?;
         Ok(output)
     }
 
@@ -154,7 +160,8 @@ impl Encoder {
             return Ok(());
         }
         let arguments: [&dyn Argument; _] = [&rows, &width, tokens, hidden, states, &states.stride()[0]];
-        self.gpu.launch(kernel, Grid::cells(rows * width), &arguments)
+        // SAFETY: `tokens` are rows of `hidden`, and `states` has a row for each at that stride.
+        unsafe { self.gpu.launch(kernel, Grid::cells(rows * width), &arguments) }
     }
 
     /// `joined` is the bias and the dropout of `update`, and the residual.
@@ -171,11 +178,14 @@ impl Encoder {
         let (residual, norm) = (joined.map(|(.., residual)| residual.clone()), part(&self.parameters, norm)?);
         let scales = trains.then(|| self.gpu.buffer(&[rows], DType::F32)).transpose()?;
         let (output, epsilon) = (self.gpu.buffer(&[rows, width], DType::BF16)?, self.shape.epsilon);
-        self.gpu.launch(
-            "normalise",
-            Grid::warps(rows),
-            &[&rows, &width, &update, &bias, &residual, &norm, &epsilon, &scales, &output, &site, &rate],
-        )?;
+        // SAFETY: every matrix is `rows` by `width`, and the norm has a gain and a shift for each column.
+        unsafe {
+            self.gpu.launch(
+                "normalise",
+                Grid::warps(rows),
+                &[&rows, &width, &update, &bias, &residual, &norm, &epsilon, &scales, &output, &site, &rate],
+            )
+        }?;
         Ok((output, Norm { normalised: update, scales }))
     }
 }
@@ -203,7 +213,8 @@ impl Step<'_> {
         let head: [&dyn Argument; _] =
             [&tiles, &self.indices.tiles, inputs[0], inputs[1], &biases[0], &biases[1]];
         let kernel = format!("{kernel}_{}", shape.hidden / shape.heads);
-        gpu.launch(&kernel, Grid::warps_by_head(tiles, shape.heads), &[&head, rest].concat())
+        // SAFETY: the tiles cover this batch's rows, which every tensor of this layer has.
+        unsafe { gpu.launch(&kernel, Grid::warps_by_head(tiles, shape.heads), &[&head, rest].concat()) }
     }
 
     /// Without the bias, which the next kernel adds.
@@ -235,7 +246,8 @@ impl Step<'_> {
             (self.dense(Dense::Up, &attended)?, part(parameters, &self.place(Dense::Up).bias())?);
         let after_gelu = gpu.buffer(before_gelu.dims(), DType::BF16)?;
         let arguments: [&dyn Argument; _] = [&rows, &shape.intermediate, &before_gelu, &bias, &after_gelu];
-        gpu.launch("gelu", Grid::cells(before_gelu.elem_count()), &arguments)?;
+        // SAFETY: both buffers have a row of the bias's width for each of `rows`.
+        unsafe { gpu.launch("gelu", Grid::cells(before_gelu.elem_count()), &arguments) }?;
         let site = Site::FeedForward(self.index);
         let (output, output_norm) = join(Dense::Down, &after_gelu, site, &attended, &places.output_norm)?;
         let layer = Layer {

@@ -143,7 +143,10 @@ impl Gpu {
         unsafe { Tensor::empty(dimensions, kind, &self.device) }
     }
 
-    pub fn launch(
+    /// # Safety
+    /// `arguments` must be the kernel's parameters in order, and each tensor must lie on this GPU, with the type and at
+    /// least the size that the kernel reads or writes for those parameters and this grid.
+    pub unsafe fn launch(
         &self,
         kernel: &str,
         Grid([x, y], threads): Grid,
@@ -155,8 +158,7 @@ impl Gpu {
             call.arg(word);
         }
         let (grid_dim, block_dim) = ((x as u32, y as u32, 1), (threads as u32, 1, 1));
-        // SAFETY: the callers, all in this module, pass each kernel's parameters in order, with tensors of the
-        // sizes that they name. Memory is freed in the stream's order, so it outlives the kernel.
+        // SAFETY: passed on from the caller. Memory is freed in the stream's order, so it outlives the kernel.
         unsafe { call.launch(driver::LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 }) }
             .map(drop)
             .w()

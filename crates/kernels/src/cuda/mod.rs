@@ -47,11 +47,14 @@ impl Encoder {
     /// The sum of a gradient's squares.
     pub fn squared_norm(&self, gradient: &Tensor) -> Result<f64> {
         let (count, totals) = (self.parameters.elem_count(), self.gpu.buffer(&[NORM_WARPS], DType::F32)?);
-        self.gpu.launch(
-            "sum_squares",
-            Grid::warps(NORM_WARPS),
-            &[&count, &flat(gradient, count)?, &totals],
-        )?;
+        // SAFETY: `flat` checked the count, and there is a total for each warp.
+        unsafe {
+            self.gpu.launch(
+                "sum_squares",
+                Grid::warps(NORM_WARPS),
+                &[&count, &flat(gradient, count)?, &totals],
+            )
+        }?;
         Ok(totals.to_vec1::<f32>()?.into_iter().map(f64::from).sum())
     }
 
@@ -59,24 +62,27 @@ impl Encoder {
     pub fn update(&mut self, adamw: &AdamW, gradient: &Tensor, moments: &Tensor) -> Result<()> {
         let count = self.parameters.elem_count();
         let [shrink, step_size, correction] = adamw.factors();
-        self.gpu.launch(
-            "adamw",
-            Grid::cells(count),
-            &[
-                &count,
-                &self.parameters,
-                &self.rounded,
-                &flat(gradient, count)?,
-                &flat(moments, 2 * count)?,
-                &adamw.gradient_scale,
-                &AdamW::FIRST_DECAY,
-                &AdamW::SECOND_DECAY,
-                &shrink,
-                &step_size,
-                &correction,
-                &AdamW::EPSILON,
-            ],
-        )
+        // SAFETY: `flat` checked the gradient and the moments against the count of the parameters.
+        unsafe {
+            self.gpu.launch(
+                "adamw",
+                Grid::cells(count),
+                &[
+                    &count,
+                    &self.parameters,
+                    &self.rounded,
+                    &flat(gradient, count)?,
+                    &flat(moments, 2 * count)?,
+                    &adamw.gradient_scale,
+                    &AdamW::FIRST_DECAY,
+                    &AdamW::SECOND_DECAY,
+                    &shrink,
+                    &step_size,
+                    &correction,
+                    &AdamW::EPSILON,
+                ],
+            )
+        }
     }
 }
 

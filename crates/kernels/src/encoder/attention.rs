@@ -6,11 +6,12 @@ use super::Shape;
 use super::batch::Rows;
 use crate::product::{Packed, Start, multiply};
 use crate::vector::{LANES, dot, softmax};
-use crate::{Dropout, Isa, Matrix, Precision, Site};
+use crate::{Dropout, Isa, Matrix, Precision, Site, approximate};
 
 pub(super) struct Attention<'a> {
     pub shape: &'a Shape,
     pub isa: Isa,
+    pub approximates: bool,
     pub dropout: Dropout,
     pub layer: usize,
     pub query_rows: &'a Rows,
@@ -105,7 +106,10 @@ impl<'a> Attention<'a> {
         self.compare(head, [head.queries, head.keys], f32::NEG_INFINITY, packed, weights);
         self.isa.run(
             #[inline(always)]
-            || softmax(weights, head.stride, self.scale()),
+            || match self.approximates {
+                true => approximate::softmax(weights, head.stride, self.scale()),
+                false => softmax(weights, head.stride, self.scale()),
+            },
         );
     }
 

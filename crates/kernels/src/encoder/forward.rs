@@ -9,7 +9,7 @@ use super::{Batch, Dense, Encoder, Pass, States};
 use crate::norm::Norm;
 use crate::product::{Start, multiply};
 use crate::vector::{add_scaled, gelu};
-use crate::{Dropout, Matrix, Site};
+use crate::{Dropout, Matrix, Site, approximate};
 
 /// A layer's activations.
 #[derive(Default)]
@@ -133,6 +133,7 @@ impl<'a> Step<'a> {
         Attention {
             shape: &self.encoder.shape,
             isa: self.encoder.isa,
+            approximates: self.encoder.approximates(),
             dropout: self.dropout,
             layer: self.index,
             query_rows: self.rows,
@@ -168,6 +169,25 @@ impl<'a> Step<'a> {
         self.drop_out(Site::AttentionOutput(self.index), &mut layer.attention_norm.rows);
         self.add_and_normalise(input, &mut layer.attention_norm, &places.attention_norm, &mut layer.attended);
 
+        self.activate(layer);
+        self.dense(Dense::Down, &layer.after_gelu, &mut layer.output_norm.rows);
+        self.drop_out(Site::FeedForward(self.index), &mut layer.output_norm.rows);
+        self.add_and_normalise(&layer.attended, &mut layer.output_norm, &places.output_norm, output);
+    }
+
+    /// Fills `after_gelu`. Only training needs what came before GELU, so int8 works in place, in half the memory.
+    fn activate(&self, layer: &mut Layer) {
+        if self.encoder.approximates() {
+            self.dense(Dense::Up, &layer.attended, &mut layer.after_gelu);
+            return self.encoder.isa.run(
+                #[inline(always)]
+                || {
+                    for value in &mut layer.after_gelu {
+                        *value = approximate::gelu(*value);
+                    }
+                },
+            );
+        }
         self.dense(Dense::Up, &layer.attended, &mut layer.before_gelu);
         layer.after_gelu.resize(layer.before_gelu.len(), 0.0);
         self.encoder.isa.run(
@@ -178,9 +198,6 @@ impl<'a> Step<'a> {
                 }
             },
         );
-        self.dense(Dense::Down, &layer.after_gelu, &mut layer.output_norm.rows);
-        self.drop_out(Site::FeedForward(self.index), &mut layer.output_norm.rows);
-        self.add_and_normalise(&layer.attended, &mut layer.output_norm, &places.output_norm, output);
     }
 
     fn dense(&self, dense: Dense, input: &[f32], output: &mut Vec<f32>) {

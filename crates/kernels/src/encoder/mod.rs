@@ -93,6 +93,11 @@ impl Encoder {
         encoder
     }
 
+    /// Whether GELU and softmax need be no better than int8's rounding.
+    fn approximates(&self) -> bool {
+        self.precision == Precision::Int8
+    }
+
     /// The encoder's size.
     pub fn shape(&self) -> &Shape {
         &self.shape

@@ -36,7 +36,9 @@ impl Encoding {
             (Precision::Bf16, _) if isa.has_bf16() => Self::Bf16Pairs,
             (Precision::Bf16, _) => Self::RoundedF32,
             #[cfg(target_arch = "x86_64")]
-            (Precision::Int8, Kind::Avx512 { .. }) => Self::I8Quads { left_offset: 128 },
+            (Precision::Int8, Kind::Avx512 { .. } | Kind::Avx2 { vnni: true }) => {
+                Self::I8Quads { left_offset: 128 }
+            }
             #[cfg(target_arch = "aarch64")]
             (Precision::Int8, Kind::Neon) => Self::I8Quads { left_offset: 0 },
             (Precision::Int8, _) => Self::I16Pairs,
@@ -73,6 +75,15 @@ impl Encoding {
             }
         }
         1.0
+    }
+
+    /// The same for a right operand.
+    #[inline(always)]
+    pub fn encode_weights(self, values: &[f32], words: &mut [u32]) -> f32 {
+        match self {
+            Self::I16Pairs | Self::I8Quads { .. } => self.encode_line(&super::dithered(values), 0, words),
+            _ => self.encode_line(values, 0, words),
+        }
     }
 
     /// Encodes one word for each position of `line`. `next` is the following line along the summed dimension.

@@ -6,6 +6,7 @@
 
 #[cfg(target_arch = "aarch64")]
 mod arm;
+mod dither;
 mod encoding;
 mod matrix;
 mod pack;
@@ -18,6 +19,7 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
+pub use self::dither::dithered;
 use self::encoding::Encoding;
 pub use self::encoding::{Precision, quantise};
 pub use self::matrix::Matrix;
@@ -51,7 +53,7 @@ pub(crate) fn multiply(left: Matrix, right: &Packed, start: Start, output: &mut 
                 (Kind::Portable, Encoding::I16Pairs) => job.run::<portable::I16>(),
                 (Kind::Portable, _) => job.run::<portable::F32>(),
                 #[cfg(target_arch = "x86_64")]
-                (Kind::Avx2, encoding) => x86::run_avx2(job, encoding),
+                (Kind::Avx2 { .. }, encoding) => x86::run_avx2(job, encoding),
                 #[cfg(target_arch = "x86_64")]
                 (Kind::Avx512 { .. }, encoding) => x86::run_avx512(job, encoding),
                 #[cfg(target_arch = "aarch64")]

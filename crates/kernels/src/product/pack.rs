@@ -88,7 +88,7 @@ impl Packed {
                     for (column, line) in
                         (first..matrix.columns).zip(line.chunks_exact_mut(padded_steps).take(BLOCK))
                     {
-                        scales[column] = encoding.encode_line(matrix.line(column), 0, &mut line[..steps]);
+                        scales[column] = encoding.encode_weights(matrix.line(column), &mut line[..steps]);
                         if encoding.left_offset() != 0 {
                             let levels = bytemuck::cast_slice::<u32, i8>(&line[..steps])
                                 .iter()

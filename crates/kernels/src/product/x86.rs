@@ -5,7 +5,7 @@ use std::mem::transmute;
 
 use super::encoding::Encoding;
 use super::tile::{Job, multiplier};
-use crate::isa::{with_avx2, with_avx512, with_avx512_bf16};
+use crate::isa::{with_avx_vnni, with_avx2, with_avx512, with_avx512_bf16};
 
 multiplier!(Avx2F32, __m256, integer: false, |sums, left, right| {
     _mm256_fmadd_ps(_mm256_set1_ps(f32::from_bits(left)), right, sums)
@@ -13,6 +13,10 @@ multiplier!(Avx2F32, __m256, integer: false, |sums, left, right| {
 
 multiplier!(Avx2I16, __m256i, integer: true, |sums, left, right| {
     _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_set1_epi32(left as i32), right))
+});
+
+multiplier!(AvxVnniI8, __m256i, integer: true, |sums, left, right| {
+    _mm256_dpbusd_avx_epi32(sums, _mm256_set1_epi32(left as i32), right)
 });
 
 multiplier!(Avx512F32, __m512, integer: false, |sums, left, right| {
@@ -38,11 +42,12 @@ macro_rules! run {
 }
 
 /// # Safety
-/// The processor must have AVX2 and FMA.
+/// The processor must have AVX2 and FMA, and AVX-VNNI if the encoding is of bytes.
 pub(super) unsafe fn run_avx2(job: Job, encoding: Encoding) {
     // SAFETY: passed on from the caller.
     unsafe {
         match encoding {
+            Encoding::I8Quads { .. } => run!(with_avx_vnni, AvxVnniI8, job),
             Encoding::I16Pairs => run!(with_avx2, Avx2I16, job),
             _ => run!(with_avx2, Avx2F32, job),
         }

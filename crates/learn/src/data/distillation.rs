@@ -5,7 +5,6 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Dataset, Truth};
-use crate::calibration::softmax;
 use crate::train::trainer::generator;
 use crate::{Error, Kind, Model, Result, bounds};
 
@@ -53,7 +52,8 @@ impl Distillation {
             return Err(rows.fault("one of it and the teacher is for URLs, and the other for text"));
         }
         let Some(task) = rows.labels().map_or(Ok(None), |_| rows.task_in(teacher))? else { return Ok(()) };
-        rows.conform(&teacher.tasks()[task].classes, skip)?;
+        let question = &teacher.tasks()[task];
+        rows.conform(&question.classes, question.is_multi_label, skip)?;
         let Truth::Classes(labels) = &mut rows.truth else { return Ok(()) };
         if rows.kind == Kind::Text {
             let cut = |(row, text): (usize, &String)| {
@@ -62,8 +62,10 @@ impl Distillation {
             unlabelled.par_extend(rows.inputs.par_iter().enumerate().flat_map_iter(cut));
         }
         let answers = |inputs: &[String]| -> Vec<f32> {
-            let softened =
-                |logits: &[f32]| softmax(logits.iter().map(|logit| logit / self.temperature).collect());
+            let softened = |logits: &[f32]| {
+                question
+                    .probabilities(&logits.iter().map(|logit| logit / self.temperature).collect::<Vec<_>>())
+            };
             let predictions = inputs.chunks(BATCH_ROWS).flat_map(|batch| teacher.predict_task(task, batch));
             predictions.flat_map(|prediction| softened(prediction.logits(task))).collect()
         };

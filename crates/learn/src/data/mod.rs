@@ -3,6 +3,7 @@
 mod classes;
 mod corpus;
 mod distillation;
+mod labels;
 mod read;
 mod sample;
 
@@ -15,9 +16,9 @@ pub(crate) use self::classes::order_classes;
 use self::classes::{class_of, classes_of};
 pub(crate) use self::corpus::Corpus;
 pub use self::distillation::Distillation;
-pub use self::read::{TEXT_HEADINGS, URL_HEADINGS};
+pub use self::labels::Labels;
+pub use self::read::{TEXT_HEADINGS, URL_HEADINGS, has_labels};
 pub use self::sample::Sample;
-use crate::metrics::likeliest;
 use crate::{Error, Kind, Model, Result, Span};
 
 const VALIDATION_SHARE: f64 = 0.1;
@@ -47,40 +48,6 @@ pub enum Truth {
     Spans(Vec<Vec<Span>>),
 }
 
-/// Each row's share of each class.
-#[derive(Clone)]
-pub struct Labels {
-    /// The classes. Of two, the second is the positive one.
-    pub classes: Vec<String>,
-    /// Rows × classes.
-    pub targets: Vec<f32>,
-}
-
-impl Labels {
-    pub(crate) fn target(&self, row: usize) -> &[f32] {
-        &self.targets[row * self.classes.len()..][..self.classes.len()]
-    }
-
-    /// Each row's likeliest class.
-    pub fn hard(&self) -> Vec<usize> {
-        self.targets.chunks_exact(self.classes.len()).map(likeliest).collect()
-    }
-
-    /// The same rows over other classes; `places` says where each of the present ones goes.
-    fn moved(&self, classes: &[String], places: &[Option<usize>]) -> Self {
-        let mut targets = vec![0.0; self.targets.len() / self.classes.len() * classes.len()];
-        for (old, new) in
-            self.targets.chunks_exact(self.classes.len()).zip(targets.chunks_exact_mut(classes.len()))
-        {
-            old.iter()
-                .zip(places)
-                .filter_map(|(share, place)| Some((share, (*place)?)))
-                .for_each(|(share, place)| new[place] += share);
-        }
-        Self { classes: classes.to_vec(), targets }
-    }
-}
-
 impl Dataset {
     /// A data set from memory.
     ///
@@ -108,7 +75,14 @@ impl Dataset {
         let tasks = teacher.tasks().iter().enumerate().map(|(index, task)| {
             let targets =
                 predictions.iter().flat_map(|prediction| prediction.probabilities(index)).copied().collect();
-            of(&task.name, Truth::Classes(Labels { classes: task.classes.clone(), targets }))
+            of(
+                &task.name,
+                Truth::Classes(Labels {
+                    classes: task.classes.clone(),
+                    targets,
+                    is_multi_label: task.is_multi_label,
+                }),
+            )
         });
         let spans = (!teacher.span_labels().is_empty()).then(|| {
             of("spans", Truth::Spans(predictions.iter().map(|prediction| prediction.spans.clone()).collect()))
@@ -149,9 +123,25 @@ impl Dataset {
         })
     }
 
-    /// Takes on a task's classes. Rows with other labels go to `skip`.
-    pub fn conform(&mut self, classes: &[String], skip: &mut dyn FnMut(Error)) -> Result<()> {
+    /// Each row's line in its file.
+    pub fn lines(&self) -> &[u64] {
+        &self.lines
+    }
+
+    /// Takes on a task's classes, of which a row may have several if it `is_multi_label`. Rows with other labels go
+    /// to `skip`.
+    pub fn conform(
+        &mut self,
+        classes: &[String],
+        is_multi_label: bool,
+        skip: &mut dyn FnMut(Error),
+    ) -> Result<()> {
         let Some(labels) = self.labels() else { return Ok(()) };
+        if labels.is_multi_label && !is_multi_label {
+            return Err(
+                self.fault("its rows have lists of labels, but the task takes exactly one label a row")
+            );
+        }
         let places: Vec<Option<usize>> =
             labels.classes.iter().map(|label| class_of(label, classes)).collect();
         let complaint = |class: usize| {
@@ -160,14 +150,15 @@ impl Dataset {
         if places.iter().all(Option::is_none) {
             return Err(self.fault(complaint(0)));
         }
-        let hard = labels.hard();
-        let (kept, lost): (Vec<usize>, Vec<usize>) =
-            (0..hard.len()).partition(|&row| places[hard[row]].is_some());
-        for &row in &lost {
-            skip(Error::unusable(format!("{}, line {}", self.file, self.lines[row]), complaint(hard[row])));
+        let mut kept = Vec::new();
+        for (row, line) in self.lines.iter().enumerate() {
+            match labels.of_row(row).into_iter().find(|&class| places[class].is_none()) {
+                Some(class) => skip(Error::unusable(format!("{}, line {line}", self.file), complaint(class))),
+                None => kept.push(row),
+            }
         }
-        self.truth = Truth::Classes(labels.moved(classes, &places));
-        if !lost.is_empty() {
+        self.truth = Truth::Classes(Labels { is_multi_label, ..labels.moved(classes, &places) });
+        if kept.len() < self.inputs.len() {
             *self = self.subset(&kept);
         }
         Ok(())
@@ -175,17 +166,18 @@ impl Dataset {
 
     /// A label on a single row is a slip, such as `#N/A` or a total, and could not be validated. Its row goes to `skip`.
     pub fn drop_strays(&mut self, skip: &mut dyn FnMut(Error)) -> Result<()> {
-        let Some(labels) = self.labels() else { return Ok(()) };
+        let Some(labels) = self.labels().filter(|labels| !labels.is_multi_label) else { return Ok(()) };
         let (hard, mut rows) = (labels.hard(), vec![0; labels.classes.len()]);
         hard.iter().for_each(|&class| rows[class] += 1);
         let classes =
             classes_of(hard.iter().filter(|&&class| rows[class] > 1).map(|&class| &labels.classes[class]));
-        if (2..rows.len()).contains(&classes.len()) { self.conform(&classes, skip) } else { Ok(()) }
+        if (2..rows.len()).contains(&classes.len()) { self.conform(&classes, false, skip) } else { Ok(()) }
     }
 
     /// Makes `label` the positive one of two classes; does nothing if it is not one of two.
     pub fn make_positive(&mut self, label: &str) {
         if let Truth::Classes(labels) = &mut self.truth
+            && !labels.is_multi_label
             && let [first, second] = &labels.classes[..]
             && first.to_lowercase() == label.to_lowercase()
         {
@@ -206,6 +198,7 @@ impl Dataset {
             Truth::Classes(labels) => Truth::Classes(Labels {
                 classes: labels.classes.clone(),
                 targets: rows.iter().flat_map(|&row| labels.target(row)).copied().collect(),
+                is_multi_label: labels.is_multi_label,
             }),
         };
         let (name, file) = (self.name.clone(), self.file.clone());

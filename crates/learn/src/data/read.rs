@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use tables::{Column, Row, Rows};
 
-use super::classes::{class_of, classes_of};
+use super::labels::labels_in;
 use super::{Dataset, Labels, Truth};
 use crate::{Error, Kind, Result, Span};
 
-const MAX_CLASSES: usize = 1000;
 /// The share of a list's first lines that must look like URLs for it to be a list of them.
 const URL_SHARE: f32 = 0.8;
 
@@ -103,7 +102,7 @@ impl Dataset {
                 ("", _) => Err(format!("the row has no `{}`", ["url", "text", "text"][column])),
                 (_, "") if has_labels => Err("the row has no `label`".to_owned()),
                 (_, label) if has_labels => {
-                    labels.push(label.to_owned());
+                    labels.push(labels_in(label));
                     Ok(())
                 }
                 _ => parse_spans(row.get(SPANS), row.get(column)).map(|parsed| spans.push(parsed)),
@@ -113,13 +112,18 @@ impl Dataset {
                     inputs.push(row.take(column));
                     lines.push(row.line());
                 }
-                Err(problem) => skip(Error::unusable(format!("{file}, line {}", row.line()), problem)),
+                Err(problem) => skip(Error::unusable(format!("{file}, {}", row.place()), problem)),
             }
         }
         if inputs.is_empty() {
             return Err(no_rows(&file));
         }
-        let truth = if has_labels { Truth::Classes(one_hot(&labels, &file)?) } else { Truth::Spans(spans) };
+        let truth = match has_labels {
+            true => {
+                Truth::Classes(Labels::from_rows(&labels).map_err(|problem| Error::unusable(&file, problem))?)
+            }
+            false => Truth::Spans(spans),
+        };
         let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self { name, kind, inputs, truth, file, lines })
     }
@@ -133,25 +137,6 @@ fn good_row(row: tables::Result<Row>, skip: &mut dyn FnMut(Error)) -> Result<Opt
         }
         row => Ok(Some(row?)),
     }
-}
-
-fn one_hot(labels: &[String], file: &str) -> Result<Labels> {
-    let classes = classes_of(labels.iter());
-    if classes.len() > MAX_CLASSES {
-        let problem = format!(
-            "{} different labels are more than the limit of {MAX_CLASSES}; is `label` the right column?",
-            classes.len()
-        );
-        return Err(Error::unusable(file, problem));
-    }
-    let mut known = foldhash::HashMap::default();
-    let mut targets = vec![0.0; labels.len() * classes.len()];
-    for (label, target) in labels.iter().zip(targets.chunks_exact_mut(classes.len())) {
-        target[*known
-            .entry(label)
-            .or_insert_with(|| class_of(label, &classes).expect("the classes are the labels"))] = 1.0;
-    }
-    Ok(Labels { classes, targets })
 }
 
 /// Offsets in a file count code points.
@@ -171,6 +156,11 @@ fn parse_spans(json: &str, text: &str) -> Result<Vec<Span>, String> {
         _ => Err(format!("the span {start}-{end} is empty or lies outside the text")),
     };
     written.into_iter().map(convert).collect()
+}
+
+/// Whether a file is a table with a column of labels.
+pub fn has_labels(path: &Path) -> bool {
+    Table::open(path, &COLUMNS).is_ok_and(|table| table.has(LABEL))
 }
 
 /// Streams the inputs of a table or a plain list, and returns their kind. Bad rows go to `skip`.

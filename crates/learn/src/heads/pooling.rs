@@ -16,6 +16,8 @@ use crate::weights::{Leaves, Weights};
 
 /// The layers whose `[CLS]` states are joined, or all of a shallower encoder's.
 const JOINED_LAYERS: usize = 4;
+const POOLER: &str = "pooler.dense";
+const PRE_CLASSIFIER: &str = "pre_classifier";
 const LSTM_WIDTH: usize = 128;
 const DIRECTIONS: [&str; 2] = ["lstm.forward", "lstm.backward"];
 
@@ -25,6 +27,8 @@ const DIRECTIONS: [&str; 2] = ["lstm.forward", "lstm.backward"];
 pub enum Pooling {
     /// The last `[CLS]` through BERT's tanh layer, as in Hugging Face's `BertForSequenceClassification`.
     Pooler,
+    /// The last `[CLS]` through a ReLU layer, as in `DistilBertForSequenceClassification`.
+    PreClassifier,
     /// The last layer's `[CLS]`.
     Cls,
     /// One layer's `[CLS]`, counted from 0.
@@ -50,8 +54,9 @@ pub enum Pooling {
 }
 
 impl Pooling {
-    const NAMED: [(Self, &str); 11] = [
+    const NAMED: [(Self, &str); 12] = [
         (Self::Pooler, "pooler"),
+        (Self::PreClassifier, "pre-classifier"),
         (Self::Cls, "cls"),
         (Self::Concat, "concat"),
         (Self::Mean, "mean"),
@@ -67,6 +72,15 @@ impl Pooling {
     /// Whether it stands on plain embeddings rather than on BERT.
     pub fn is_baseline(self) -> bool {
         matches!(self, Self::TextCnn | Self::BiLstm)
+    }
+
+    /// The name of its one layer, for the heads that `transformers` has.
+    pub(crate) fn layer(self) -> Option<&'static str> {
+        match self {
+            Self::Pooler => Some(POOLER),
+            Self::PreClassifier => Some(PRE_CLASSIFIER),
+            _ => None,
+        }
     }
 
     /// Whether it reads every token's state.
@@ -89,7 +103,8 @@ impl Pooling {
         let joined = shape.layers.min(JOINED_LAYERS);
         match self {
             Self::Cls | Self::Layer(_) | Self::Mean | Self::Max | Self::Min => {}
-            Self::Pooler => weights.declare_linear("pooler.dense", shape.hidden, shape.hidden),
+            Self::Pooler => weights.declare_linear(POOLER, shape.hidden, shape.hidden),
+            Self::PreClassifier => weights.declare_linear(PRE_CLASSIFIER, shape.hidden, shape.hidden),
             Self::Weighted => weights.declare("layer_weights", &[joined]),
             Self::Attention => weights.declare("layer_query", &[1, shape.hidden]),
             Self::Concat => return joined * shape.hidden,
@@ -125,7 +140,8 @@ impl Pooling {
         let pick = |places: Tensor| last_layers()?.gather(&places.detach(), 1)?.squeeze(1);
         let rows = || (0..sequences).map(|sequence| batch.wanted_of(sequence)).collect::<Vec<Range<usize>>>();
         match self {
-            Self::Pooler => linear(leaves, "pooler.dense", &layer(depth - 1)?)?.tanh(),
+            Self::Pooler => linear(leaves, POOLER, &layer(depth - 1)?)?.tanh(),
+            Self::PreClassifier => linear(leaves, PRE_CLASSIFIER, &layer(depth - 1)?)?.relu(),
             Self::Cls => layer(depth - 1),
             Self::Layer(index) => layer(index),
             Self::Concat => last_layers()?.flatten_from(1),

@@ -38,7 +38,7 @@ macro_rules! embed_model {
 }
 
 impl Model {
-    /// Opens a model folder, or a Hugging Face BERT checkpoint.
+    /// Opens a model folder, or a Hugging Face checkpoint of BERT, DistilBERT, RoBERTa or XLM-R.
     pub fn open(folder: impl AsRef<Path>, precision: Precision) -> Result<Self> {
         let folder = folder.as_ref();
         let unusable = |problem: String| Error::unusable(folder.display(), problem);
@@ -62,13 +62,14 @@ impl Model {
             return Err(lacks(Manifest::FILE));
         }
         let tokenizer = Tokenizer::open(folder)?;
-        Stored::parse(files.iter().filter_map(|(name, bytes)| Some((*name, bytes.as_deref()?))))
-            .and_then(|stored| {
-                Self::assemble(&config, tokenizer, manifest, &stored, precision, |table| {
-                    table.to_vec().into()
-                })
-            })
-            .map_err(unusable)
+        Stored::parse_of(
+            config.family,
+            files.iter().filter_map(|(name, bytes)| Some((*name, bytes.as_deref()?))),
+        )
+        .and_then(|stored| {
+            Self::assemble(&config, tokenizer, manifest, &stored, precision, |table| table.to_vec().into())
+        })
+        .map_err(unusable)
     }
 
     /// Opens a model inside the binary.
@@ -95,6 +96,7 @@ impl Model {
         let parameters = stored.read(backbone::tensors(&shape))?.values;
         let is_foreign = manifest.is_none();
         let mut manifest = manifest.unwrap_or_else(|| foreign_manifest(config, &shape, stored));
+        manifest.family = config.family;
         check(&manifest, &shape, &tokenizer)?;
 
         let mut declared = heads::declare(&manifest, &shape);
@@ -104,6 +106,7 @@ impl Model {
         let mut heads = stored.read(declared.tensors)?;
         if let [task] = &mut manifest.tasks[..]
             && is_foreign
+            && !task.is_multi_label
             && order_classes(&mut task.classes)
         {
             heads.values_mut("classifier.weight").rotate_left(shape.hidden);
@@ -121,12 +124,15 @@ impl Model {
 
 /// A checkpoint from elsewhere reads text, and has one task if it is a sequence classifier.
 fn foreign_manifest(config: &Config, shape: &Shape, stored: &Stored) -> Manifest {
-    let has_pooler = stored.dimensions("pooler.dense.weight").is_some();
-    let pooling = if has_pooler { Pooling::Pooler } else { Pooling::Cls };
-    let mut manifest = Manifest::new(Reading::new(Kind::Text, shape.positions.min(256)), pooling);
+    let standard = config.family.pooling();
+    let has_pooler =
+        standard.layer().is_some_and(|layer| stored.dimensions(&format!("{layer}.weight")).is_some());
+    let pooling = if has_pooler { standard } else { Pooling::Cls };
+    let mut manifest =
+        Manifest::new(config.family, Reading::new(Kind::Text, shape.positions.min(256)), pooling);
     if let Some(&[count @ (2..), _]) = stored.dimensions("classifier.weight").filter(|_| has_pooler) {
         let class = |id| config.id2label.get(&id).cloned().unwrap_or_else(|| id.to_string());
-        manifest.tasks.push(Task::new("label", (0..count).map(class).collect()));
+        manifest.tasks.push(Task::new("label", (0..count).map(class).collect(), config.is_multi_label()));
     }
     manifest
 }

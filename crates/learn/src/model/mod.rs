@@ -2,6 +2,7 @@
 
 mod check;
 mod config;
+mod family;
 mod hub;
 mod load;
 mod manifest;
@@ -10,9 +11,10 @@ mod save;
 pub(crate) mod store;
 
 pub use self::check::Gap;
+pub(crate) use self::family::Family;
 pub use self::hub::locate;
 pub use self::load::Files;
-pub use self::manifest::{Epoch, Task, Thresholds};
+pub use self::manifest::{Epoch, ObjectiveLoss, OperatingPoint, Task, Thresholds};
 pub(crate) use self::manifest::{FirstStage, Manifest};
 pub use self::predict::{Prediction, Stages};
 pub use self::save::{Destination, Storage};
@@ -101,6 +103,11 @@ impl Model {
     /// The same model, answering with only some of its stages.
     pub fn with_stages(self, stages: Stages) -> Self {
         Self { stages, ..self }
+    }
+
+    /// Gives a two-class task the threshold that [`Task::decide`] and the verdicts on links use from now on.
+    pub fn set_operating_point(&mut self, task: usize, point: OperatingPoint) {
+        self.manifest.tasks[task].operating_point = Some(point);
     }
 
     /// The encoder alone, as a base for tasks that have nothing to do with this model's.

@@ -9,19 +9,17 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Model;
-use crate::calibration::softmax;
 use crate::heads::ops::linear;
 use crate::heads::{Outputs, TAGGER, classifier};
 use crate::reading::Window;
 use crate::tokenizer::Tokens;
-use crate::{Span, gpu, ngrams, spans};
+use crate::{Span, device, gpu, ngrams, spans};
 
 /// A thread takes inputs of about this many bytes at a time, and the encoder this many pieces.
 const GROUP_BYTES: usize = 8192;
 const BATCH_PIECES: usize = 2048;
 /// A GPU takes this many times as much.
 const GPU_BATCH_SCALE: usize = 16;
-const CHECKED_AT_LOADING: &str = "a model's sizes were checked when it was opened, so only a GPU can fail";
 
 /// Which parts of a model answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -198,10 +196,9 @@ impl Model {
             Ok(())
         });
         for ((prediction, tokens), tags) in predictions.iter_mut().zip(tokens).zip(tags) {
-            prediction
-                .by_task
-                .iter_mut()
-                .for_each(|answer| answer.probabilities = softmax(answer.logits.clone()));
+            for (output, task) in prediction.by_task.iter_mut().zip(self.tasks()) {
+                output.probabilities = task.probabilities(&output.logits);
+            }
             if let Some(tokens) = tokens {
                 prediction.spans = spans::from_tags(&tokens.words, &tags, self.span_labels());
                 prediction.unread_from = tokens.unread_from;
@@ -266,7 +263,7 @@ impl Model {
                 self.backbone.gpu().filter(|_| !self.backbone.device().is_cpu()).map(gpu::Encoder::take_turn);
             (self.backbone.encode(&batch))
                 .and_then(|outputs| read(&places, &batch, &outputs))
-                .expect(CHECKED_AT_LOADING);
+                .unwrap_or_else(|cause| device::fail(cause));
         }
     }
 }

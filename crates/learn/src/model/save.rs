@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::family::{Family, POSITIONS, SEGMENTS};
 use super::store::{Outgoing, write_synced};
 use super::{EXTRA_WEIGHTS, Manifest, Model, WEIGHTS, config};
-use crate::{Error, Pooling, Result, Tokenizer, backbone, pretrain};
+use crate::{Error, Result, Tokenizer, backbone, pretrain};
 
 /// How a model's weights are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,11 +63,13 @@ impl Model {
         let has_decoder = self.heads.find(pretrain::DECODER_BIAS).is_some();
         let config = config::to_json(self.backbone.shape(), &self.manifest, has_decoder);
         write(&staged.join(config::FILE), format!("{config:#}\n").as_bytes())?;
-        let manifest = serde_json::to_string_pretty(&self.manifest).expect("a manifest is plain data");
-        write(&staged.join(Manifest::FILE), format!("{manifest}\n").as_bytes())?;
+        write(&staged.join(Manifest::FILE), &self.manifest_json())?;
         let parameters = self.backbone.parameters()?;
-        for (name, tensors) in
-            self.outgoing(&parameters, storage).into_iter().filter(|(_, tensors)| !tensors.is_empty())
+        let tables = self.family_tables(&parameters);
+        for (name, tensors) in self
+            .outgoing(&parameters, &tables, storage)
+            .into_iter()
+            .filter(|(_, tensors)| !tensors.is_empty())
         {
             write(&staged.join(name), &tensors.to_bytes(("format", "pt"), folder)?)?;
         }
@@ -76,27 +79,64 @@ impl Model {
         Ok(())
     }
 
+    /// Writes only the settings, such as thresholds, into the folder that the model was opened from.
+    pub fn save_settings(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(Manifest::FILE);
+        let staged = path.with_added_extension("part");
+        write(&staged, &self.manifest_json())?;
+        fs::rename(staged, &path).map_err(Error::io(&path))
+    }
+
+    fn manifest_json(&self) -> Vec<u8> {
+        let json = serde_json::to_string_pretty(&self.manifest).expect("a manifest is plain data");
+        (json + "\n").into_bytes()
+    }
+
+    /// The tables of positions and segments, where the family's are not BERT's.
+    fn family_tables(&self, parameters: &[f32]) -> Vec<(&'static str, Vec<f32>)> {
+        let (family, tensors) = (self.manifest.family, backbone::tensors(self.shape()));
+        let table = |name| {
+            tensors.iter().find(|tensor| tensor.name == name).map(|tensor| &parameters[tensor.range.clone()])
+        };
+        match (table(POSITIONS), table(SEGMENTS)) {
+            (Some(positions), Some(segments)) if family != Family::Bert => [POSITIONS, SEGMENTS]
+                .into_iter()
+                .zip(family.own_tables(positions, segments, self.shape().hidden))
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// `transformers` gets the tensors that it knows; the rest go into our own file.
-    fn outgoing<'a>(&'a self, parameters: &'a [f32], storage: Storage) -> [(&'static str, Outgoing<'a>); 2] {
+    fn outgoing<'a>(
+        &'a self,
+        parameters: &'a [f32],
+        tables: &'a [(&str, Vec<f32>)],
+        storage: Storage,
+    ) -> [(&'static str, Outgoing<'a>); 2] {
         let (mut known, mut extra) = (Outgoing::default(), Outgoing::default());
-        let backbone = backbone::tensors(self.backbone.shape());
-        let backbone = backbone.iter().map(|tensor| (tensor, parameters, true));
-        let heads = self.heads.tensors.iter().map(|tensor| (tensor, &self.heads.values[..], false));
-        for (tensor, all, is_backbone) in backbone.chain(heads) {
-            let (name, dimensions, values) =
-                (tensor.name.clone(), &tensor.dimensions, &all[tensor.range.clone()]);
-            let is_standard_classifier =
-                name.starts_with("classifier.") && self.manifest.pooling == Pooling::Pooler;
+        let (family, width) = (self.manifest.family, self.shape().hidden);
+        let in_backbone = backbone::tensors(self.shape());
+        let in_backbone =
+            in_backbone.iter().filter(|tensor| tables.iter().all(|(name, _)| tensor.name != *name));
+        let in_heads = self.heads.tensors.iter().map(|tensor| (tensor, &self.heads.values[..], false));
+        for (tensor, all, is_backbone) in in_backbone.map(|tensor| (tensor, parameters, true)).chain(in_heads)
+        {
+            let (name, dimensions, values) = (&tensor.name, &tensor.dimensions, &all[tensor.range.clone()]);
+            let is_in_first_head =
+                ["classifier.", "pooler.", "pre_classifier."].iter().any(|start| name.starts_with(start));
+            let is_known = is_backbone
+                || name.starts_with("cls.")
+                || is_in_first_head && self.manifest.has_standard_head();
             match storage {
-                Storage::Compact => extra.add_compact(name, dimensions, values),
-                _ if is_backbone || name.starts_with("pooler.") => {
-                    known.add(format!("bert.{name}"), dimensions, values)
-                }
-                _ if is_standard_classifier || name.starts_with("cls.") => {
-                    known.add(name, dimensions, values)
-                }
-                _ => extra.add(name, dimensions, values),
+                Storage::Compact => extra.add_compact(name.clone(), dimensions, values),
+                Storage::Full if is_known => known.add(family.own_name(name), dimensions, values),
+                Storage::Full => extra.add(name.clone(), dimensions, values),
             }
+        }
+        for (name, values) in tables.iter().filter(|(_, values)| !values.is_empty()) {
+            let file = if storage == Storage::Full { &mut known } else { &mut extra };
+            file.add(family.own_name(name), &[values.len() / width, width], values);
         }
         for (index, (task, ngrams)) in self.tasks().iter().zip(&self.ngrams).enumerate() {
             ngrams.iter().for_each(|table| extra.add_ngrams(index, task.classes.len(), table));

@@ -12,6 +12,7 @@ use kernels::NamedTensor;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
+use super::family::{Family, POSITIONS, SEGMENTS};
 use crate::ngrams::{self, Ngrams};
 use crate::weights::Weights;
 use crate::{Error, Result};
@@ -35,27 +36,42 @@ fn ngram_name(task: usize) -> String {
 }
 
 /// The tensors of a model's files, under the names that a bare `BertModel` gives them.
-pub(crate) struct Stored<'a>(BTreeMap<String, TensorView<'a>>);
+pub(crate) struct Stored<'a> {
+    views: BTreeMap<String, TensorView<'a>>,
+    /// The dimensions and values of those that another family lays out otherwise. They stand in for their views.
+    converted: BTreeMap<&'static str, (Vec<usize>, Vec<f32>)>,
+}
 
 impl<'a> Stored<'a> {
     pub fn parse(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Result<Self, String> {
-        let mut tensors = BTreeMap::new();
+        Self::parse_of(Family::Bert, files)
+    }
+
+    pub fn parse_of(
+        family: Family,
+        files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+    ) -> Result<Self, String> {
+        let mut stored = Self { views: BTreeMap::new(), converted: BTreeMap::new() };
         for (file, bytes) in files {
             let parsed = SafeTensors::deserialize(bytes)
                 .map_err(|error| format!("{file} is damaged or cut short: {error}"))?;
-            for (name, view) in parsed.tensors() {
-                let name = name.strip_prefix("bert.").unwrap_or(&name);
-                tensors.insert(
-                    name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias"),
-                    view,
-                );
-            }
+            let mut tensors = parsed.tensors();
+            // A RoBERTa classifier may keep the pooler that it never uses, beside the layer that takes its name here.
+            tensors.sort_by_key(|(name, _)| name.starts_with("classifier."));
+            stored.views.extend(tensors.into_iter().map(|(name, view)| (family.bert_name(&name), view)));
         }
-        Ok(Self(tensors))
+        if let Some(&[_, width @ (1..)]) = stored.dimensions(POSITIONS).filter(|_| family != Family::Bert) {
+            let segments = if family == Family::DistilBert { Vec::new() } else { stored.floats(SEGMENTS)? };
+            let tables = family.bert_tables(&stored.floats(POSITIONS)?, segments, width);
+            let sized = tables.map(|values| (vec![values.len() / width, width], values));
+            stored.converted.extend([POSITIONS, SEGMENTS].into_iter().zip(sized));
+        }
+        Ok(stored)
     }
 
     pub fn dimensions(&self, name: &str) -> Option<&[usize]> {
-        self.0.get(name).map(TensorView::shape)
+        let converted = self.converted.get(name).map(|(dimensions, _)| &dimensions[..]);
+        converted.or_else(|| self.views.get(name).map(TensorView::shape))
     }
 
     /// Reads the given tensors, all of which must be there.
@@ -73,11 +89,10 @@ impl<'a> Stored<'a> {
         }
         let mut values = Vec::with_capacity(tensors.last().map_or(0, |tensor| tensor.range.end));
         for NamedTensor { name, range, .. } in &tensors {
-            let view = &self.0[name];
-            if view.dtype() != Dtype::I8 {
+            let Some(view) = self.views.get(name).filter(|view| view.dtype() == Dtype::I8) else {
                 values.extend(self.floats(name)?);
                 continue;
-            }
+            };
             let scales = self.floats(&scale_name(name))?;
             if scales.is_empty() || !range.len().is_multiple_of(scales.len()) {
                 return Err(format!("the scales of {name} do not fit it"));
@@ -90,7 +105,10 @@ impl<'a> Stored<'a> {
     }
 
     pub fn floats(&self, name: &str) -> Result<Vec<f32>, String> {
-        let view = self.0.get(name).ok_or_else(|| format!("the weights lack the tensor {name}"))?;
+        if let Some((_, values)) = self.converted.get(name) {
+            return Ok(values.clone());
+        }
+        let view = self.views.get(name).ok_or_else(|| format!("the weights lack the tensor {name}"))?;
         let values = view
             .load(&Device::Cpu)
             .and_then(|tensor| tensor.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>());
@@ -109,7 +127,7 @@ impl<'a> Stored<'a> {
         keep: impl Fn(&'a [i8]) -> Cow<'static, [i8]>,
     ) -> Result<Option<Ngrams>, String> {
         let name = ngram_name(task);
-        let Some(view) = self.0.get(&name) else { return Ok(None) };
+        let Some(view) = self.views.get(&name) else { return Ok(None) };
         match (view.dtype(), view.shape(), &self.floats(&scale_name(&name))?[..]) {
             (Dtype::I8, &[buckets, outputs], &[scale])
                 if buckets > 0 && outputs == ngrams::outputs(classes) =>
@@ -140,7 +158,8 @@ impl<'a> Outgoing<'a> {
         };
         let mut levels = vec![0; values.len()];
         let rows = values.chunks_exact(width).zip(levels.chunks_exact_mut(width));
-        let scales: Vec<f32> = rows.map(|(row, levels)| kernels::quantise(row, levels)).collect();
+        let scales: Vec<f32> =
+            rows.map(|(row, levels)| kernels::quantise(&kernels::dithered(row), levels)).collect();
         self.add_levels(name, dimensions, &levels, &scales);
     }
 

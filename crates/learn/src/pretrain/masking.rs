@@ -4,7 +4,6 @@ use kernels::Batch;
 use rand::Rng;
 use rand::seq::index;
 
-use crate::tokenizer::SPECIAL_PIECES;
 use crate::{Error, Result, Tokenizer};
 
 const CHOSEN: f64 = 0.15;
@@ -44,13 +43,12 @@ pub(super) struct Masker {
 impl Masker {
     pub fn new(tokenizer: &Tokenizer) -> Result<Self> {
         let numbered = || (0..).zip(tokenizer.pieces());
-        let mask = numbered().find(|(_, piece)| *piece == "[MASK]").map(|(id, _)| id);
-        let ordinary = numbered()
-            .filter(|(_, piece)| !SPECIAL_PIECES.contains(&piece.as_str()))
-            .map(|(id, _)| id)
-            .collect();
+        let special @ [.., mask_name] = tokenizer.special_pieces();
+        let mask = numbered().find(|(_, piece)| *piece == mask_name).map(|(id, _)| id);
+        let ordinary =
+            numbered().filter(|(_, piece)| !special.contains(&piece.as_str())).map(|(id, _)| id).collect();
         Ok(Self {
-            mask: mask.ok_or_else(|| Error::Settings("the vocabulary has no [MASK]".into()))?,
+            mask: mask.ok_or_else(|| Error::Settings(format!("the vocabulary has no {mask_name}")))?,
             ordinary,
         })
     }

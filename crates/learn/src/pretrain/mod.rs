@@ -3,33 +3,31 @@
 mod decoder;
 mod masking;
 mod objectives;
+mod run;
 
+use std::fmt;
 use std::hash::{DefaultHasher, Hash};
 use std::path::PathBuf;
 
-use kernels::{Dropout, Precision};
-use rand::Rng;
-use rayon::prelude::*;
+use kernels::Dropout;
 use serde::{Deserialize, Serialize};
 
-use self::masking::{Masked, Masker};
+use self::masking::Masker;
 pub(crate) use self::objectives::{DECODER_BIAS, declare_decoder};
-use self::objectives::{Objectives, TokenWeights};
+use self::run::PretrainingRun;
 use crate::backbone::Tape;
 use crate::data::{Corpus, Sample};
 use crate::model::Manifest;
 use crate::train::InitialModel;
 use crate::train::settings::suitable_rate;
-use crate::train::trainer::{Procedure, Schedule, Trainer, generator};
+use crate::train::trainer::{Schedule, Trainer, generator};
 use crate::weights::Weights;
 use crate::{
     Architecture, Callbacks, Checkpoints, Error, Kind, Model, Optimiser, Pooling, Ranks, Result, Size, bounds,
 };
 
-/// The points on the learning curve.
-const CURVE_POINTS: usize = 20;
-/// The paper gives the contrastive task 2e-6 and the rest 1e-5.
-const CONTRASTIVE_RATE_SHARE: f32 = 0.2;
+/// Enough to see a loss to two digits, and few enough to measure twenty times in a run.
+const VALIDATION_ROWS: usize = 1024;
 
 /// Something that pre-training teaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +41,17 @@ pub enum Objective {
     Adversarial,
 }
 
-/// A paper's exact settings. Flags that are given override them.
+impl Objective {
+    const ALL: [Self; 3] = [Self::Mlm, Self::Contrastive, Self::Adversarial];
+}
+
+impl fmt::Display for Objective {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// A paper's settings. Flags that are given override them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PretrainingPreset {
@@ -116,10 +124,11 @@ impl Pretraining {
         self.architecture.check()
     }
 
-    /// Pre-trains on the inputs of `files`, from random weights or from `base`. Bad rows are noted and passed over.
+    /// Pre-trains on the inputs of `files`, from random weights or from `base`. A sample of `valid_files`, if
+    /// any are given, is measured on the way. Bad rows are noted and passed over.
     pub fn run(
         &self,
-        files: &[PathBuf],
+        [files, valid_files]: [&[PathBuf]; 2],
         kind: Option<Kind>,
         base: Option<&Model>,
         checkpoints: Option<&Checkpoints>,
@@ -135,6 +144,10 @@ impl Pretraining {
         let skip = &mut |error| callbacks.skipped(error);
         let corpus = Corpus::shuffle(files, kind, seed, (!keeps_vocabulary).then_some(&mut sample), skip)?;
         (format!("{self:?}"), corpus.fingerprint).hash(&mut identity);
+        let mut valid = Sample::of_size(VALIDATION_ROWS, seed);
+        if !valid_files.is_empty() {
+            valid.read(valid_files, Some(corpus.kind), skip)?;
+        }
         let model = self.untrained(&architecture, corpus.kind, sample, base)?;
         let batch = Ranks::current().count
             * self.optimiser.batch.map_or(
@@ -163,6 +176,7 @@ impl Pretraining {
             settings: self,
             masker: Masker::new(&model.tokenizer)?,
             corpus,
+            valid: valid.inputs.into_iter().enumerate().collect(),
             batch,
             steps,
             cheap_steps: (steps as f32 * mlm_first) as usize,
@@ -201,7 +215,7 @@ impl Pretraining {
         base: Option<&Model>,
     ) -> Result<Model> {
         let generator = &mut generator(self.optimiser.seed, "weights", 0);
-        let InitialModel { reading, tokenizer, backbone } =
+        let InitialModel { family, reading, tokenizer, backbone } =
             architecture.start(kind, base, false, sample.inputs.iter().map(String::as_str), generator)?;
         if backbone.shape().layers == 0 {
             return Err(Error::Settings("a TextCNN or BiLSTM cannot be pre-trained".into()));
@@ -212,105 +226,6 @@ impl Pretraining {
         if let Some(base) = base {
             base.heads.tensors.iter().for_each(|tensor| heads.adopt(&tensor.name, &base.heads, &tensor.name));
         }
-        Model::new(Manifest::new(reading, Pooling::Cls), tokenizer, backbone, heads, Vec::new())
-    }
-}
-
-struct PretrainingRun<'a> {
-    settings: &'a Pretraining,
-    corpus: Corpus,
-    masker: Masker,
-    /// The rows of a step, on all ranks together.
-    batch: usize,
-    steps: usize,
-    cheap_steps: usize,
-    schedule: Schedule,
-    dropout: Dropout,
-    precision: Precision,
-    tape: Tape,
-}
-
-impl PretrainingRun<'_> {
-    /// Of a long text, each visit reads one window at random. What is hidden of a row does not depend on its rank.
-    fn masked_batch(&mut self, model: &Model, step: usize) -> Result<Masked> {
-        let (reading, seed) = (model.manifest.reading, self.settings.optimiser.seed);
-        let lines = self.corpus.own_lines(step * self.batch..(step + 1) * self.batch)?;
-        let cloze = |(place, line): &(usize, String)| {
-            let generator = &mut generator(seed, "masks", *place);
-            let ids = reading.tokenize(&model.tokenizer, &reading.prepare(line), usize::MAX).ids;
-            let windows: Vec<_> = reading.windows(ids.len()).collect();
-            let pieces = windows[generator.random_range(0..windows.len())].pieces.clone();
-            self.masker.hide(model.tokenizer.sequence(&ids[pieces]), generator)
-        };
-        Ok(lines.par_iter().with_min_len(64).map(cloze).collect::<Vec<_>>().into_iter().collect())
-    }
-
-    fn objectives<'a>(&'a mut self, trainer: &'a mut Trainer, seed: u64) -> Objectives<'a> {
-        let (model, backbone_gradient, head_gradient) = trainer.parts();
-        Objectives {
-            backbone: &model.backbone,
-            heads: &model.heads,
-            precision: self.precision,
-            dropout: Dropout { seed, ..self.dropout },
-            epsilon: self.settings.epsilon,
-            tape: &mut self.tape,
-            backbone_gradient,
-            head_gradient,
-        }
-    }
-}
-
-impl Procedure for PretrainingRun<'_> {
-    fn steps(&self) -> usize {
-        self.steps
-    }
-
-    fn step(&mut self, trainer: &mut Trainer, step: usize) -> Result<(f32, usize)> {
-        let (settings, is_cheap) = (self.settings, step < self.cheap_steps);
-        let takes = |objective| {
-            if is_cheap { objective == Objective::Mlm } else { settings.objectives.contains(&objective) }
-        };
-        let ranks = Ranks::current();
-        let generator = &mut generator(settings.optimiser.seed, "step", ranks.part_of(step));
-        let masked = self.masked_batch(&trainer.model, step)?;
-        let all_targets = ranks.total(masked.targets.len() as f32);
-        let weight = |objective| f32::from(takes(objective)) * masked.targets.len() as f32 / all_targets;
-        let weights = TokenWeights {
-            mlm: weight(Objective::Mlm),
-            vat: weight(Objective::Adversarial) * settings.adversarial_weight,
-        };
-        let has_token_loss = (takes(Objective::Mlm) || takes(Objective::Adversarial)) && all_targets > 0.0;
-        let updates_twice = has_token_loss
-            && takes(Objective::Contrastive)
-            && (settings.two_updates || settings.preset.is_some());
-
-        let mut loss = 0.0;
-        if has_token_loss && !masked.targets.is_empty() {
-            loss += self.objectives(trainer, generator.random()).token_losses(&masked, weights, generator)?;
-        }
-        if updates_twice {
-            trainer.update(0, &self.schedule, self.steps, loss, false)?;
-        }
-        if takes(Objective::Contrastive) && masked.batch.sequences() > 0 {
-            // A row's negatives are the other rows of its own rank.
-            let weight = settings.contrastive_weight * masked.batch.sequences() as f32 / self.batch as f32;
-            loss += self.objectives(trainer, generator.random()).contrastive_loss(&masked.batch, weight)?;
-        }
-        if updates_twice {
-            let rate = self.schedule.rate_at(step, self.steps) * CONTRASTIVE_RATE_SHARE;
-            trainer.update(1, &Schedule { rate, warm_up: None, ..self.schedule }, self.steps, loss, false)?;
-        } else {
-            trainer.update(0, &self.schedule, self.steps, loss, false)?;
-        }
-        Ok((loss, masked.batch.ids().len()))
-    }
-
-    fn after_step(&mut self, trainer: &mut Trainer) -> Result<bool> {
-        if trainer.state.step.is_multiple_of(self.steps.div_ceil(CURVE_POINTS))
-            || trainer.state.step == self.steps
-        {
-            trainer.record(None, Vec::new(), Vec::new());
-        }
-        Ok(true)
+        Model::new(Manifest::new(family, reading, Pooling::Cls), tokenizer, backbone, heads, Vec::new())
     }
 }

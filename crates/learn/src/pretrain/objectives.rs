@@ -34,6 +34,8 @@ pub(super) struct Objectives<'a> {
     pub dropout: Dropout,
     /// The root mean square of a perturbation's components.
     pub epsilon: f32,
+    /// Without it, the losses are only measured.
+    pub learns: bool,
     pub tape: &'a mut Tape,
     pub backbone_gradient: &'a mut [f32],
     pub head_gradient: &'a mut [f32],
@@ -59,13 +61,13 @@ struct Top<D> {
 }
 
 impl Objectives<'_> {
-    /// Masked language modelling and virtual adversarial training.
+    /// The losses of masked language modelling and of virtual adversarial training.
     pub fn token_losses(
         &mut self,
         masked: &Masked,
         weights: TokenWeights,
         generator: &mut impl Rng,
-    ) -> Result<f32> {
+    ) -> Result<[f32; 2]> {
         match self.backbone.gpu() {
             Some(encoder) => {
                 self.token_losses_with(&self.top(OnGpu::new(encoder)?)?, masked, weights, generator)
@@ -90,19 +92,18 @@ impl Objectives<'_> {
         Masked { batch, targets }: &Masked,
         TokenWeights { mlm, vat }: TokenWeights,
         generator: &mut impl Rng,
-    ) -> Result<f32> {
+    ) -> Result<[f32; 2]> {
         let (forward, clean) = self.forward(top, batch, None)?;
-        let mut total = 0.0;
+        let mut losses = [0.0; 2];
         if mlm > 0.0 {
             let loss = D::cross_entropy(&clean, targets, mlm)?;
-            self.backward(top, batch, &forward, &loss, true)?;
-            total += D::value(&loss)?;
+            losses[0] = self.learn(top, batch, &forward, &loss)?;
         }
         if vat > 0.0 {
             let noise = self.random_perturbation(batch, generator)?;
-            total += self.adversarial_loss(top, batch, &clean, &noise, vat)?;
+            losses[1] = self.adversarial_loss(top, batch, &clean, &noise, vat)?;
         }
-        Ok(total)
+        Ok(losses)
     }
 
     fn adversarial_loss<D: Decoder>(
@@ -116,8 +117,21 @@ impl Objectives<'_> {
         let adversarial = self.ascend(top, batch, clean, noise)?;
         let (forward, moved) = self.forward(top, batch, Some(&adversarial))?;
         let loss = D::divergence(moved, clean, weight)?;
-        self.backward(top, batch, &forward, &loss, true)?;
-        D::value(&loss)
+        self.learn(top, batch, &forward, &loss)
+    }
+
+    /// Adds a loss's gradient, and returns its value.
+    fn learn<D: Decoder>(
+        &mut self,
+        top: &Top<D>,
+        batch: &Batch,
+        forward: &DecoderInput,
+        loss: &D::Loss,
+    ) -> Result<f32> {
+        if self.learns {
+            self.backward(top, batch, forward, loss, true)?;
+        }
+        D::value(loss)
     }
 
     /// Random signs, eight from each byte. A probe as long as the final perturbation stays clear of bf16's rounding.
@@ -197,7 +211,7 @@ impl Objectives<'_> {
     pub fn contrastive_loss(&mut self, batch: &Batch, weight: f32) -> Result<f32> {
         let views = two_views(batch);
         let perturbation = self.fast_gradient_sign(&views)?;
-        self.contrast(&views, Some(&perturbation), weight, true)?.0.to_scalar()
+        self.contrast(&views, Some(&perturbation), weight, self.learns)?.0.to_scalar()
     }
 
     fn fast_gradient_sign(&mut self, views: &Batch) -> Result<Tensor> {

@@ -1,75 +1,17 @@
 //! One self-contained HTML page that compares classifiers.
 
 mod chart;
+mod trial;
 
 use askama::Template;
 
 use self::chart::{Axis, Chart, Line};
+pub use self::trial::{Mistake, Trial};
 use crate::Epoch;
-use crate::metrics::{Agreement, Report, Roc, RocPoint, likeliest};
+use crate::metrics::{Agreement, Report, RocPoint, measured_classes};
 
 const WORST_ERRORS: usize = 15;
 const SHOWN_CHARS: usize = 300;
-
-/// One model's answers to labelled rows.
-pub struct Trial {
-    /// The model's name.
-    pub name: String,
-    /// The task that it answered.
-    pub task: String,
-    /// Its classes.
-    pub classes: Vec<String>,
-    /// The rows' inputs, as they are to be shown.
-    pub inputs: Vec<String>,
-    /// Each row's class.
-    pub labels: Vec<usize>,
-    /// Each row's probability of each class.
-    pub probabilities: Vec<Vec<f32>>,
-    /// The model's learning curve.
-    pub history: Vec<Epoch>,
-}
-
-struct Mistake<'a> {
-    input: String,
-    label: &'a str,
-    answer: &'a str,
-    confidence: f32,
-}
-
-impl Trial {
-    /// Its figures.
-    pub fn report(&self) -> Report {
-        Report::new(&self.classes, &self.labels, &self.probabilities)
-    }
-
-    /// With more than two classes, every class's decisions are pooled.
-    fn curve(&self) -> Vec<RocPoint> {
-        let first = usize::from(self.classes.len() == 2);
-        let rows = self.labels.iter().zip(&self.probabilities);
-        let decisions =
-            rows.flat_map(|(&label, row)| (first..row.len()).map(move |class| (row[class], class == label)));
-        Roc::new(decisions.collect()).map_or_else(Vec::new, |curve| curve.0)
-    }
-
-    fn worst_errors(&self) -> Vec<Mistake<'_>> {
-        let mut wrong: Vec<usize> = (0..self.labels.len())
-            .filter(|&row| likeliest(&self.probabilities[row]) != self.labels[row])
-            .collect();
-        let of_label = |row: usize| self.probabilities[row][self.labels[row]];
-        wrong.sort_by(|&left, &right| of_label(left).total_cmp(&of_label(right)));
-        let mistake = |row: usize| {
-            let answer = likeliest(&self.probabilities[row]);
-            Mistake {
-                input: tables::printable(&self.inputs[row].chars().take(SHOWN_CHARS).collect::<String>())
-                    .to_string(),
-                label: &self.classes[self.labels[row]],
-                answer: &self.classes[answer],
-                confidence: self.probabilities[row][answer],
-            }
-        };
-        wrong.into_iter().take(WORST_ERRORS).map(mistake).collect()
-    }
-}
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -80,6 +22,10 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
+    fn shown(&self, input: &str) -> String {
+        tables::printable(&input.chars().take(SHOWN_CHARS).collect::<String>()).into_owned()
+    }
+
     fn percent(&self, share: &f64) -> String {
         format!("{:.2}", 100.0 * share)
     }
@@ -97,7 +43,7 @@ pub fn page(title: &str, trials: &[Trial]) -> String {
         curves.iter().enumerate().map(line).collect()
     };
     let roc = Chart {
-        title: if trials.iter().any(|trial| trial.classes.len() > 2) {
+        title: if trials.iter().any(|trial| measured_classes(&trial.labels).len() > 1) {
             "ROC, all classes pooled"
         } else {
             "ROC"

@@ -8,11 +8,13 @@ use tokenizers::AddedToken;
 use tokenizers::models::bpe::{BPE, BpeTrainer};
 use tokenizers::normalizers::BertNormalizer;
 
-use super::{CONTINUATION, MAX_WORD_CHARS, SPECIAL_PIECES, Tokenizer, for_each_word};
+use super::wordpiece::{CONTINUATION, MAX_WORD_CHARS, SPECIAL_PIECES, for_each_word};
+use super::{Splitter, Tokenizer};
 use crate::{Error, Kind, MAX_PIECES, Result};
 
 /// With more distinct words than this, the rarest are forgotten, which bounds memory on any corpus.
 const MAX_WORDS: usize = 2_000_000;
+const SENTENCEPIECE_SPACE: &str = "\u{2581}";
 
 impl Tokenizer {
     /// The special pieces, and printable ASCII at the start of a word and inside it.
@@ -44,7 +46,8 @@ impl Tokenizer {
             .map_err(|error| Error::unusable("the corpus", error))?;
         let mut pieces: Vec<(String, u32)> = merges.get_vocab().into_iter().collect();
         pieces.sort_by_key(|&(_, id)| id);
-        Self::new(pieces.into_iter().map(|(piece, _)| piece).collect(), normalizer).map_err(Error::Settings)
+        Self::word_piece(pieces.into_iter().map(|(piece, _)| piece).collect(), normalizer)
+            .map_err(Error::Settings)
     }
 
     /// The `size` pieces that a corpus uses most, and the old id of each. Any ASCII word can still be spelt.
@@ -60,14 +63,21 @@ impl Tokenizer {
             self.tokenize(&kind.prepare(input), MAX_PIECES).ids.iter().for_each(|&id| uses[id as usize] += 1);
         }
         let is_essential = |piece: &str| {
-            SPECIAL_PIECES.contains(&piece) || piece.strip_prefix(CONTINUATION).unwrap_or(piece).len() == 1
+            let letters = piece.strip_prefix(CONTINUATION).unwrap_or(piece);
+            self.special_pieces().contains(&piece) || letters.len() == 1 || piece == SENTENCEPIECE_SPACE
         };
         let mut kept: Vec<usize> = (0..self.pieces.len()).collect();
         kept.sort_by_key(|&id| Reverse((is_essential(&self.pieces[id]), uses[id])));
         kept.truncate(size);
         kept.sort_unstable();
-        let pieces = kept.iter().map(|&id| self.pieces[id].clone()).collect();
-        Ok((Self::new(pieces, self.normalizer).map_err(Error::Settings)?, kept))
+        let pruned = match &self.splitter {
+            Splitter::WordPiece(splitter) => Self::word_piece(
+                kept.iter().map(|&id| self.pieces[id].clone()).collect(),
+                splitter.normalizer,
+            ),
+            Splitter::Subword(splitter) => Self::subword(splitter.pruned(&kept)),
+        };
+        Ok((pruned.map_err(Error::Settings)?, kept))
     }
 }
 

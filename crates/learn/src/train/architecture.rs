@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pruning;
 use crate::backbone::{self, Backbone};
+use crate::model::Family;
 use crate::reading::Reading;
 use crate::weights::Weights;
 use crate::{Device, Error, Kind, Model, Result, Tokenizer, bounds};
@@ -67,6 +68,7 @@ pub struct Architecture {
 
 /// A network without heads.
 pub(crate) struct InitialModel {
+    pub family: Family,
     pub reading: Reading,
     pub tokenizer: Tokenizer,
     pub backbone: Backbone,
@@ -139,6 +141,7 @@ impl Architecture {
             pruning::copy_encoder(base, kept.as_deref(), &shape, &mut weights)?;
         }
         Ok(InitialModel {
+            family: base.filter(|_| !baseline).map_or(Family::Bert, |base| base.manifest.family),
             reading,
             tokenizer,
             backbone: Backbone::for_training(shape, weights.values, self.arithmetic())?,

@@ -9,9 +9,8 @@ use super::settings::Plan;
 use super::task_data::{MicroBatch, TaskData};
 use super::trainer::{Procedure, Trainer, generator};
 use crate::backbone::Tape;
-use crate::calibration::{Calibration, softmax};
 use crate::data::Truth;
-use crate::metrics::{Agreement, Report, SpanReport, likeliest};
+use crate::metrics::{Agreement, Report, Rule, SpanReport, likeliest};
 use crate::{Epoch, Error, Model, Ranks, Result};
 
 /// Fewer validation rows would pick an epoch by luck, so the last is kept.
@@ -128,11 +127,12 @@ impl Procedure for FineTuning<'_> {
             .iter()
             .zip(&results)
             .map(|(data, result)| (data.train.name.clone(), result.score as f32));
-        trainer.record(
-            Some(loss as f32),
-            scores.collect(),
-            results.iter().map(|result| result.agreement).collect(),
-        );
+        trainer.record(Epoch {
+            validation_loss: Some(loss as f32),
+            scores: scores.collect(),
+            agreements: results.iter().map(|result| result.agreement).collect(),
+            ..Epoch::default()
+        });
         let epochs = trainer.state.history.len();
         let can_choose = self.task_data.iter().any(|data| data.valid.inputs.len() >= ROWS_TO_CHOOSE_BY);
         let best = if can_choose { best_epoch(&trainer.state.history) } else { epochs - 1 };
@@ -160,11 +160,11 @@ fn validate(model: &Model, data: &TaskData) -> Validation {
         (Truth::Classes(labels), Some(task)) => {
             let (mut logits, ngrams) = stage_logits(model, data, task);
             kernels::add_scaled(&mut logits, &ngrams.unwrap_or_default(), 1.0);
-            let (classes, hard) = (labels.classes.len(), labels.hard());
-            let fitted = Calibration::fit([&logits], &data.weighted(&labels.targets), classes);
-            let answers: Vec<_> =
-                logits.chunks_exact(classes).map(|row| softmax(fitted.apply([row]))).collect();
-            let Report { accuracy, agreement, .. } = Report::new(&labels.classes, &hard, &answers);
+            let (fitted, question) = (data.calibration([&logits]), &model.tasks()[task]);
+            let rule = Rule { is_multi_label: labels.is_multi_label, threshold: None };
+            let decide = |row: &[f32]| rule.decide(&question.probabilities(&fitted.apply([row])));
+            let decisions: Vec<_> = logits.chunks_exact(labels.classes.len()).map(decide).collect();
+            let Report { accuracy, agreement, .. } = Report::of_decisions(labels, &decisions);
             let loss = if logits.iter().all(|logit| logit.is_finite()) { fitted.loss } else { f64::NAN };
             Validation { loss, score: accuracy, agreement }
         }

@@ -1,18 +1,11 @@
 //! What the validation rows decide once the encoder is trained: calibration, the first stage and thresholds.
 
+use super::first_stage;
 use super::task_data::TaskData;
-use crate::calibration::{Calibration, softmax};
+use crate::calibration::{Calibration, sigmoid};
 use crate::heads::classifier;
-use crate::metrics::Roc;
-use crate::model::FirstStage;
-use crate::{Kind, Model, Prediction, Thresholds};
-
-/// With fewer negatives, a false positive rate of 0.1% cannot be seen.
-const ENOUGH_NEGATIVES: usize = 1000;
-/// What the first stage may cost on the validation rows, as shares.
-const ACCURACY_BUDGET: f64 = 0.0005;
-const DETECTION_BUDGET: f64 = 0.005;
-const BOUNDS_TRIED: usize = 50;
+use crate::thresholds::{Negatives, negatives_needed};
+use crate::{Callbacks, Kind, Labels, Model, Prediction, Thresholds};
 
 /// The validation rows' logits from a model whose n-grams are switched off, and from the n-grams.
 pub(super) fn stage_logits(model: &Model, data: &TaskData, task: usize) -> (Vec<f32>, Option<Vec<f32>>) {
@@ -24,24 +17,16 @@ pub(super) fn stage_logits(model: &Model, data: &TaskData, task: usize) -> (Vec<
 }
 
 /// Folds the calibration into the weights, so that any program that runs them gets calibrated scores.
-pub(super) fn finish_task(model: &mut Model, data: &TaskData) {
+pub(super) fn finish_task(model: &mut Model, data: &TaskData, callbacks: &mut dyn Callbacks) {
     let (Some(task), Some(labels)) = (data.task, data.valid.labels()) else { return };
-    let (classes, targets) = (labels.classes.len(), data.weighted(&labels.targets));
-    let is_positive: Vec<bool> = labels.hard().iter().map(|&class| class == 1).collect();
-    let sets_thresholds =
-        classes == 2 && is_positive.iter().filter(|positive| !**positive).count() >= ENOUGH_NEGATIVES;
-    if !sets_thresholds && model.tasks()[task].thresholds.is_some() {
-        // The base's calibration rests on far more rows than these.
-        return;
-    }
     let (encoder, ngrams) = stage_logits(model, data, task);
     let (scales, shifts) = match &ngrams {
         Some(ngrams) => {
-            let fitted = Calibration::fit([&encoder, ngrams], &targets, classes);
+            let fitted = data.calibration([&encoder, ngrams]);
             (fitted.scales, fitted.shifts)
         }
         None => {
-            let fitted = Calibration::fit([&encoder], &targets, classes);
+            let fitted = data.calibration([&encoder]);
             ([fitted.scales[0], 0.0], fitted.shifts)
         }
     };
@@ -51,70 +36,47 @@ pub(super) fn finish_task(model: &mut Model, data: &TaskData) {
     biases.zip(&shifts).for_each(|(bias, shift)| *bias = *bias * scales[0] + shift);
     model.ngrams[task].iter_mut().for_each(|table| table.scale *= scales[1]);
 
-    if !sets_thresholds {
+    // What a base stored was measured on scores that are gone.
+    let own = &mut model.manifest.tasks[task];
+    let base_had_thresholds = own.thresholds.take().is_some() | own.operating_point.take().is_some();
+    own.first_stage = None;
+    if own.positive().is_none() {
         return;
     }
-    let margins = |logits: &[f32], scale: f32| {
-        logits.chunks_exact(2).map(|row| (row[1] - row[0]) * scale).collect::<Vec<_>>()
-    };
-    let mut joined: Vec<f32> =
-        margins(&encoder, scales[0]).iter().map(|margin| margin + shifts[1] - shifts[0]).collect();
+    let is_positive = positives(labels);
+    let mut joined = margins(&encoder, scales[0], shifts[1] - shifts[0]);
     if let Some(ngrams) = ngrams {
-        let cheap = margins(&ngrams, scales[1]);
+        let cheap = margins(&ngrams, scales[1], 0.0);
         kernels::add_scaled(&mut joined, &cheap, 1.0);
-        if model.kind() == Kind::Url {
-            let alone = Calibration::fit([&ngrams], &targets, classes);
-            let (scale, shift) = (alone.scales[0] / scales[1], alone.shifts[1] - alone.shifts[0]);
-            let stage = widest_first_stage(scale, shift, &cheap, &joined, &is_positive);
-            joined = staged(stage, &cheap, &joined);
-            model.manifest.tasks[task].first_stage = Some(stage);
+        if model.manifest.reading.kind == Kind::Url {
+            let Calibration { scales: [scale], shifts, .. } = data.calibration([&ngrams]);
+            let rows = first_stage::Rows { cheap: &cheap, joined: &joined, is_positive: &is_positive };
+            own.first_stage = rows.widest_stage(scale / scales[1], shifts[1] - shifts[0]);
+            if let Some(stage) = own.first_stage {
+                joined = rows.staged(stage);
+            }
         }
     }
-    model.manifest.tasks[task].thresholds = curve(&joined, &is_positive).map(|curve| {
-        let at = |rate| softmax(vec![0.0, curve.within(rate).threshold.min(f32::MAX)])[1];
-        Thresholds { at_1_percent_fpr: at(0.01), at_0_1_percent_fpr: at(0.001) }
-    });
+    let scores = joined.iter().zip(&is_positive).filter(|(_, is_positive)| !**is_positive);
+    let negatives = Negatives::new(scores.map(|(&margin, _)| sigmoid(margin)));
+    own.thresholds = (negatives.threshold(0.01).zip(negatives.threshold(0.001)))
+        .map(|(at_1_percent_fpr, at_0_1_percent_fpr)| Thresholds { at_1_percent_fpr, at_0_1_percent_fpr });
+    if own.thresholds.is_none() && (base_had_thresholds || model.manifest.reading.kind == Kind::Url) {
+        let lost = if base_had_thresholds { "the base's thresholds no longer hold, and " } else { "" };
+        callbacks.note(&format!(
+            "{}: {lost}no thresholds are stored, since they need {} negative validation rows and there are {}; \
+             `threatsift calibrate` sets one on your own traffic",
+            own.name,
+            negatives_needed(0.001),
+            negatives.count()
+        ));
+    }
 }
 
-fn curve(margins: &[f32], is_positive: &[bool]) -> Option<Roc> {
-    Roc::new(margins.iter().copied().zip(is_positive.iter().copied()).collect())
+fn positives(labels: &Labels) -> Vec<bool> {
+    labels.hard().iter().map(|&class| class == 1).collect()
 }
 
-fn staged(stage: FirstStage, cheap: &[f32], joined: &[f32]) -> Vec<f32> {
-    cheap.iter().zip(joined).map(|(&cheap, &joined)| stage.settle(cheap).unwrap_or(joined)).collect()
-}
-
-/// Moves each bound inwards for as long as accuracy and detection stay within their budgets.
-fn widest_first_stage(
-    scale: f32,
-    shift: f32,
-    cheap: &[f32],
-    joined: &[f32],
-    is_positive: &[bool],
-) -> FirstStage {
-    let quality = |margins: &[f32]| {
-        let right = margins
-            .iter()
-            .zip(is_positive)
-            .filter(|&(&margin, &positive)| (margin > 0.0) == positive)
-            .count();
-        let curve = curve(margins, is_positive);
-        let detection = |rate| curve.as_ref().map_or(0.0, |curve| curve.within(rate).true_positive_rate);
-        [right as f64 / margins.len() as f64, detection(0.01), detection(0.001)]
-    };
-    let full = quality(joined);
-    let is_affordable = |stage: &FirstStage, share: f64| {
-        let losses =
-            full.iter().zip(quality(&staged(*stage, cheap, joined))).map(|(full, staged)| full - staged);
-        losses
-            .zip([ACCURACY_BUDGET, DETECTION_BUDGET, DETECTION_BUDGET])
-            .all(|(loss, budget)| loss <= budget * share)
-    };
-    // Candidates run from a logit of 10 down to one of 0.2.
-    let bounds = || (1..=BOUNDS_TRIED).rev().map(|step| step as f32 * 0.2);
-    let mut stage = FirstStage { scale, shift, low: f32::MIN, high: f32::MAX };
-    let lows = bounds().map(|bound| FirstStage { low: -bound, ..stage });
-    stage = lows.take_while(|stage| is_affordable(stage, 0.7)).last().unwrap_or(stage);
-    let highs = bounds().map(|high| FirstStage { high, ..stage });
-    highs.take_while(|stage| is_affordable(stage, 1.0)).last().unwrap_or(stage)
+fn margins(logits: &[f32], scale: f32, shift: f32) -> Vec<f32> {
+    logits.chunks_exact(2).map(|row| (row[1] - row[0]) * scale + shift).collect()
 }

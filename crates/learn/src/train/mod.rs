@@ -4,6 +4,7 @@ mod architecture;
 mod checkpoint;
 mod fine_tuning;
 mod finish;
+mod first_stage;
 mod pruning;
 pub(crate) mod settings;
 mod task_data;
@@ -28,8 +29,7 @@ use crate::{Dataset, Error, Model, Result, Stages, Task};
 impl Training {
     /// Trains one model on every task, each a pair of training and validation rows with the same classes.
     ///
-    /// A task that `base` already has, by name and classes, goes on from its head and keeps its n-grams. With
-    /// too few validation rows to set thresholds, it keeps its calibration and thresholds too.
+    /// A task that `base` already has, by name and classes, goes on from its head and keeps its n-grams.
     pub fn run(
         &self,
         tasks: &[(Dataset, Dataset)],
@@ -70,7 +70,11 @@ impl Training {
 
         let mut model = trainer.model;
         model.refresh()?;
-        let lacks_ngrams = |task: &usize| self.learns_ngrams(model.kind()) && model.ngrams[*task].is_none();
+        let lacks_ngrams = |task: &usize| {
+            self.learns_ngrams(model.kind())
+                && model.ngrams[*task].is_none()
+                && !model.tasks()[*task].is_multi_label
+        };
         let learners: Vec<_> =
             task_data.iter().filter_map(|data| Some((data.task.filter(lacks_ngrams)?, data))).collect();
         for (_, data) in &learners {
@@ -87,7 +91,12 @@ impl Training {
         for (task, table) in learners.par_iter().filter_map(learn).collect::<Vec<_>>() {
             model.ngrams[task] = Some(table);
         }
-        task_data.iter().for_each(|data| finish::finish_task(&mut model, data));
+        for data in &task_data {
+            let has_thresholds = data.task.is_some_and(|task| model.tasks()[task].thresholds.is_some());
+            if !(self.keeps_calibration && has_thresholds) {
+                finish::finish_task(&mut model, data, trainer.callbacks);
+            }
+        }
         model.refresh()?;
         Ok(model.with_stages(Stages::All))
     }
@@ -96,16 +105,17 @@ impl Training {
         let (pooling, generator) = (self.pooling(base), &mut generator(self.optimiser.seed, "weights", 0));
         let training = || tasks.iter().map(|(train, _)| train);
         let corpus = training().flat_map(|train| &train.inputs).map(String::as_str);
-        let InitialModel { reading, tokenizer, backbone } = self.resolved_architecture().start(
+        let InitialModel { family, reading, tokenizer, backbone } = self.resolved_architecture().start(
             tasks[0].0.kind,
             base,
             pooling.is_baseline(),
             corpus,
             generator,
         )?;
-        let mut manifest = Manifest::new(reading, pooling);
+        let mut manifest = Manifest::new(family, reading, pooling);
         manifest.tasks = training()
-            .filter_map(|train| Some(Task::new(&train.name, train.labels()?.classes.clone())))
+            .filter_map(|train| Some((&train.name, train.labels()?)))
+            .map(|(name, labels)| Task::new(name, labels.classes.clone(), labels.is_multi_label))
             .collect();
         manifest.spans = training().flat_map(Dataset::span_labels).collect();
         if !pooling.fits(backbone.shape()) {
@@ -123,7 +133,8 @@ impl Training {
         let mut heads = heads::declare(&manifest, backbone.shape()).initialised(generator);
         let mut ngrams = vec![None; manifest.tasks.len()];
         if let Some(base) = base.filter(|base| base.manifest.pooling == pooling) {
-            let pooling_tensors = heads::declare(&Manifest::new(reading, pooling), backbone.shape()).tensors;
+            let pooling_tensors =
+                heads::declare(&Manifest::new(family, reading, pooling), backbone.shape()).tensors;
             pooling_tensors.iter().for_each(|tensor| heads.adopt(&tensor.name, &base.heads, &tensor.name));
             let mut adopt_layer = |own: &str, theirs: &str| {
                 ["weight", "bias"].iter().for_each(|part| {
@@ -132,7 +143,9 @@ impl Training {
             };
             for (index, task) in manifest.tasks.iter_mut().enumerate() {
                 let same = |&theirs: &usize| {
-                    base.tasks()[theirs].classes == task.classes && base.kind() == reading.kind
+                    let theirs = &base.tasks()[theirs];
+                    (&theirs.classes, theirs.is_multi_label) == (&task.classes, task.is_multi_label)
+                        && base.kind() == reading.kind
                 };
                 if let Some(theirs) = base.task(&task.name).filter(same) {
                     adopt_layer(&classifier(index), &classifier(theirs));

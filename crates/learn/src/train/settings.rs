@@ -9,7 +9,7 @@ use crate::{Kind, Model, Pooling, Ranks, Result, bounds};
 /// A small data set gets more epochs, until it has had about this many steps.
 const ENOUGH_STEPS: usize = 400;
 
-/// A paper's exact settings. Flags that are given override them.
+/// A paper's settings. Flags that are given override them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Preset {
@@ -106,6 +106,10 @@ pub struct Training {
     pub windows: u16,
     /// A paper's settings.
     pub preset: Option<Preset>,
+    /// Whether a task that the base has keeps its calibration, first stage and thresholds. That is sound only where
+    /// most targets are the base's own answers, and the result is tested before it is used.
+    #[serde(skip)]
+    pub keeps_calibration: bool,
     /// The optimiser's settings.
     #[serde(flatten)]
     pub optimiser: Optimiser,
@@ -125,6 +129,7 @@ impl Default for Training {
             ngrams: None,
             windows: 8,
             preset: None,
+            keeps_calibration: false,
             optimiser: Optimiser::default(),
             architecture: Architecture::default(),
         }
@@ -154,13 +159,14 @@ impl Training {
     }
 
     pub(super) fn pooling(&self, base: Option<&Model>) -> Pooling {
+        let standard = base.map_or(Pooling::Pooler, |base| base.manifest.family.pooling());
         let of_preset = self.preset.map(|preset| match preset {
             Preset::Urlbert => Pooling::Cls,
             Preset::FtTm => Pooling::Cnn,
-            Preset::Filter => Pooling::Pooler,
+            Preset::Filter => standard,
         });
         let inherited = base.filter(|base| !base.tasks().is_empty()).map(|base| base.manifest.pooling);
-        self.head.or(of_preset).or(inherited).unwrap_or(Pooling::Pooler)
+        self.head.or(of_preset).or(inherited).unwrap_or(standard)
     }
 
     pub(super) fn learns_ngrams(&self, kind: Kind) -> bool {

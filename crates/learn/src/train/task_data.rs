@@ -5,6 +5,7 @@ use kernels::{Batch, Dropout, Site};
 use rayon::prelude::*;
 
 use super::ClassWeights;
+use crate::calibration::Calibration;
 use crate::data::{Labels, Truth};
 use crate::heads::ops::{cross_entropy, drop_out, linear};
 use crate::heads::{Outputs, TAGGER, classifier};
@@ -19,7 +20,8 @@ pub(super) struct TaskData<'a> {
     pub valid: &'a Dataset,
     /// The model's task; `None` for spans.
     pub task: Option<usize>,
-    pub class_weights: Vec<f32>,
+    /// Empty where every row counts the same.
+    class_weights: Vec<f32>,
     rows: Vec<Row>,
     /// The logits of n-grams that stay as they are, so that the encoder learns only what they miss.
     offsets: Vec<f32>,
@@ -48,13 +50,11 @@ impl MicroBatch {
     }
 }
 
-fn class_weights(labels: &Labels, choice: ClassWeights) -> Vec<f32> {
-    let classes = labels.classes.len();
-    let weight = |class: usize| {
-        let rows: f64 = labels.targets[class..].iter().step_by(classes).copied().map(f64::from).sum();
-        (labels.targets.len() as f64 / (classes * classes) as f64 / rows.max(1.0)) as f32
-    };
-    (0..classes).map(|class| if choice == ClassWeights::Balanced { weight(class) } else { 1.0 }).collect()
+/// Some rows' targets, as the options of their choices, each times its weight.
+fn weighted(labels: &Labels, targets: &[f32], weights: &[f32]) -> Vec<f32> {
+    let mut choices = labels.choices(targets);
+    choices.iter_mut().zip(weights.iter().cycle()).for_each(|(share, weight)| *share *= weight);
+    choices
 }
 
 impl<'a> TaskData<'a> {
@@ -89,18 +89,28 @@ impl<'a> TaskData<'a> {
             train,
             valid,
             task,
-            class_weights: train.labels().map_or_else(Vec::new, |labels| class_weights(labels, weights)),
+            class_weights: train
+                .labels()
+                .filter(|_| weights == ClassWeights::Balanced)
+                .map_or_else(Vec::new, Labels::balancing_weights),
             rows: train.inputs.par_iter().enumerate().map(read).collect(),
             offsets: offsets.unwrap_or_default(),
         }
     }
 
-    pub fn weighted(&self, targets: &[f32]) -> Vec<f32> {
-        targets
-            .iter()
-            .zip(self.class_weights.iter().cycle())
-            .map(|(target, weight)| target * weight)
-            .collect()
+    /// Fits logits of the validation rows. Balanced classes are balanced by these rows' own counts, which may be far
+    /// from the training rows'.
+    pub fn calibration<const STAGES: usize>(&self, stages: [&[f32]; STAGES]) -> Calibration<STAGES> {
+        let labels = self.valid.labels().expect("only classes are calibrated");
+        let weights = if self.class_weights.is_empty() { Vec::new() } else { labels.balancing_weights() };
+        let targets = weighted(labels, &labels.targets, &weights);
+        if !labels.is_multi_label {
+            return Calibration::fit(stages, &targets, labels.options());
+        }
+        // Each label is a choice between no, at a logit of zero, and yes. All share one scale and one shift.
+        let pairs = stages.map(|logits| logits.iter().flat_map(|&logit| [0.0, logit]).collect::<Vec<_>>());
+        let fitted = Calibration::fit(pairs.each_ref().map(Vec::as_slice), &targets, 2);
+        Calibration { shifts: vec![fitted.shifts[1] - fitted.shifts[0]; labels.classes.len()], ..fitted }
     }
 
     /// A step's rows in parts of about the same size, so that memory does not grow with the batch.
@@ -132,7 +142,7 @@ impl<'a> TaskData<'a> {
                 );
             }
             if let Some(labels) = self.train.labels() {
-                micro_batch.targets.extend(self.weighted(labels.target(index)));
+                micro_batch.targets.extend(weighted(labels, labels.target(index), &self.class_weights));
                 micro_batch.offsets.extend(
                     self.offsets.iter().skip(index * labels.classes.len()).take(labels.classes.len()),
                 );
@@ -158,6 +168,9 @@ impl<'a> TaskData<'a> {
         let mut logits = linear(leaves, &classifier(task), &drop_out(&vectors, dropout, Site::Head, &rows)?)?;
         if !offsets.is_empty() {
             logits = (&logits + Tensor::from_slice(offsets, logits.dims(), logits.device())?)?;
+        }
+        if model.tasks()[task].is_multi_label {
+            logits = Tensor::stack(&[&logits.zeros_like()?, &logits], 2)?.reshape(((), 2))?;
         }
         cross_entropy(&logits, targets.clone())
     }

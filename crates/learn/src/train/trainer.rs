@@ -10,7 +10,6 @@ use rand_pcg::Pcg64;
 use serde::{Deserialize, Serialize};
 
 use crate::backbone::Backbone;
-use crate::metrics::Agreement;
 use crate::{Epoch, Error, Model, Ranks, Result};
 
 /// Follows a run. Every method may be left out.
@@ -88,6 +87,8 @@ pub(crate) struct State {
     /// The losses since the last point of the history.
     pub loss_total: f32,
     pub loss_count: usize,
+    /// In pre-training, the same for each objective.
+    pub objective_losses: [(f32, usize); 3],
     pub history: Vec<Epoch>,
     /// The updates that each optimiser has made.
     pub updates: [usize; 2],
@@ -217,16 +218,11 @@ impl<'a> Trainer<'a> {
         Ok(())
     }
 
-    /// Adds a point to the learning curve.
-    pub fn record(
-        &mut self,
-        validation_loss: Option<f32>,
-        scores: Vec<(String, f32)>,
-        agreements: Vec<Agreement>,
-    ) {
+    /// Adds a point to the learning curve, with the step and the training loss filled in.
+    pub fn record(&mut self, epoch: Epoch) {
         let training_loss =
             std::mem::take(&mut self.state.loss_total) / std::mem::take(&mut self.state.loss_count) as f32;
-        let epoch = Epoch { step: self.state.step, training_loss, validation_loss, scores, agreements };
+        let epoch = Epoch { step: self.state.step, training_loss, ..epoch };
         self.callbacks.epoch(&epoch);
         self.state.history.push(epoch);
     }

@@ -22,6 +22,12 @@ pub struct Eval {
     /// Also write an HTML page of curves, confusion and the worst errors
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// The score from which a row is positive [default: the model's calibrated one, or the likelier class]
+    #[arg(long, value_name = "SCORE")]
+    threshold: Option<f32>,
+    /// Also write every row whose label is likely to be wrong, as CSV or, by its ending, JSON Lines
+    #[arg(long, value_name = "FILE")]
+    label_errors: Option<PathBuf>,
     /// The column to read, in a file that has both [default: the model's]
     #[arg(long, value_parser = choices::kind())]
     column: Option<Kind>,
@@ -41,6 +47,8 @@ impl From<Eval> for jobs::Eval {
             task: flags.task,
             compare: flags.compare,
             report: flags.report,
+            threshold: flags.threshold,
+            label_errors: flags.label_errors,
             column: flags.column,
             stages: flags.stages,
             precision: flags.precision,

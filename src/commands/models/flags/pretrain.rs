@@ -23,6 +23,9 @@ pub struct Pretrain {
     /// Lists or tables of any size. They are shuffled through the temporary folder (TMPDIR), which needs room for them
     #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
     data: Vec<PathBuf>,
+    /// Other rows, of which a thousand are measured twenty times in the run
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    valid: Vec<PathBuf>,
     #[command(flatten)]
     output: Output,
     /// A model to go on from: a folder, a Hugging Face name, `url-encoder`, `url` or `text` [default: random weights]
@@ -39,6 +42,7 @@ impl From<Pretrain> for jobs::Pretrain {
     fn from(flags: Pretrain) -> Self {
         Self {
             data: flags.data,
+            valid: flags.valid,
             output: flags.output.into(),
             base: flags.base,
             column: flags.column,

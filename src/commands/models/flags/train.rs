@@ -20,7 +20,7 @@ const CLASS_WEIGHTS: &[(&str, &str)] = &[
 /// Train a classifier, or a span tagger, on labelled rows
 #[derive(clap::Args)]
 pub struct Train {
-    /// A table with the columns `url` or `text`, and `label` or `spans`. Repeat it to train several tasks at once
+    /// A table with the columns `url` or `text`, and `label` (one, or a list) or `spans`. Repeat it to train several tasks at once
     #[arg(long, value_name = "FILE", required = true)]
     data: Vec<PathBuf>,
     /// Rows to choose the best epoch and to calibrate on, one file for each --data [default: a tenth of it]
@@ -76,8 +76,8 @@ pub struct Training {
     /// How much each class counts
     #[arg(long, default_value = "none", value_parser = one_of::<ClassWeights>(CLASS_WEIGHTS))]
     class_weights: ClassWeights,
-    /// pooler, cls, layer-N, concat, mean, max, min, weighted, attention, cnn; or a baseline: textcnn, bilstm
-    /// [default: pooler]
+    /// pooler, pre-classifier, cls, layer-N, concat, mean, max, min, weighted, attention, cnn; or a baseline: textcnn, bilstm
+    /// [default: the one that `transformers` has for the base]
     #[arg(long, value_name = "NAME")]
     head: Option<Pooling>,
     /// Epochs that train only the head, at a rate of 2e-3, before the others
@@ -110,6 +110,7 @@ impl From<Training> for learn::Training {
             ngrams: flags.ngrams,
             windows: flags.windows,
             preset: flags.preset,
+            keeps_calibration: false,
             optimiser: flags.optimiser.into(),
             architecture: flags.architecture.into(),
         }

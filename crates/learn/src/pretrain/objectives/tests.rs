@@ -3,18 +3,14 @@ use rand::SeedableRng;
 use rand_pcg::Pcg64;
 
 use super::*;
-use crate::fixtures::{FOLDER, assert_matches, values};
+use crate::fixtures::{FOLDER, TARGETS, assert_matches, masked_batch, values};
 use crate::heads::ops::flat;
 use crate::{Model, gpu};
 
 const WITH_DROPOUT: Dropout = Dropout { hidden: 0.1, attention: 0.1, seed: 9 };
 
 fn masked() -> Masked {
-    let mut batch = Batch::default();
-    batch.push(&[2, 9, 4, 31, 70, 3], [2, 4]);
-    batch.push(&[2, 4, 3], [1]);
-    batch.push(&[2, 11, 12, 4, 50, 4, 33, 8, 3], [3, 5]);
-    Masked { batch, targets: vec![17, 70, 6, 44, 21] }
+    Masked { batch: masked_batch(), targets: TARGETS.into() }
 }
 
 fn recorded_perturbation(name: &str, network: &Objectives) -> Tensor {
@@ -39,6 +35,7 @@ fn on_network(dropout: Dropout, recorded: Option<&str>, work: impl Fn(&mut Objec
             precision: Precision::F32,
             dropout,
             epsilon: 0.036,
+            learns: true,
             tape: &mut Tape::default(),
             backbone_gradient: &mut of_backbone,
             head_gradient: &mut of_heads,
@@ -60,7 +57,7 @@ fn masked_language_modelling_matches_pytorch() {
     on_network(Dropout::default(), Some("mlm"), |network| {
         network
             .token_losses(&masked(), TokenWeights { mlm: 1.0, vat: 0.0 }, &mut Pcg64::seed_from_u64(0))
-            .unwrap()
+            .unwrap()[0]
     });
 }
 
