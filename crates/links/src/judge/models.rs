@@ -57,6 +57,9 @@ pub(super) struct Cutoffs {
 impl Cutoffs {
     /// An easy validation set puts its thresholds near zero, and a small one gives none.
     fn of(task: &Task, page_shift: f32) -> Self {
+        if let Some(point) = task.operating_point {
+            return Self { suspicious: point.warning_threshold, phishing: point.threshold, page_shift: 0.0 };
+        }
         let (suspicious, phishing) = task
             .thresholds
             .map_or((0.5, 0.9), |measured| (measured.at_1_percent_fpr, measured.at_0_1_percent_fpr));
