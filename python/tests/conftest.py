@@ -9,10 +9,13 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def command(tmp_path):
-    """Runs the binary that `cargo test` built, or the one that THREATSIFT_BINARY names."""
-    binary = os.environ.get("THREATSIFT_BINARY", ROOT / "target/debug/threatsift")
+def binary():
+    """The binary that `cargo test` built, or the one that THREATSIFT_BINARY names."""
+    return os.environ.get("THREATSIFT_BINARY", ROOT / "target/debug/threatsift")
 
+
+@pytest.fixture
+def command(binary, tmp_path):
     def run(*arguments, code=0, stdin=b""):
         done = subprocess.run([binary, "--home", tmp_path, *arguments], input=stdin, capture_output=True)
         assert done.returncode == code, done.stderr
