@@ -7,9 +7,11 @@ mod global;
 mod help;
 mod input;
 mod output;
+mod version;
 
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{FromArgMatches, Parser};
 
 use crate::commands::Command;
@@ -36,7 +38,10 @@ fn main() -> ExitCode {
     unsafe {
         std::env::set_var("CANDLE_NUM_THREADS", "1");
     }
-    let matches = help::command().get_matches();
+    let matches = match help::command().try_get_matches() {
+        Err(error) if error.kind() == ErrorKind::DisplayVersion => return version::print(),
+        parsed => parsed.unwrap_or_else(|error| error.exit()),
+    };
     if matches.subcommand().is_some_and(|(_, flags)| flags.try_contains_id("fail_on").unwrap_or(false)) {
         output::become_gate();
     }

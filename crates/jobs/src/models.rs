@@ -9,6 +9,9 @@ use learn::{Dataset, Kind, Model, Precision};
 use links::as_judged;
 
 static URL_ENCODER: learn::Files = learn::embed_model!("../../../models/url-encoder");
+/// Each built-in model under its name.
+pub static BUILT_IN: [(&str, &learn::Files); 3] =
+    [("text", &scan::BUILT_IN), ("url", &links::BUILT_IN), ("url-encoder", &URL_ENCODER)];
 
 /// The arithmetic of scoring.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
