@@ -38,7 +38,18 @@ for base in names or BASES:
     with tempfile.TemporaryDirectory() as temporary:
         table, ours, theirs = (Path(temporary, name) for name in ("rows.jsonl", "ours", "theirs"))
         table.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        training = [binary, "train", "--data", str(table), "--base", base, "--epochs", "1", "--out", str(ours)]
+        training = [
+            binary,
+            "train",
+            "--data",
+            str(table),
+            "--base",
+            base,
+            "--epochs",
+            "1",
+            "--out",
+            str(ours),
+        ]
         subprocess.run(training, check=True, capture_output=True)
         model = AutoModelForSequenceClassification.from_pretrained(ours).eval()
         tokenizer, original = AutoTokenizer.from_pretrained(ours), AutoTokenizer.from_pretrained(base)

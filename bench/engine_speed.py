@@ -48,7 +48,9 @@ class Case:
     def __init__(self, binary: str, folder: Path, name: str, column: str, rows: Rows, start: str) -> None:
         self.binary, self.folder, self.name, self.column, self.start = binary, folder, name, column, start
         self.model = folder / name
-        self.run(f"train --data {self.write('seed', rows[:300])} --epochs 1 --ngrams=false {start} --out {self.model}")
+        self.run(
+            f"train --data {self.write('seed', rows[:300])} --epochs 1 --ngrams=false {start} --out {self.model}"
+        )
         encoded = AutoTokenizer.from_pretrained(self.model)([row[column] for row in rows])["input_ids"]
         window = json.loads((self.model / "threatsift.json").read_text())["window"]
         self.rows = [row for row, ids in zip(rows, encoded, strict=True) if len(ids) <= window]
@@ -90,7 +92,9 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def peer_training_speeds(case: Case, make: Callable[[], torch.nn.Module], steps: int, compiles: bool = False) -> dict[str, float]:
+def peer_training_speeds(
+    case: Case, make: Callable[[], torch.nn.Module], steps: int, compiles: bool = False
+) -> dict[str, float]:
     """PyTorch's faster precision, on shuffled batches as threatsift takes them, and on batches grouped by length."""
     speeds, own = {}, case.sequences[: steps * BATCH]
     for order, rows in [("PyTorch", own), ("PyTorch, grouped by length", sorted(own, key=len))]:
@@ -109,7 +113,9 @@ def peer_training_speeds(case: Case, make: Callable[[], torch.nn.Module], steps:
 def train(case: Case, steps: int) -> None:
     ours = case.training_speed("train", f"--base {case.model} --ngrams=false", 3 * steps)
     case.report(
-        "training", ours, peer_training_speeds(case, partial(torch_peers.Classifier, case.model), steps, compiles=True)
+        "training",
+        ours,
+        peer_training_speeds(case, partial(torch_peers.Classifier, case.model), steps, compiles=True),
     )
 
 

@@ -169,25 +169,33 @@ def time_scoring(binary: Path, folder: Path, urls: list[str], texts: list[str]) 
         )
 
 
-def time_inbox(binary: Path, home: Path) -> None:
+def time_screens(binary: Path, home: Path) -> None:
     with serve(binary, home, "--no-collect") as server:
         assets, sources = (json.loads(server.call("GET", f"/v1/{name}")) for name in ("assets", "sources"))
         exposed = max(assets, key=lambda asset: asset["affected"] + asset["unknown"])
         views = {
             "All open stories": "/",
+            "The plan": "/plan",
+            "The weekly report": "/report",
+            "The assets": "/assets",
+            "The most exposed asset": f"/assets/{exposed['id']}",
+            "Review": "/documents",
+            "A search of all documents": "/documents?q=attack",
+            "Sources": "/sources",
+            "Models": "/models",
+            "Marks": "/marks",
+            "Watches": "/watches",
             "Page 21 of the last tier": "/?tier=other&page=20",
             "A search for a common word": "/?q=attack",
             "One source": f"/?source={quote(sources[0]['name'])}",
-            f"The most exposed asset, in {exposed['affected'] + exposed['unknown']:,} stories": (
-                f"/?asset={exposed['id']}"
-            ),
+            "The stories of that asset": f"/?asset={exposed['id']}",
         }
 
         def milliseconds(view: str) -> list[object]:
             runs = [timed(partial(server.call, "GET", views[view]))[1].seconds for _ in range(PAGE_RUNS)]
             return [view, round(statistics.median(runs) * 1000), round(max(runs) * 1000)]
 
-        print_table(["The inbox", "median, ms", "slowest, ms"], map(milliseconds, views))
+        print_table(["Screen", "median, ms", "slowest, ms"], map(milliseconds, views))
 
 
 def soak(binary: Path, folder: Path, urls: list[str], texts: list[str], seconds: int) -> None:
@@ -231,7 +239,7 @@ def main(arguments: argparse.Namespace) -> None:
         if arguments.soak:
             soak(binary, Path(folder), urls, texts, arguments.soak)
         elif arguments.home:
-            time_inbox(binary, arguments.home)
+            time_screens(binary, arguments.home)
         else:
             time_scoring(binary, Path(folder), urls, texts)
 
@@ -240,7 +248,9 @@ if __name__ == "__main__":
     options = parser(__doc__)
     instead = options.add_mutually_exclusive_group()
     instead.add_argument(
-        "--home", type=Path, help="time this desk's inbox instead: DIR/home, after `desk_speed.py --keep DIR`"
+        "--home",
+        type=Path,
+        help="time this desk's screens instead: DIR/home, after `desk_speed.py --keep DIR`",
     )
     instead.add_argument(
         "--soak", type=int, metavar="SECONDS", help="run this long under load instead, collecting and marking"

@@ -12,8 +12,9 @@ use crate::served::{Served, agent, eventually};
 
 pub const ENTER: &str = "\u{e007}";
 /// With the resolver's rule, the browser can reach nothing but loopback.
-const FLAGS: [&str; 10] = [
+const FLAGS: [&str; 11] = [
     "--headless",
+    "--hide-scrollbars",
     "--disable-gpu",
     "--disable-dev-shm-usage",
     "--disable-quic",

@@ -110,7 +110,7 @@ fn mind_sources_and_models(browser: &Browser, server: &Served) {
     browser.fill("#add [name=address]", &format!("{}{ENTER}", server.url("/feed.xml")));
     browser.shows("#live .failing", "Failing");
     browser.open(&server.url("/"));
-    browser.shows("#trouble", "1 of 3 sources failing");
+    browser.shows("#trouble", "1 of 5 sources failing");
 
     browser.open(&server.url("/models"));
     browser.click("[value=url][name=method]");

@@ -32,11 +32,11 @@ fn every_page_of_an_empty_desk_says_what_to_do() {
         ("/watches", "No watches yet"),
         ("/people", "No users yet"),
     ] {
-        assert!(!server.get(path).is(200, words).body.contains("`threatsift"), "{path} names a command");
+        assert!(!server.get(path).is(200, words).body.contains("“threatsift"), "{path} names a command");
     }
     server.get("/stories/1").is(404, "There is no story 1");
     server.get("/stories/abc").is(404, "There is nothing at this address");
-    assert!(!server.get("/assets/1").is(404, "There is no asset 1").body.contains("`threatsift"));
+    assert!(!server.get("/assets/1").is(404, "There is no asset 1").body.contains("“threatsift"));
 }
 
 #[test]

@@ -196,7 +196,7 @@ fn a_pretrained_encoder_is_fine_tuned_then_distilled() {
 fn an_exported_model_scores_as_the_built_in_one_does() {
     let sandbox = Sandbox::new();
     run(&sandbox, "model export url --out exported").exits(0);
-    let link = "https://secure-login.example.com/verify --task phishing,ad,topic";
+    let link = "https://secure-login.otter-pond.example/verify --task phishing,ad,topic";
     assert_eq!(
         run(&sandbox, &format!("url {link} --model exported")).results(),
         run(&sandbox, &format!("url {link}")).results()

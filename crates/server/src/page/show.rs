@@ -24,6 +24,12 @@ pub(super) fn filled(field: &str) -> Option<String> {
     Some(field.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
+/// A message with quotation marks where it has backticks for a terminal.
+pub(super) fn quoting(message: &str) -> String {
+    let quoted = |(at, piece): (usize, &str)| if at % 2 == 1 { format!("“{piece}”") } else { piece.to_owned() };
+    tables::printable(message).split('`').enumerate().map(quoted).collect()
+}
+
 /// A message of the desk as a sentence for the page, without the clauses that name a command or a flag.
 pub(super) fn sentence(message: &str) -> String {
     let is_for_a_terminal = |clause: &&str| clause.contains("`threatsift ") || clause.contains("(--");
@@ -31,7 +37,7 @@ pub(super) fn sentence(message: &str) -> String {
     let first = clauses.next();
     let kept: Vec<&str> =
         first.into_iter().chain(clauses.filter(|clause| !is_for_a_terminal(clause))).collect();
-    let mut sentence = tables::printable(kept.join("; ").trim_end_matches('.')).into_owned() + ".";
+    let mut sentence = quoting(kept.join("; ").trim_end_matches('.')) + ".";
     // A file's or a source's name keeps its spelling.
     if sentence.split_once(' ').is_some_and(|(word, _)| word.bytes().all(|byte| byte.is_ascii_lowercase())) {
         sentence[..1].make_ascii_uppercase();
