@@ -36,7 +36,8 @@ pub fn command() -> Command {
 }
 
 fn group_commands(command: Command) -> Command {
-    let groups: [(&str, fn(&str) -> bool); 4] = [
+    type Holds = fn(&str) -> bool;
+    let groups: [(&str, Holds); 4] = [
         ("Check files, links and logs", check::Command::has_subcommand),
         ("Run a desk", desk::Command::has_subcommand),
         ("Train and measure models", models::Command::has_subcommand),
