@@ -71,10 +71,12 @@ fn the_reference_is_the_programs_help() {
 }
 
 fn describe(sandbox: &Sandbox, command: &[&str], page: &mut String) {
-    let help = sandbox.command(command).arg("--help").env("COLUMNS", "110").env_remove("THREATSIFT_HOME").output();
+    let help =
+        sandbox.command(command).arg("--help").env("COLUMNS", "110").env_remove("THREATSIFT_HOME").output();
     let help = String::from_utf8(help.unwrap().stdout).unwrap();
     let is_top = command.is_empty();
-    let sections = help.trim_end().split("\n\n").filter(|section| is_top || !section.starts_with("Options of every"));
+    let sections =
+        help.trim_end().split("\n\n").filter(|section| is_top || !section.starts_with("Options of every"));
     let sections: Vec<&str> = sections.collect();
     let name = [&["threatsift"], command].concat().join(" ");
     *page += &format!("\n## {name}\n\n```text\n{}\n```\n", sections.join("\n\n"));

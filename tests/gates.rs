@@ -39,7 +39,8 @@ fn the_desks_threshold_holds_for_a_model_that_is_named() {
     sandbox.write("home/settings.toml", "threshold = 0.0");
     let model = concat!(env!("CARGO_MANIFEST_DIR"), "/models/text");
     for flags in [&[][..], &["--model", model]] {
-        let results = sandbox.run(&[&["text", "The buses charge overnight at two depots."], flags].concat()).results();
+        let results =
+            sandbox.run(&[&["text", "The buses charge overnight at two depots."], flags].concat()).results();
         assert_eq!(results[0]["relevant"], true, "{flags:?}");
     }
 }
@@ -49,7 +50,12 @@ fn a_marked_link_has_one_score_in_scan_and_in_search() {
     let sandbox = Sandbox::new();
     let link = "http://paypal.com.billing.example.net/login";
     sandbox.write("note.txt", format!("A phishing campaign sends victims to {link} to steal passwords."));
-    for command in [&["init", "--empty"][..], &["source", "add", "note.txt"], &["collect"], &["mark", "link", link, "benign"]] {
+    for command in [
+        &["init", "--empty"][..],
+        &["source", "add", "note.txt"],
+        &["collect"],
+        &["mark", "link", link, "benign"],
+    ] {
         sandbox.run(command).exits(0);
     }
     let judged = |command: &[&str]| sandbox.run(command).results()[0]["links"][0].clone();

@@ -164,5 +164,7 @@ fn the_plan_is_the_command_lines_and_a_stale_edit_is_a_conflict() {
     let preview = server.call("POST /v1/assets/preview", only_bind.clone()).json();
     assert_eq!(preview["changes"].as_array().unwrap().len(), 8);
     server.call("DELETE /v1/assets/1", Value::Null).json();
-    server.call(&format!("PUT /v1/assets?seen={}", preview["revision"].as_str().unwrap()), only_bind).is(409, "admin changed");
+    server
+        .call(&format!("PUT /v1/assets?seen={}", preview["revision"].as_str().unwrap()), only_bind)
+        .is(409, "admin changed");
 }

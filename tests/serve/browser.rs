@@ -85,24 +85,30 @@ impl Browser {
     /// As a PNG file in base64.
     pub fn screenshot(&self) -> String {
         let params = json!({"captureBeyondViewport": true});
-        let taken = self.command("/goog/cdp/execute", json!({"cmd": "Page.captureScreenshot", "params": params}));
+        let taken =
+            self.command("/goog/cdp/execute", json!({"cmd": "Page.captureScreenshot", "params": params}));
         taken["data"].as_str().unwrap().to_owned()
     }
 
     /// Makes every request fail, or no longer.
     pub fn set_offline(&self, offline: bool) {
-        let conditions = json!({"offline": offline, "latency": 0, "download_throughput": -1, "upload_throughput": -1});
+        let conditions =
+            json!({"offline": offline, "latency": 0, "download_throughput": -1, "upload_throughput": -1});
         self.command("/chromium/network_conditions", json!({"network_conditions": conditions}));
     }
 
     /// Clicks, and once `between` has returned, sends the second click of a double click to the same spot.
     pub fn double_click(&self, selector: &str, between: impl FnOnce()) {
-        let spot = self.run(&format!("return document.querySelector({}).getBoundingClientRect()", json!(selector)));
+        let spot =
+            self.run(&format!("return document.querySelector({}).getBoundingClientRect()", json!(selector)));
         let (x, y) = (spot["x"].as_f64().unwrap() + 5.0, spot["y"].as_f64().unwrap() + 5.0);
         let click = |count: u8| {
             for kind in ["mouseMoved", "mousePressed", "mouseReleased"] {
                 let params = json!({"type": kind, "x": x, "y": y, "button": "left", "clickCount": count});
-                self.command("/goog/cdp/execute", json!({"cmd": "Input.dispatchMouseEvent", "params": params}));
+                self.command(
+                    "/goog/cdp/execute",
+                    json!({"cmd": "Input.dispatchMouseEvent", "params": params}),
+                );
             }
         };
         click(1);

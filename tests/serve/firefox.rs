@@ -29,12 +29,16 @@ impl Firefox {
         fs::create_dir(&profile).unwrap();
         fs::write(profile.join("user.js"), PREFERENCES).unwrap();
         let mut command = Command::new("firefox-esr");
-        command.args(["--marionette", "--headless", "--no-remote", "--profile"]).arg(&profile).env("HOME", &profile);
+        command
+            .args(["--marionette", "--headless", "--no-remote", "--profile"])
+            .arg(&profile)
+            .env("HOME", &profile);
         let process = match command.stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
             Err(error) if error.kind() == ErrorKind::NotFound => return None,
             started => started.unwrap(),
         };
-        let port = || fs::read_to_string(profile.join("MarionetteActivePort")).ok()?.trim().parse::<u16>().ok();
+        let port =
+            || fs::read_to_string(profile.join("MarionetteActivePort")).ok()?.trim().parse::<u16>().ok();
         eventually("Firefox listens", || port().is_some());
         let connection = BufReader::new(TcpStream::connect(("127.0.0.1", port()?)).unwrap());
         let mut firefox = Self { process, connection };
@@ -64,7 +68,9 @@ impl Firefox {
     }
 
     fn waits_for(&mut self, condition: &str) {
-        eventually(condition, || self.run(&format!("return document.readyState == 'complete' && {condition}")) == true);
+        eventually(condition, || {
+            self.run(&format!("return document.readyState == 'complete' && {condition}")) == true
+        });
     }
 }
 
@@ -85,7 +91,10 @@ fn back_shows_the_filter_and_the_row_that_belong_to_the_list() {
     firefox.run(&format!("find('[name=token]').value = '{TOKEN}'; find('button').click()"));
     firefox.waits_for("!!find('.story.selected')");
     let keys = ["keyDown", "keyUp"].repeat(3).into_iter().map(|kind| json!({"type": kind, "value": "j"}));
-    firefox.command("PerformActions", json!({"actions": [{"type": "key", "id": "keys", "actions": Vec::from_iter(keys)}]}));
+    firefox.command(
+        "PerformActions",
+        json!({"actions": [{"type": "key", "id": "keys", "actions": Vec::from_iter(keys)}]}),
+    );
     let fourth = format!("find('.selected')?.id == 'story-{}'", server.get("/v1/stories").json()[3]["id"]);
     firefox.waits_for(&fourth);
 

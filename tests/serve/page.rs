@@ -60,8 +60,17 @@ fn what_a_stranger_wrote_stays_text_on_every_page() {
     server.call("POST /v1/watches", json!({"name": MARKUP, "search": "nginx"})).json();
     server.call("POST /v1/users", json!({"name": MARKUP})).json();
     let paths = [
-        "/", "/documents/1", "/documents?q=nginx", "/assets", "/assets/1", "/sources", "/marks", "/plan", "/report",
-        "/watches", "/people",
+        "/",
+        "/documents/1",
+        "/documents?q=nginx",
+        "/assets",
+        "/assets/1",
+        "/sources",
+        "/marks",
+        "/plan",
+        "/report",
+        "/watches",
+        "/people",
     ];
     for page in paths.map(|path| server.get(path)).into_iter().chain([marked]) {
         let html = page.is(200, "&#60;img src=x").body;
@@ -117,7 +126,8 @@ fn an_import_is_shown_first_and_does_what_was_shown() {
     let address = start_import(&server, "replace", "\u{feff}Product;Version\r\nBIND;9.10\r\n");
     let stale = server.get(&address).is(200, "1 added, 0 changed, 1 removed");
     server.call("POST /v1/assets", json!({"assets": [{"product": "Redis"}]})).json();
-    let present = finish_import(&server, &address, &stale).is(200, "admin changed the inventory").is(200, "2 removed");
+    let present =
+        finish_import(&server, &address, &stale).is(200, "admin changed the inventory").is(200, "2 removed");
     let assets = finish_import(&server, &address, &present);
     assert_eq!(products(), ["BIND"]);
     server.submit("/assets/undo", &format!("seen={}", assets.field("seen"))).is(200, "2 assets added");
@@ -128,13 +138,18 @@ fn an_import_is_shown_first_and_does_what_was_shown() {
 fn the_asset_form_keeps_what_it_does_not_show_and_warns_as_an_import_does() {
     let sandbox = Sandbox::new();
     let server = Served::start(&sandbox, &[]);
-    let from_a_workbook = json!({"product": "BIND", "version": "9.1", "version_was_number": true, "count": 4});
+    let from_a_workbook =
+        json!({"product": "BIND", "version": "9.1", "version_was_number": true, "count": 4});
     server.call("POST /v1/assets", json!({"assets": [from_a_workbook]})).json();
     let seen = server.get("/assets/1").field("seen");
-    server.submit("/assets/1", &format!("seen={seen}&product=BIND&version=9.1&owner=DNS")).is(200, "1 asset changed");
+    server
+        .submit("/assets/1", &format!("seen={seen}&product=BIND&version=9.1&owner=DNS"))
+        .is(200, "1 asset changed");
     let asset = &server.get("/v1/assets").json()[0];
     assert_eq!([&asset["version_was_number"], &asset["count"]], [&json!(true), &json!(4)]);
-    server.submit("/assets/1", &format!("seen={seen}&product=BIND&version=9.2")).is(200, "since it has changed");
+    server
+        .submit("/assets/1", &format!("seen={seen}&product=BIND&version=9.2"))
+        .is(200, "since it has changed");
 
     let added = server.submit("/assets", "product=Our+gate&version=latest&cpe=cpe:nonsense");
     added.is(200, "is not one version").is(200, "is not a CPE name").is(200, "cannot tell");
@@ -147,8 +162,11 @@ fn check_gives_one_clear_answer() {
     let sandbox = example_desk();
     let server = Served::start(&sandbox, &[]);
     let paste = |text| upload(&server, "/check", ("text", text), "", "");
-    paste("CVE-2021-23017, CVE-2031-0001").is(200, "nginx 1.18.0").is(200, "No stored document names CVE-2031-0001");
-    paste("A flaw in Acme Relay before 2.1 allows code execution (CVE-2031-0002).").is(200, "matches no asset");
+    paste("CVE-2021-23017, CVE-2031-0001")
+        .is(200, "nginx 1.18.0")
+        .is(200, "No stored document names CVE-2031-0001");
+    paste("A flaw in Acme Relay before 2.1 allows code execution (CVE-2031-0002).")
+        .is(200, "matches no asset");
     let links = |page: Reply| page.is(200, "Links").body.matches("row link").count();
     assert_eq!(links(paste("https://a.example/x,https://b.example/y;c.example")), 2);
     assert_eq!(links(paste("a.example,b.example,c.example")), 3);
@@ -162,13 +180,18 @@ fn closed_stories_are_found_and_long_lists_have_pages() {
     let server = Served::start(&sandbox, &[]);
     let story = server.get("/v1/stories?q=CVE-2021-23017").json()[0].clone();
     server.call("POST /v1/marks", json!({"marks": [{"kind": "handled", "id": story["id"]}]})).json();
-    for query in ["q=CVE-2021-23017", "q=nginx+1.18.0", &format!("asset={}", story["assets"][0]["asset_id"])] {
+    for query in ["q=CVE-2021-23017", "q=nginx+1.18.0", &format!("asset={}", story["assets"][0]["asset_id"])]
+    {
         server.get(&format!("/?{query}")).is(200, "nginx resolver").is(200, ">Handled</span>");
     }
 
     let assets = Vec::from_iter((0..250).map(|n| json!({"product": format!("Tool {n:03}")})));
     server.call("POST /v1/assets", json!({"assets": assets})).json();
-    server.get("/assets?q=tool&page=2").is(200, "201 to 250 of 250").is(200, "Tool 249").is(200, "/assets?q=tool&#38;page=1");
+    server
+        .get("/assets?q=tool&page=2")
+        .is(200, "201 to 250 of 250")
+        .is(200, "Tool 249")
+        .is(200, "/assets?q=tool&#38;page=1");
     let link = |n| json!({"kind": "link", "url": format!("https://{n}.example/"), "verdict": "benign"});
     server.call("POST /v1/marks", json!({"marks": Vec::from_iter((0..200).map(link))})).json();
     server.get("/marks?page=2").is(200, "201 to 201 of 201").is(200, "nginx resolver");
@@ -178,13 +201,23 @@ fn closed_stories_are_found_and_long_lists_have_pages() {
 fn a_source_is_edited_unless_someone_else_has_done_so() {
     let sandbox = Sandbox::new();
     let server = Served::start(&sandbox, &["--no-collect"]);
-    server.submit("/sources", &format!("name=News&address={}", server.url("/feed.xml"))).is(200, "Added News");
+    server
+        .submit("/sources", &format!("name=News&address={}", server.url("/feed.xml")))
+        .is(200, "Added News");
     let seen = server.get("/sources/edit?name=News").field("seen").replace("&#34;", "\"");
-    server.submit("/sources/edit?name=News", &format!("seen={seen}&name=News&private=true")).is(200, "· private");
-    server.submit("/sources/edit?name=News", &format!("seen={seen}&name=Old")).is(200, "someone else has edited");
+    server
+        .submit("/sources/edit?name=News", &format!("seen={seen}&name=News&private=true"))
+        .is(200, "· private");
+    server
+        .submit("/sources/edit?name=News", &format!("seen={seen}&name=Old"))
+        .is(200, "someone else has edited");
     let seen = server.get("/sources/edit?name=News").field("seen");
-    server.submit("/sources/edit?name=News", &format!("seen={seen}&name=A&address=/etc")).is(422, "own files");
-    server.submit("/sources/edit?name=News", &format!("seen={seen}&name=Daily&label=security")).is(200, "Daily");
+    server
+        .submit("/sources/edit?name=News", &format!("seen={seen}&name=A&address=/etc"))
+        .is(422, "own files");
+    server
+        .submit("/sources/edit?name=News", &format!("seen={seen}&name=Daily&label=security"))
+        .is(200, "Daily");
     assert_eq!(server.get("/v1/sources").json()[0]["label"], "security");
 }
 

@@ -73,8 +73,13 @@ fn a_model_is_swapped_in_and_out_without_dropping_a_request() {
     thread::scope(|scope| {
         let operator = scope.spawn(|| {
             server.submit("/models/retrain", "method=doc2vec").is(200, "Models");
-            eventually("the end is announced", || server.get("/marks").body.contains("Model 1 is now in use"));
-            server.submit("/models/roll-back", "target=filter&seen=7").is(200, "since it has changed").is(200, "Roll back");
+            eventually("the end is announced", || {
+                server.get("/marks").body.contains("Model 1 is now in use")
+            });
+            server
+                .submit("/models/roll-back", "target=filter&seen=7")
+                .is(200, "since it has changed")
+                .is(200, "Roll back");
             assert_ne!(ask(), built_in);
             // Another process's change is followed too.
             sandbox.run(&["retrain", "--rollback"]).exits(0);

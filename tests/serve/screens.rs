@@ -33,7 +33,18 @@ fn every_screen_fits_and_is_accessible() {
     browser.sign_in(&server, TOKEN);
     let story = format!("/stories/{}", server.get("/v1/stories").json()[0]["id"]);
     let with_ids = [&story, "/documents/1", "/assets/5", "/sources/edit?name=Example+news", "/stories/abc"];
-    let tabs = ["/", "/plan", "/assets", "/documents", "/report", "/watches", "/sources", "/models", "/marks", "/people"];
+    let tabs = [
+        "/",
+        "/plan",
+        "/assets",
+        "/documents",
+        "/report",
+        "/watches",
+        "/sources",
+        "/models",
+        "/marks",
+        "/people",
+    ];
     for path in tabs.into_iter().chain(with_ids) {
         browser.open(&server.url(path));
         look(&path.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
@@ -70,8 +81,11 @@ fn every_screen_fits_and_is_accessible() {
 fn fill(server: &Served) {
     server.add_user("network-on-call", Some("Network team"));
     server.call("POST /v1/watches", json!({"name": "Ransomware", "search": "ransomware"})).json();
-    server.call("POST /v1/assets", json!({"assets": [{"product": "org.example.payments.reconciliation.core"}]})).json();
-    let assigned = json!({"kind": "assigned", "asset": 5, "to": "network-on-call", "note": "Tonight's window"});
+    server
+        .call("POST /v1/assets", json!({"assets": [{"product": "org.example.payments.reconciliation.core"}]}))
+        .json();
+    let assigned =
+        json!({"kind": "assigned", "asset": 5, "to": "network-on-call", "note": "Tonight's window"});
     server.call("POST /v1/marks", json!({"marks": [assigned]})).json();
 }
 
@@ -81,12 +95,16 @@ fn faults_of(browser: &Browser, name: &str, axe: Option<&str>) -> Vec<String> {
     for (width, theme) in [(360, "dark"), (360, "light"), (1280, "dark"), (1280, "light")] {
         browser.resize(width);
         browser.run(&format!("document.documentElement.dataset.theme = '{theme}'"));
-        let mut found: Vec<String> = axe.map_or(Vec::new(), |_| serde_json::from_value(browser.run(AUDIT)).unwrap());
+        let mut found: Vec<String> =
+            axe.map_or(Vec::new(), |_| serde_json::from_value(browser.run(AUDIT)).unwrap());
         let too_wide = "return [...document.querySelectorAll('html, button, .list:not([tabindex])')]
             .filter(it => it.scrollWidth > it.clientWidth && it.clientWidth > 0 && innerWidth < 720)
             .map(it => 'cut off: ' + it.outerHTML.slice(0, 100))";
         found.extend(serde_json::from_value::<Vec<String>>(browser.run(too_wide)).unwrap());
-        let screen = format!("{}-{width}-{theme}", Some(name.trim_matches('-')).filter(|name| !name.is_empty()).unwrap_or("inbox"));
+        let screen = format!(
+            "{}-{width}-{theme}",
+            Some(name.trim_matches('-')).filter(|name| !name.is_empty()).unwrap_or("inbox")
+        );
         faults.extend(found.iter().map(|fault| format!("{screen}: {fault}")));
         if let Some(folder) = env::var_os("SCREENSHOTS") {
             let picture = BASE64_STANDARD.decode(browser.screenshot()).unwrap();

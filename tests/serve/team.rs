@@ -90,7 +90,9 @@ fn a_colleagues_mark_refuses_mine(team: &Team) {
 fn the_selection_skips_no_unread_row(team: &Team) {
     let stories = team.inbox();
     team.browser.press("jj");
-    team.colleague_marks(json!([{"kind": "handled", "id": stories[0]}, {"kind": "handled", "id": stories[1]}]));
+    team.colleague_marks(
+        json!([{"kind": "handled", "id": stories[0]}, {"kind": "handled", "id": stories[1]}]),
+    );
     team.browser.press("e");
     assert_eq!(team.selected(), stories[3]);
 }
@@ -99,7 +101,8 @@ fn a_double_click_acts_once(team: &Team) {
     team.inbox();
     // The pair of stories about our own assets have their buttons in the same place.
     team.browser.press("j");
-    team.browser.double_click(".selected [value=handled]", || team.browser.shows(".notice", "Marked as handled"));
+    team.browser
+        .double_click(".selected [value=handled]", || team.browser.shows(".notice", "Marked as handled"));
     assert_eq!(team.authors(), ["me"]);
 
     team.browser.press("e");

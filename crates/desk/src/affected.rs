@@ -1,5 +1,6 @@
 //! What all documents together say about one CVE.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::exposures::{self, Evidence};
@@ -7,7 +8,7 @@ use crate::store::{assets, claims, marks};
 use crate::{AssetAnswer, Desk, Error, Result, Story, stories};
 
 /// What the desk knows of one CVE.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Affected {
     /// The id, in its standard spelling.
     pub cve: String,

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use analyzer::{Asset, Criticality};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How soon a flaw should be fixed. `Exploited` is the greatest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Urgency {
     /// Its CVSS score is below 7, or it has none.

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use links::{Address, Judgement, Link, Verdict};
 use scan::Scan;
+use schemars::JsonSchema;
 use serde::Serialize;
 use sources::{Document, Kind};
 
@@ -16,7 +17,7 @@ use crate::{Desk, Error, Result, revision};
 const HEADLINE_CHARS: usize = 160;
 
 /// A document with its `scan` result, under the present inventory and analysts' marks.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct StoredDocument {
     /// The number to mark it by.
     pub id: i64,
@@ -31,6 +32,7 @@ pub struct StoredDocument {
     /// The kind of source.
     pub kind: Kind,
     /// When it was collected.
+    #[schemars(with = "String")]
     pub first_seen: Timestamp,
     /// Its story; none if the filter rejected it, or it is a routine record.
     pub story: Option<i64>,

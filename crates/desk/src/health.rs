@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 use sources::Source;
 
@@ -17,7 +18,7 @@ const WRONG_CLOCK: &str = "its last collection is dated in the future; check thi
 const CLOCK_SLACK: i64 = 300;
 
 /// The state of a source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Health {
     /// Its last collection succeeded.
@@ -34,7 +35,7 @@ pub enum Health {
 }
 
 /// A source and its health.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct SourceStatus {
     /// Its name, which holds no secret.
     pub name: String,
@@ -47,8 +48,10 @@ pub struct SourceStatus {
     /// Documents that it has ever given.
     pub documents: i64,
     /// When it was last tried.
+    #[schemars(with = "Option<String>")]
     pub last_attempt: Option<Timestamp>,
     /// When it was last collected to the end.
+    #[schemars(with = "Option<String>")]
     pub last_success: Option<Timestamp>,
     /// How it is treated.
     #[serde(flatten)]

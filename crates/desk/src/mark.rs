@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 use links::Verdict;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What an analyst says. An `id` is a story's, or that of one document.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each variant explains its fields")]
 pub enum Mark {
@@ -57,7 +58,7 @@ impl Mark {
 }
 
 /// A mark that has not been taken back.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MarkRecord {
     /// The number to undo it by.
     #[serde(rename = "mark")]
@@ -68,12 +69,14 @@ pub struct MarkRecord {
     /// The title, link or asset that it was said of.
     pub subject: String,
     /// When.
+    #[schemars(with = "String")]
     pub made: Timestamp,
     /// Who said it.
     pub author: Option<String>,
     /// Why.
     pub note: Option<String>,
     /// When it stops counting.
+    #[schemars(with = "Option<String>")]
     pub until: Option<Timestamp>,
     /// For `handled`, the one owner whose assets it covers.
     pub owner: Option<String>,

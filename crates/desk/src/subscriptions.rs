@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sources::Source;
 
@@ -13,7 +14,7 @@ const HEADER: &str =
     "# The sources of this desk. `threatsift source` rewrites this file, without comments.\n\n";
 
 /// What everything from a source is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Label {
     /// Security.
@@ -23,7 +24,7 @@ pub enum Label {
 }
 
 /// How one source is treated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct SourceOptions {
     /// With a label, all of its documents train the filter.

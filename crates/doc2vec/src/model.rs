@@ -4,6 +4,7 @@ use kernels::Isa;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::corpus::Example;
@@ -24,7 +25,7 @@ const REASONS: usize = 3;
 const SIMILARITY_SCALE: f32 = 0.1;
 
 /// A training document that is near a text.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Neighbour {
     /// Where it came from.
     pub name: String,

@@ -4,6 +4,7 @@ use std::net::Ipv4Addr;
 use std::ops::Range;
 
 use foldhash::HashSet;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::fang::Refanged;
@@ -54,7 +55,7 @@ impl<T: Into<String>> From<T> for Link {
 }
 
 /// What an indicator is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum IndicatorKind {
     /// A link with a scheme, a port or a path.
@@ -72,7 +73,7 @@ pub enum IndicatorKind {
 }
 
 /// A URL, name, address or hash in a text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Indicator {
     /// What it is.
     pub kind: IndicatorKind,

@@ -1,10 +1,11 @@
 //! The result of `text`.
 
 use doc2vec::Neighbour;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The filter's answer for one text.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Relevance {
     /// From 0 to 1, that the text is about security; 0.5 where the model cannot tell.
     pub security: f32,

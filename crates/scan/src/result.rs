@@ -3,12 +3,13 @@
 use analyzer::{Finding, Mention, Priority};
 use jiff::Timestamp;
 use links::{Indicator, Judgement, Verdict};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{MailJudgement, Relevance};
 
 /// Everything that was found in one document.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Scan {
     /// Empty when the document has none.
@@ -40,6 +41,7 @@ pub struct Scan {
     /// Where the document itself is on the web.
     pub url: Option<String>,
     /// When it was published.
+    #[schemars(with = "Option<String>")]
     pub published: Option<Timestamp>,
     /// Whether its publisher has withdrawn it.
     pub retracted: bool,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use learn::Kind;
 use links::{Extras, Judgement, Link};
 use scan::{Relevance, Scan};
+use schemars::JsonSchema;
 use serde::Serialize;
 use sources::Document;
 
@@ -49,13 +50,13 @@ struct ScanDocuments;
 #[derive(Clone, Copy, PartialEq)]
 struct Embed(Kind);
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Embedded {
     input: String,
     embedding: Vec<f32>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct ScannedFile {
     pub results: Vec<Scan>,
     /// Why a record, or the whole file, could not be read.

@@ -1,6 +1,7 @@
 //! The one shape that every source is turned into.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Mail;
@@ -95,7 +96,7 @@ pub struct Link {
 }
 
 /// The kind of source that a document came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// Plain text or Markdown.

@@ -1,11 +1,12 @@
 //! The answer for one asset, as results show it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Asset, Exposure, Status};
 
 /// What one document says about one asset.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// The product, as the inventory spells it.
     pub product: String,
@@ -35,7 +36,7 @@ pub struct Finding {
 }
 
 /// What one document says about one asset and one flaw.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FlawStatus {
     /// The flaw's CVE id, if it has one.
     pub cve: Option<String>,

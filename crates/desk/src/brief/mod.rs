@@ -4,6 +4,7 @@ mod layout;
 mod visits;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::health::source_warning;
@@ -17,9 +18,10 @@ const REVIEW_OFFERS: u32 = 3;
 const STORIES_OF_A_WATCH: u32 = 5;
 
 /// The stories that matter now, and whether the desk can be relied on to have them all.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Brief {
     /// When it was made.
+    #[schemars(with = "String")]
     pub made: Timestamp,
     /// Whether every source is well and nothing else is amiss.
     pub healthy: bool,
@@ -34,6 +36,7 @@ pub struct Brief {
     /// The first of those.
     pub stories: Vec<Story>,
     /// The time since which they are new or changed, if the filter asks for that.
+    #[schemars(with = "Option<String>")]
     pub since: Option<Timestamp>,
     /// Where the reader's last visit decides what is new, the first of the older stories, as far as the limit has room.
     pub earlier: Vec<Story>,
@@ -51,7 +54,7 @@ pub struct Brief {
 }
 
 /// A watch's part of the brief.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct WatchSection {
     /// The watch's name.
     pub name: String,

@@ -12,13 +12,14 @@ use analyzer::{Asset, Event, Finding, Status};
 pub(crate) use evidence::{Evidence, flaw_key};
 pub(crate) use identities::{identify_all, save_identities};
 pub(crate) use judge::judge;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::store::{self, Db};
 
 /// What all documents together say about one asset.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AssetAnswer {
     /// The finding that decides.
     #[serde(flatten)]

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use analyzer::{Asset, Identity, identify};
 use foldhash::HashMap;
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -32,7 +33,7 @@ pub enum AssetEdit {
 }
 
 /// What happens to one asset.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AssetChange {
     /// Its id; none for one that is still to be added.
     pub id: Option<i64>,
@@ -81,7 +82,7 @@ impl AssetChange {
 }
 
 /// What an edit would do.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Preview {
     /// Each asset that it adds, changes or removes.
     pub changes: Vec<AssetChange>,

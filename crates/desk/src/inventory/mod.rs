@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use analyzer::Asset;
 pub use diff::{AssetChange, AssetEdit, Preview};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::exposures::save_identities;
@@ -16,7 +17,7 @@ use crate::store::{Db, assets, backlog, claims, work};
 use crate::{Desk, Error, Result, revision};
 
 /// What an edit did.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
 pub struct InventoryChange {
     /// Assets now in the inventory.
     pub assets: i64,

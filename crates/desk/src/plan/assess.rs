@@ -8,6 +8,7 @@ use analyzer::{Asset, Cited, Event, Exposure, Identity, Status};
 use foldhash::HashMap;
 use jiff::civil::Date;
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::exposures::{Evidence, asset_name, flaw_key, judge};
@@ -46,7 +47,7 @@ pub(super) struct Assessment {
 }
 
 /// A decision to live with an asset's flaws for a time.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Acceptance {
     /// The number to undo it by.
     pub mark: i64,
@@ -55,6 +56,7 @@ pub struct Acceptance {
     /// Why.
     pub note: Option<String>,
     /// When the work returns.
+    #[schemars(with = "String")]
     pub until: jiff::Timestamp,
 }
 

@@ -1,6 +1,7 @@
 //! Each asset with what it was taken for and its exposure, and what the inventory as a whole lacks.
 
 use analyzer::{Asset, Identity};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::assess::Assessment;
@@ -9,7 +10,7 @@ use crate::store::{assets, now};
 use crate::{Desk, Result, revision};
 
 /// An asset, what it was taken for, and how many flaws it has.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AssetStatus {
     /// The number to edit or remove it by.
     pub id: i64,

@@ -3,6 +3,7 @@
 use analyzer::{Exposure, Status};
 use foldhash::HashMap;
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::WorkItem;
@@ -13,7 +14,7 @@ use crate::store::{Db, assets, claims, documents, marks, work};
 use crate::{Desk, MarkRecord, Result};
 
 /// A flaw that an asset has, or may have.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct WorkFlaw {
     /// Its id, or `#` and the number of a document that gives it none.
     pub flaw: String,
@@ -26,6 +27,7 @@ pub struct WorkFlaw {
     /// Its CVSS base score.
     pub severity: Option<f32>,
     /// The date that KEV gives for it.
+    #[schemars(with = "Option<String>")]
     pub kev_due: Option<Date>,
     /// The headline of the document that decides.
     pub title: String,
@@ -42,7 +44,7 @@ pub struct WorkFlaw {
 }
 
 /// What lies behind one asset's line.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct WorkDetail {
     /// The line; none for an asset with no flaw and no open question.
     pub item: Option<WorkItem>,

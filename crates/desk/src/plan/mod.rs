@@ -19,6 +19,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 pub use render::PlanReport;
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use weekly::{OwnerWeek, Week, WeeklyReport};
 
@@ -28,7 +29,7 @@ use crate::store::{self, DAY, Db};
 use crate::{Desk, Result, Urgency, exposures, revision, source_warning};
 
 /// Which part of the plan an asset is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WorkState {
     /// It has a flaw for which a fix is known.
@@ -49,7 +50,7 @@ impl WorkState {
 }
 
 /// One asset's line of the plan.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct WorkItem {
     /// The asset's id.
     pub asset: i64,
@@ -76,6 +77,7 @@ pub struct WorkItem {
     /// How many more it may have.
     pub questions: usize,
     /// The earliest date by which one of its flaws must be fixed.
+    #[schemars(with = "Option<String>")]
     pub due: Option<Date>,
     /// Whether that date has passed, and the risk is not accepted.
     pub overdue: bool,
@@ -88,6 +90,7 @@ pub struct WorkItem {
     /// Whether it can be reached from the internet.
     pub internet_facing: Option<bool>,
     /// Since when it has needed work.
+    #[schemars(with = "Option<String>")]
     pub opened: Option<Timestamp>,
     /// The decision to live with it.
     pub accepted: Option<Acceptance>,
@@ -113,7 +116,7 @@ pub struct PlanFilter {
 }
 
 /// How many assets are in each part of the plan.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct PlanSummary {
     /// Those that need work.
     pub assets: usize,
@@ -128,9 +131,10 @@ pub struct PlanSummary {
 }
 
 /// The work list.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Plan {
     /// When it was made.
+    #[schemars(with = "String")]
     pub made: Timestamp,
     /// Why work may be missing from it.
     pub warnings: Vec<String>,

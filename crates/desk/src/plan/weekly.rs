@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Plan, PlanFilter, WorkItem, day};
@@ -16,7 +17,7 @@ const WEEKS: i64 = 12;
 const WEEK: i64 = 7 * DAY;
 
 /// One owner's last seven days. Each number counts assets.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct OwnerWeek {
     /// The assignee, or else the owner; none for work that has neither.
     pub owner: Option<String>,
@@ -33,9 +34,10 @@ pub struct OwnerWeek {
 }
 
 /// Seven days of all owners.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Week {
     /// The last of the days.
+    #[schemars(with = "String")]
     pub ending: Date,
     /// Assets that came to need work.
     pub opened: usize,
@@ -46,9 +48,10 @@ pub struct Week {
 }
 
 /// How the work has gone.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct WeeklyReport {
     /// When it was made, which is the end of its week.
+    #[schemars(with = "String")]
     pub made: Timestamp,
     /// Why work may be missing from it.
     pub warnings: Vec<String>,

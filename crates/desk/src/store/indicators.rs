@@ -2,6 +2,7 @@
 
 use links::IndicatorKind;
 use rusqlite::{Params, named_params};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::stories::{FAMILY, Scope};
@@ -9,7 +10,7 @@ use super::{Db, Json, Word};
 use crate::Result;
 
 /// An indicator, and the report that names it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Reported {
     /// What it is.
     pub kind: IndicatorKind,

@@ -1,19 +1,21 @@
 //! Named people, and their sessions on the page.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Db, Time, now};
 use crate::Result;
 
 /// A named person with a token of their own.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct User {
     /// The name that their marks carry.
     pub name: String,
     /// The owner in the inventory whose assets they look after. Without one, they act for all.
     pub owner: Option<String>,
     /// When they were added.
+    #[schemars(with = "String")]
     pub added: Timestamp,
 }
 

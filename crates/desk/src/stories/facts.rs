@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use analyzer::{Event, Status};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Story;
 use crate::AssetAnswer;
 
 /// Something known about a story that calls for action. Assets are named by product and version.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
     /// This flaw is in CISA's catalogue of Known Exploited Vulnerabilities.

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 use sources::Kind;
 
@@ -103,7 +104,7 @@ impl StoryFilter {
 }
 
 /// A story with what lies behind it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct StoryDetail {
     /// The story.
     #[serde(flatten)]
@@ -119,7 +120,7 @@ pub struct StoryDetail {
 }
 
 /// Stories in each tier.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Counts {
     /// Exploited and ours.
     pub exploited: i64,

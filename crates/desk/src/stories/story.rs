@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use analyzer::Priority;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::facts::{Fact, exposed};
@@ -11,7 +12,7 @@ use crate::text::{defuse, first_few};
 use crate::{AssetAnswer, Tier};
 
 /// Whether a story wants attention.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     /// It does.
@@ -28,7 +29,7 @@ pub enum State {
 }
 
 /// One event, from all the documents about it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Story {
     /// The number to mark it by, which is also its first document's.
@@ -72,10 +73,13 @@ pub struct Story {
     /// How many documents it has.
     pub documents: usize,
     /// When its earliest document was published.
+    #[schemars(with = "String")]
     pub published: Timestamp,
     /// When its latest was, or when it returned.
+    #[schemars(with = "String")]
     pub updated: Timestamp,
     /// When anything in it last changed.
+    #[schemars(with = "String")]
     pub modified: Timestamp,
     /// Changes with its state, its facts and the stories merged into it, but not with one more article.
     pub revision: String,

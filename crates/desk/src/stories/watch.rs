@@ -1,5 +1,6 @@
 //! Watches: names and searches that a team follows, whatever its inventory holds.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::StoryFilter;
@@ -11,7 +12,7 @@ use crate::store::watches::{self, StoredWatch};
 use crate::{Desk, Error, Result};
 
 /// Something to follow, such as a supplier, a threat actor or a sector.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Watch {
     /// What it is called. Unless there is a search, texts are searched for this name too.
     pub name: String,
@@ -40,7 +41,7 @@ impl From<StoredWatch> for Watch {
 }
 
 /// A watch, and how much it has found.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct WatchStatus {
     /// The watch.
     #[serde(flatten)]

@@ -1,6 +1,7 @@
 //! What the receiving server found out about the sender: SPF, DKIM and DMARC (RFC 8601).
 
 use links::{Address, Trust};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sources::Mail;
 
@@ -8,7 +9,7 @@ use super::sender::{Sender, domain_of, is_free_mail};
 use super::signal::{PHISHING_POINTS, Signal};
 
 /// The receiving server's results, each as it spells them: `pass`, `fail`, `softfail`, `none` and so on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Authentication {
     /// Whether the server that sent it may send for the bounce address.
     pub spf: Option<String>,

@@ -11,6 +11,7 @@ mod wording;
 
 use foldhash::HashMap;
 use links::{Assessment, Judge, Verdict};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sources::Mail;
 
@@ -24,7 +25,7 @@ use crate::document_links::links_in;
 const TOLD_POINTS: f32 = 2.0;
 
 /// The verdict on a mail. For a forwarded one, all of it is about the message that was forwarded.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MailJudgement {
     /// `phishing`, `suspicious`, `unknown` or `benign`.
     pub verdict: Verdict,

@@ -4,6 +4,7 @@ use analyzer::Asset;
 use axum::extract::{Path, Query};
 use desk::{AssetEdit, AssetStatus, InventoryChange, Preview};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -12,7 +13,7 @@ use super::{JsonBody, List, Reply, reply};
 use crate::app::{Sender, Shared};
 
 /// An asset, which may still have the fields that `GET /v1/assets` added.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 pub(super) struct GivenAsset {
     #[serde(flatten)]
     asset: Asset,
@@ -20,7 +21,7 @@ pub(super) struct GivenAsset {
     listed: Listed,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 struct Listed {
     id: Option<Value>,
     matched: Option<Value>,
@@ -31,7 +32,7 @@ struct Listed {
     revision: Option<Value>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Assets {
     assets: List<Strict<GivenAsset>>,
@@ -43,7 +44,7 @@ impl Assets {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Seen {
     /// The `revision` of the preview, or of the one asset. If that has changed, the answer is 409.
@@ -76,7 +77,7 @@ pub(super) async fn replace_all(
     edit(app, author, seen, AssetEdit::ReplaceAll(body.all())).await
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct PreviewQuery {
     /// Whether the assets would be added, and not replace the inventory.
@@ -106,7 +107,7 @@ pub(super) async fn replace(
     edit(app, author, seen, AssetEdit::Replace(id, given.asset.into())).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Correction {
     /// Such as `fortinet:fortios`. `none` goes by the asset's own spelling, and null takes a correction back.

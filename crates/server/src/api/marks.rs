@@ -3,6 +3,7 @@
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use desk::{Decision, Mark, MarkRecord};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::body::Strict;
@@ -18,13 +19,13 @@ pub(super) async fn list(
     reply(app, move |app| Ok(app.desk.marks_from(offset, within_limit(limit)?)?.items)).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Marks {
     marks: List<Strict<NewMark>>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 struct NewMark {
     #[serde(flatten)]
     mark: Mark,

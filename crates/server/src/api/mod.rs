@@ -13,6 +13,7 @@ mod users;
 use std::sync::Arc;
 
 use axum::{Json, Router};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::body::{JsonBody, List};
@@ -61,13 +62,13 @@ pub(crate) fn routes() -> Router<Arc<App>> {
 }
 
 /// The body of every failure.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Error {
     /// The cause, and what to do.
     pub error: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Alive {
     /// Always `ok`.
     status: &'static str,

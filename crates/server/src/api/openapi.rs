@@ -42,7 +42,10 @@ impl Api {
         let mut operation = Operation { path, description, results: &mut self.results };
         operation.may_fail(400, "The request cannot be read");
         operation.may_fail(401, "The token is missing or wrong");
-        operation.may_fail(403, "The host name or the origin is foreign, or only the desk's own token may do this");
+        operation.may_fail(
+            403,
+            "The host name or the origin is foreign, or only the desk's own token may do this",
+        );
         operation.may_fail(404, "There is no such thing");
         operation.may_fail(409, "What it names has changed, or the mark does not fit it");
         operation.may_fail(422, "The request cannot be carried out as it stands");
@@ -99,9 +102,13 @@ impl Operation<'_> {
     }
 
     fn has_body(&mut self, media_type: &str, schema: Value) {
-        self.description["requestBody"] = json!({"required": true, "content": {media_type: {"schema": schema}}});
+        self.description["requestBody"] =
+            json!({"required": true, "content": {media_type: {"schema": schema}}});
         self.may_fail(408, "The body did not arrive in time");
-        self.may_fail(413, &format!("The body is over {} MB, or has over {MAX_INPUTS} inputs", MAX_BODY_BYTES >> 20));
+        self.may_fail(
+            413,
+            &format!("The body is over {} MB, or has over {MAX_INPUTS} inputs", MAX_BODY_BYTES >> 20),
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 //! The part of a list that a request asks for.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Failure, HttpResult};
@@ -12,7 +13,7 @@ pub(super) fn within_limit(limit: Option<u32>) -> HttpResult<u32> {
     limit.ok_or_else(|| Failure::refused(format!("`limit` is {MAX_LIMIT} at most")))
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Paging {
     /// Items to skip.

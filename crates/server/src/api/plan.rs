@@ -2,13 +2,14 @@
 
 use axum::extract::{Path, Query};
 use desk::{Plan, PlanFilter, WeeklyReport, WorkDetail};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::paging::{Paging, within_limit};
 use super::{Reply, reply};
 use crate::app::Shared;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct PlanQuery {
     /// Only the work of this owner or assignee. Empty for the work that has none.
@@ -36,7 +37,7 @@ pub(super) async fn work(
     reply(app, move |app| Ok(app.desk.work(asset, paging.offset, within_limit(paging.limit)?)?)).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ReportQuery {
     /// Only the work of this owner or assignee.

@@ -6,6 +6,7 @@ use axum::{Extension, Json};
 use learn::Kind;
 use links::Judgement;
 use scan::{Relevance, Scan};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use sources::Document;
@@ -18,7 +19,7 @@ use crate::scoring::{Embedded, JudgeUrls, ScannedFile};
 
 type Results<T> = HttpResult<Json<Vec<T>>>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Urls {
     urls: List<String>,
@@ -30,7 +31,7 @@ pub(super) struct Urls {
     explain: bool,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Deserialize, PartialEq, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Task {
     Phishing,
@@ -52,7 +53,7 @@ pub(super) async fn url(
     app.judge(&share, work, urls.0).await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Texts {
     texts: List<String>,
@@ -66,7 +67,7 @@ pub(super) async fn text(
     app.filter(&share, body.texts.0).await.map(Json)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Documents {
     #[serde(alias = "texts")]
@@ -77,14 +78,17 @@ pub(super) struct Documents {
 /// A text, or a row with one.
 #[derive(JsonSchema)]
 #[schemars(untagged)]
-#[expect(dead_code, reason = "it describes `documents`, whose items are read one by one for the sake of their errors")]
+#[expect(
+    dead_code,
+    reason = "it describes `documents`, whose items are read one by one for the sake of their errors"
+)]
 enum GivenDocument {
     Text(String),
     Row(Row),
 }
 
 /// Other fields are passed over, as in a file of rows.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Row {
     text: String,
     title: Option<String>,
@@ -111,7 +115,7 @@ fn document(json: &str) -> serde_json::Result<Document> {
     Ok(Document { url, ..Document::row(&title.unwrap_or_default(), text) })
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct FileName {
     /// Its extension hints at the format.
@@ -133,7 +137,7 @@ pub(super) async fn scan_file(
     .map(Json)
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Embeddable {
     texts: Option<List<String>>,

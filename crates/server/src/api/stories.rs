@@ -7,6 +7,7 @@ use desk::{
     Watch, WatchStatus,
 };
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::paging::within_limit;
@@ -14,7 +15,7 @@ use super::{JsonBody, Reply, reply};
 use crate::app::{Sender, Shared};
 use crate::error::HttpResult;
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct StoryQuery {
     /// By default, the open stories.
@@ -30,6 +31,7 @@ pub(super) struct StoryQuery {
     /// Words that must all occur. Double quotes make a phrase, and a final * a prefix.
     q: Option<String>,
     /// Only those that are new, or have changed, since this time.
+    #[schemars(with = "Option<String>")]
     since: Option<Timestamp>,
     /// Stories to skip.
     offset: u32,
@@ -37,7 +39,7 @@ pub(super) struct StoryQuery {
     limit: Option<u32>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum States {
     Open,
@@ -87,7 +89,7 @@ pub(super) async fn visit(app: Shared, reader: Sender, query: Query<StoryQuery>)
     Ok(shown)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct SearchQuery {
     /// Words that must all occur. Double quotes make a phrase, and a final * a prefix.
@@ -116,7 +118,7 @@ pub(super) async fn watches(app: Shared) -> Reply<Vec<WatchStatus>> {
     reply(app, |app| Ok(app.desk.watches()?)).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewWatch {
     /// A supplier's name, or the title of a search.

@@ -2,6 +2,7 @@
 
 use axum::extract::Path;
 use desk::User;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{JsonBody, Reply, reply};
@@ -12,7 +13,7 @@ pub(super) async fn list(app: Shared) -> Reply<Vec<User>> {
     reply(app, |app| Ok(app.desk.users()?)).await
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewUser {
     /// The name that their marks will carry.
@@ -21,7 +22,7 @@ pub(super) struct NewUser {
     owner: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(super) struct NewToken {
     /// It is stored only as a hash, and cannot be shown again.
     token: String,

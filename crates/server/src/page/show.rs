@@ -26,7 +26,8 @@ pub(super) fn filled(field: &str) -> Option<String> {
 
 /// A message with quotation marks where it has backticks for a terminal.
 pub(super) fn quoting(message: &str) -> String {
-    let quoted = |(at, piece): (usize, &str)| if at % 2 == 1 { format!("“{piece}”") } else { piece.to_owned() };
+    let quoted =
+        |(at, piece): (usize, &str)| if at % 2 == 1 { format!("“{piece}”") } else { piece.to_owned() };
     tables::printable(message).split('`').enumerate().map(quoted).collect()
 }
 
