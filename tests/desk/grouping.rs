@@ -146,7 +146,7 @@ fn a_title_that_would_fit_any_event_gives_way_to_the_flaws_names() {
     desk.collect("a.rss", feed(&[("CISA Adds Two Known Exploited Vulnerabilities to Catalog", body)]));
     let titles = desk.column("brief", "title");
     assert!(
-        !titles.is_empty() && titles.iter().all(|title| title.as_str().unwrap().contains("Zephyrgate")),
+        !titles.is_empty() && titles.iter().all(|title| title.as_str().unwrap().contains("Heap Overflow")),
         "{titles:?}"
     );
 }

@@ -49,6 +49,7 @@ fn every_operation_answers_as_its_schema_says() {
         ("post /v1/assets/preview", "", assets.clone()),
         ("post /v1/assets", "", assets.clone()),
         ("put /v1/assets", "", assets),
+        ("get /v1/assets/undo", "", none.clone()),
         ("post /v1/assets/undo", "", none.clone()),
         ("post /v1/users", "", json!({"name": "first"})),
         ("get /v1/users", "", none.clone()),

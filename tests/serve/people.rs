@@ -67,10 +67,27 @@ fn each_reader_has_their_own_news_and_signs_their_own_marks() {
     server.send("POST /seen", &[FORM, ("Authorization", &format!("Bearer {first}"))], seen).is(303, "");
     assert!(!inbox(&first).body.contains("new or changed"));
 
+    server.call_as(&second, "POST /v1/brief?tier=exploited", Value::Null).json();
     let news = server.call_as(&second, "POST /v1/brief", Value::Null).json();
     assert_eq!(news["stories"].as_array().unwrap().len(), 1);
     assert_eq!(server.call_as(&second, "GET /v1/brief", Value::Null).json()["stories"], json!([]));
     let marks = json!({"marks": [{"kind": "handled", "id": news["stories"][0]["id"], "note": "Patched"}]});
     server.call_as(&second, "POST /v1/marks", marks).json();
     server.get("/marks").is(200, "by second").is(200, "Patched");
+}
+
+#[test]
+fn one_owner_cannot_dismiss_anothers_work_but_can_handle_what_is_assigned_to_them() {
+    let sandbox = example_desk();
+    let server = Served::start(&sandbox, &[]);
+    let token = server.add_user("first", Some("Data team"));
+    let story = server.get("/v1/stories?q=CVE-2021-23017").json()[0].clone();
+    let mark = |kind| {
+        server.call_as(&token, "POST /v1/marks", json!({"marks": [{"kind": kind, "id": story["id"]}]}))
+    };
+    mark("not_ours").is(409, "not an asset of Data team");
+    mark("handled").is(409, "for others to handle");
+    let assigned = json!({"kind": "assigned", "asset": story["assets"][0]["asset_id"], "to": "first"});
+    server.call("POST /v1/marks", json!({"marks": [assigned]})).json();
+    assert_eq!(mark("handled").json()[0]["owner"], "Web team");
 }

@@ -1,5 +1,6 @@
 //! `calibrate`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -77,7 +78,7 @@ impl Calibrate {
 
         let threshold = negatives.threshold(rate).with_context(|| {
             let (file, count, needed) = (self.data.display(), negatives.count(), negatives_needed(rate));
-            format!("{file} has {count} ordinary rows, but a rate of {rate} takes {needed}; give more, or a higher --false-alarms")
+            format!("{file} has {count} distinct ordinary rows, but a rate of {rate} takes {needed}; give more, or a higher --false-alarms")
         })?;
         ensure!(
             threshold <= 1.0,
@@ -131,6 +132,10 @@ fn scores(model: &Model, task: usize, file: &Path, callbacks: &mut dyn Callbacks
         sample.read(&[file.to_owned()], Some(model.kind()), skip)?;
         (links::as_judged(model.kind(), &sample.inputs).into_owned(), vec![0; sample.inputs.len()])
     };
+    // A log repeats itself, and a repeated row is no further evidence.
+    let mut seen = HashSet::new();
+    let rows = inputs.iter().zip(classes).filter(|(input, _)| seen.insert(*input));
+    let (inputs, classes): (Vec<&String>, Vec<usize>) = rows.unzip();
     let mut scores = [Vec::new(), Vec::new()];
     let predictions = inputs.chunks(1 << 16).flat_map(|batch| model.predict_task(task, batch));
     for (prediction, class) in predictions.zip(classes) {

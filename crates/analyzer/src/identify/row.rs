@@ -124,9 +124,6 @@ impl Product {
             (.., Some((vendor, product))) => self.add_cpe_name(vendor, product),
             _ => self.add_name(name, Side::Asset),
         }
-        if self.ids.is_empty() {
-            self.add_id(name.to_owned());
-        }
     }
 
     fn add_cpe_name(&mut self, vendor: &str, product: &str) {

@@ -43,6 +43,7 @@ impl Desk {
             }
             Mark::NotOurs { id } => {
                 let story = story(db, *id, seen)?;
+                check_is_theirs(db, &story, decision.author.as_deref())?;
                 let subject = of_story(db, &story)?;
                 Ok(Subject { dismissals: exposures_of(&story, &subject.scope.documents), ..subject })
             }
@@ -188,6 +189,43 @@ fn exposures_of(story: &Story, documents: &[i64]) -> Vec<(i64, String)> {
     exposed(story).flat_map(of_asset).collect()
 }
 
+/// The owner whom a user is tied to or, where only their assigned work is exposed, the owner of that.
+fn works_for(db: Db, story: &Story, author: Option<&str>) -> Result<Option<String>> {
+    let Some(author) = author else { return Ok(None) };
+    let Some(owner) = store::users::named(db, author)?.and_then(|user| user.owner) else { return Ok(None) };
+    if !exposed(story).any(|answer| is_owned_by(answer, &owner)) {
+        for answer in exposed(story) {
+            let assignee =
+                marks::on_asset(db, answer.asset_id)?.into_iter().find_map(|record| match record.mark {
+                    Mark::Assigned { to, .. } => Some(to),
+                    _ => None,
+                });
+            if assignee.flatten().is_some_and(|name| name.to_lowercase() == author.to_lowercase()) {
+                return Ok(answer.finding.owner.clone().or(Some(owner)));
+            }
+        }
+    }
+    Ok(Some(owner))
+}
+
+fn is_owned_by(answer: &AssetAnswer, owner: &str) -> bool {
+    answer.finding.owner.as_ref().is_some_and(|name| name.to_lowercase() == owner.to_lowercase())
+}
+
+/// `not_ours` takes flaws out of every exposed asset's work, which one owner may not do for another.
+fn check_is_theirs(db: Db, story: &Story, author: Option<&str>) -> Result<()> {
+    let Some(owner) = works_for(db, story, author)? else { return Ok(()) };
+    let is_anothers = |answer: &&AssetAnswer| answer.finding.owner.is_some() && !is_owned_by(answer, &owner);
+    match exposed(story).find(is_anothers) {
+        Some(other) => Err(Error::Refused(format!(
+            "story {} also exposes {}, which is not an asset of {owner}; mark your own assets as not affected instead",
+            story.id,
+            other.asset_name()
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// The owner for whom a story is handled, as the inventory spells them; `None` for everyone.
 fn owner_covered(
     db: Db,
@@ -199,8 +237,7 @@ fn owner_covered(
         exposed(story).filter_map(|answer| answer.finding.owner.as_deref()).collect();
     let spelt =
         |name: &str| owners.iter().find(|owner| owner.to_lowercase() == name.trim().to_lowercase()).copied();
-    let user = author.map(|author| store::users::named(db, author)).transpose()?.flatten();
-    let works_for = user.and_then(|user| user.owner).or_else(|| Some(spelt(author?)?.to_owned()));
+    let works_for = works_for(db, story, author)?.or_else(|| Some(spelt(author?)?.to_owned()));
     let Some(wanted) = filled(given).or(works_for.filter(|_| !owners.is_empty())) else { return Ok(None) };
     let Some(owner) = spelt(&wanted) else {
         return Err(Error::Refused(format!(

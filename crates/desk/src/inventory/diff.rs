@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::pairing::{Candidate, pair, without_hosts};
-use crate::store::Db;
 use crate::store::assets::{self, existing};
+use crate::store::{Db, claims};
 use crate::{Error, Result, revision};
 
 /// A change to the inventory.
@@ -126,7 +126,7 @@ fn changes(db: Db, edit: AssetEdit) -> Result<Vec<AssetChange>> {
             .collect(),
         AssetEdit::Match(id, match_as) => {
             let chosen = existing(db, id)?;
-            check_match(match_as.as_deref())?;
+            check_match(db, match_as.as_deref())?;
             let alike = assets::all(db)?.into_iter().filter(|row| spelling(&row.asset) == spelling(&chosen));
             let corrected = |asset: &Asset| Asset { match_as: match_as.clone(), ..asset.clone() };
             Ok(alike
@@ -144,17 +144,20 @@ fn changes(db: Db, edit: AssetEdit) -> Result<Vec<AssetChange>> {
 }
 
 /// A correction that names no known product would leave the asset as unrecognised as before, in silence.
-fn check_match(name: Option<&str>) -> Result<()> {
+fn check_match(db: Db, name: Option<&str>) -> Result<()> {
     let Some(name) = name.filter(|name| !name.eq_ignore_ascii_case("none")) else {
         return Ok(());
     };
-    // An id is taken on trust, since records name more products than any catalogue does.
-    if name.contains(':') || identify(&Asset::new(name, "")).is_recognised() {
+    let identity = identify(&Asset { match_as: Some(name.into()), ..Asset::new(name, "1") });
+    // Records name more products than any catalogue does.
+    let tokens: Vec<String> = identity.keys().iter().map(|key| claims::token(key)).collect();
+    if identity.is_recognised() || !claims::by_product(db, &tokens)?.is_empty() {
         return Ok(());
     }
-    let nearest = analyzer::nearest(&Asset::new(name, ""), 3).join(", ");
+    let product = name.rsplit(':').next().unwrap_or(name);
+    let nearest = analyzer::nearest(&Asset::new(product, ""), 3).join(", ");
     let advice = if nearest.is_empty() {
-        "give it as vendor:product".into()
+        "give it as a stored record spells it, as vendor:product".into()
     } else {
         format!("the nearest are {nearest}")
     };

@@ -180,7 +180,7 @@ impl Evidence {
         let told = self.signals.iter().filter(|signal| is_alarm || signal.strength > Strength::Info);
         let mut reasons: Vec<_> = told.map(|signal| signal.reason.clone()).collect();
         if is_alarm
-            && model_score >= 0.5
+            && model_score >= cutoffs.suspicious.min(0.5)
             && !matches!(trust, Trust::Blocked | Trust::Trusted | Trust::Shortener)
         {
             let what = if trust == Trust::Tracker { "host" } else { "URL" };

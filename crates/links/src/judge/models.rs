@@ -68,7 +68,7 @@ impl Cutoffs {
 
     /// Those for a URL with a path.
     pub fn for_pages(self) -> Self {
-        let lowered = |cutoff| shifted(cutoff, self.page_shift).max(0.5);
+        let lowered = |cutoff| shifted(cutoff, self.page_shift).max(f32::min(cutoff, 0.5));
         Self { suspicious: lowered(self.suspicious), phishing: lowered(self.phishing), ..self }
     }
 

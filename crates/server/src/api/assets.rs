@@ -93,8 +93,12 @@ pub(super) async fn preview(
     reply(app, |app| Ok(app.desk.preview(edit)?)).await
 }
 
-pub(super) async fn undo(app: Shared, author: Sender) -> Reply<InventoryChange> {
-    edit(app, author, Seen { seen: None }, AssetEdit::Undo).await
+pub(super) async fn preview_undo(app: Shared) -> Reply<Preview> {
+    reply(app, |app| Ok(app.desk.preview(AssetEdit::Undo)?)).await
+}
+
+pub(super) async fn undo(app: Shared, author: Sender, Query(seen): Query<Seen>) -> Reply<InventoryChange> {
+    edit(app, author, seen, AssetEdit::Undo).await
 }
 
 pub(super) async fn replace(

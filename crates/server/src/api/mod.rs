@@ -45,6 +45,7 @@ pub(crate) fn routes() -> Router<Arc<App>> {
         .add("POST /v1/assets", "add_assets", "Add assets", assets::add)
         .add("PUT /v1/assets", "replace_assets", "Replace the whole inventory", assets::replace_all)
         .add("POST /v1/assets/preview", "preview_assets", "What an import would change", assets::preview)
+        .add("GET /v1/assets/undo", "preview_undo", "What an undo would change", assets::preview_undo)
         .add("POST /v1/assets/undo", "undo_assets", "Take back the latest change", assets::undo)
         .add("PUT /v1/assets/{id}", "replace_asset", "Replace an asset's fields", assets::replace)
         .add("DELETE /v1/assets/{id}", "remove_asset", "Remove an asset", assets::remove)

@@ -15,7 +15,7 @@ use super::{JsonBody, Reply, reply};
 use crate::app::{Sender, Shared};
 use crate::error::HttpResult;
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct StoryQuery {
     /// By default, the open stories.
@@ -39,7 +39,7 @@ pub(super) struct StoryQuery {
     limit: Option<u32>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum States {
     Open,
@@ -81,11 +81,15 @@ pub(super) async fn brief(app: Shared, reader: Sender, Query(query): Query<Story
     .await
 }
 
-/// Like [`brief`], and what it shows is no longer new to the reader.
+/// Like [`brief`]. If it shows all that is new, that is no longer new to the reader.
 pub(super) async fn visit(app: Shared, reader: Sender, query: Query<StoryQuery>) -> Reply<Brief> {
+    let is_filtered = query.0 != StoryQuery { limit: query.limit, ..StoryQuery::default() };
     let shown = brief(app.clone(), reader.clone(), query).await?;
-    let moment = shown.moment;
-    app.blocking(move |app| Ok(app.desk.record_visit(reader.name(), moment)?)).await?;
+    let new: i64 = Tier::ALL.map(|tier| shown.passing.of(tier)).iter().sum();
+    if !is_filtered && new == shown.stories.len() as i64 {
+        let moment = shown.moment;
+        app.blocking(move |app| Ok(app.desk.record_visit(reader.name(), moment)?)).await?;
+    }
     Ok(shown)
 }
 

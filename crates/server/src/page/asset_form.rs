@@ -48,6 +48,8 @@ impl AssetForm {
             count: old.count.filter(|_| hosts == old.hosts),
             source_version: old.source_version.filter(|_| version == old.version),
             version_was_number: old.version_was_number && version == old.version,
+            // The desk keeps a correction for as long as the name stays.
+            match_as: None,
             hosts,
             version,
             ..old

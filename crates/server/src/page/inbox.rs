@@ -53,6 +53,10 @@ impl Filters {
         !self.q.trim().is_empty() || !self.asset.is_empty()
     }
 
+    fn hides_news(&self) -> bool {
+        *self != Self { new: self.new.clone(), ..Self::default() }
+    }
+
     fn any_is_set(&self) -> bool {
         *self != Self::default()
     }
