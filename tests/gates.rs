@@ -54,7 +54,7 @@ fn a_marked_link_has_one_score_in_scan_and_in_search() {
         &["init", "--empty"][..],
         &["source", "add", "note.txt"],
         &["collect"],
-        &["mark", "link", link, "benign"],
+        &["mark", "link", "benign", link],
     ] {
         sandbox.run(command).exits(0);
     }

@@ -220,6 +220,7 @@ fn a_gate_does_not_pass_on_lines_that_it_could_not_read() {
     Sandbox::new().pipe(&gate, &*log).fails_with("cannot pass");
     Sandbox::new().pipe(&gate, log.replace("wikipedia.org", "paypa1.com")).exits(1);
     Sandbox::new().pipe(&gate, good).exits(0);
+    Sandbox::new().pipe(&gate, "\n").fails_with("the log is empty");
     Sandbox::new().pipe(&["sweep", "-"], log).exits(0);
 }
 

@@ -76,6 +76,10 @@ impl Args {
             output::message("error: --fail-on cannot pass, because some lines could not be read");
             failed = true;
         }
+        if counts.lines() == 0 && self.fail_on.would_pass() {
+            output::message("error: --fail-on cannot pass, because the log is empty");
+            failed = true;
+        }
         Ok(if failed { ExitCode::from(2) } else { self.fail_on.exit_code() })
     }
 }
