@@ -72,6 +72,27 @@ fn a_record_without_products_is_read_as_prose_and_a_rejected_one_not_at_all() {
 }
 
 #[test]
+fn the_kernel_is_listed_by_its_own_records_and_not_as_a_platform() {
+    let record =
+        cve5(json!([{"vendor": "Linux", "product": "Linux", "defaultStatus": "affected", "versions": [
+            {"version": "5.10", "status": "affected"},
+            {"version": "0", "lessThan": "5.10", "status": "unaffected"},
+            {"version": "5.15.150", "lessThanOrEqual": "5.15.*", "status": "unaffected"},
+        ]}]));
+    let kernels = [Asset::new("Linux kernel", "5.15.120"), Asset::new("Linux", "5.15.122")];
+    check(&record, "", &kernels.clone().map(|kernel| (kernel, "affected:5.15.150")));
+    check(&record, "", &[(Asset::new("Linux", "5.15.150"), "not_affected")]);
+    for text in [
+        "A flaw in Widgetron before 6.2 on Linux allows code execution.",
+        "A flaw in Widgetron for Linux before 6.2 allows code execution.",
+        "Attackers exploit a Widgetron vulnerability on Linux servers.",
+    ] {
+        let found = Analyzer::new(Inventory::new(kernels.to_vec())).analyze(&Source::new(text)).assets;
+        assert!(found.is_empty(), "{text}: {found:?}");
+    }
+}
+
+#[test]
 fn cve_json_follows_changes_and_defaults() {
     let record = cve5(json!([
         {"vendor": "Acme", "product": "Widgetron", "defaultStatus": "unaffected", "versions": [

@@ -14,6 +14,9 @@ const MOST_LISTED: usize = 12;
 impl Product {
     /// Adds what a name stands for. The vendor, if one is given, must have been added before.
     pub fn add_name(&mut self, name: &str, side: Side) {
+        if self.is_kernel(name, side) {
+            return self.add_single("Linux kernel", &[], side);
+        }
         let (outside, remarks) = without_remarks(name);
         self.add_single(&outside, &remarks, side);
         if let Some(name) = without_description(&outside).filter(|_| side == Side::Source) {
@@ -53,6 +56,12 @@ impl Product {
             self.terms.retain(|term| term.kind != Kind::Family || !wholes.contains(&term.key));
             self.ids.retain(|id| !wholes.contains(id));
         }
+    }
+
+    /// Whether a bare "Linux" is the kernel. From another vendor it is a distribution, and in a text a platform.
+    fn is_kernel(&self, name: &str, side: Side) -> bool {
+        let is_unbranded_row = side == Side::Asset && self.vendors.keys().next().is_none();
+        name.trim().eq_ignore_ascii_case("linux") && (self.vendors.has("linux") || is_unbranded_row)
     }
 
     /// Whether what reads as a list is one product of this vendor's: "Backup and Replication".
