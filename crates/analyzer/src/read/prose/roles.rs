@@ -126,6 +126,37 @@ impl Cues<'_> {
         }) || text.before(at, 16).any(|at| text.word(at) == "neither")
     }
 
+    /// Whether "no" or "none" governs a subject, as in "no version before 1.2" or "none of 1.2, 1.3 and 1.4".
+    fn is_ruled_out(&self, subject: usize) -> bool {
+        let text = self.text;
+        let start = text.skip_back(subject, |at| {
+            self.is_filler(at)
+                || is_version(text, at)
+                || text.word(at) == "of"
+                || text.is(at, SUPPORT | EARLIER | LATER)
+                || matches!(text.word(at), "," | "and" | "or") && is_version(text, at.wrapping_sub(1))
+        });
+        text.follows(start, NOT) && matches!(text.back(start, 1), "no" | "none")
+    }
+
+    /// Whether a fix is what gets bypassed or what brings the flaw in, as in "caused by the patch".
+    fn is_undone(&self, fix: usize) -> bool {
+        let text = self.text;
+        let is_modifier = |at: usize| {
+            self.is_filler(at) || text.is_word(at) && !text.is(at, FUNCTION | AUX | CONTRAST | FIX | FIXED)
+        };
+        let governs = |verb: usize| {
+            // "Closes the bypass with a patch" names the cure.
+            let is_linked = matches!(text.word(verb + 1), "by" | "in" | "of" | "from" | "through")
+                || text.word(verb + 1) == "with" && text.word(verb).ends_with("ed");
+            let object = verb + 1 + usize::from(is_linked);
+            let has_article = matches!(text.word(object), "the" | "a" | "an" | "this" | "its" | "their");
+            // With no article, "update" may be advice.
+            (has_article || text.is(fix, FIX)) && (object + usize::from(has_article)..fix).all(is_modifier)
+        };
+        !text.is(fix, FIXED) && text.before(fix, 8).any(|at| text.is(at, UNDO) && governs(at))
+    }
+
     /// The cue of the verb whose subject some tokens are, and the index after that verb.
     pub fn after(&self, subject: &Range<usize>) -> Option<(Cue, usize)> {
         let text = self.text;
@@ -161,7 +192,9 @@ impl Cues<'_> {
         }
         let between = start..verb;
         let is_denied = text.has(&between, NOT) && text.back(verb, 1) != "only"
-            || text.before(subject.start, 12).any(|at| text.word(at) == "neither");
+            || text.before(subject.start, 12).any(|at| text.word(at) == "neither")
+            // "No version before 1.2 is affected" is left alone, since this denial must not clear.
+            || !text.is(verb, HURT) && self.is_ruled_out(subject.start);
         let is_passive =
             between.clone().any(|at| matches!(text.word(at), "is" | "are" | "was" | "were" | "been" | "be"));
         // In "1.2 (fixed in 1.3)" the cue belongs to the next phrase.
@@ -241,6 +274,7 @@ impl Cues<'_> {
                 _ if text.is(at, CONTRAST | SUPPORT) => break,
                 _ if text.is(at, HURT | SAFE) && text.is(at, SAFE) != is_negated() => Cue::Unaffected,
                 _ if text.is(at, HURT | SAFE) || text.is(at, MALICIOUS) && at + 3 >= lead => Cue::Affected,
+                _ if text.is(at, FIX | MOVE) && self.is_undone(at) && !is_negated() => Cue::Unclear,
                 // "Not yet updated to 2.0" names a fix, and "do not update to 2.0" none.
                 _ if text.is(at, MOVE) && link == "to" && is_negated() && !text.word(at).ends_with("ed") => {
                     Cue::Unclear
@@ -283,7 +317,9 @@ impl Cues<'_> {
                         || self.names.at(at + 1).is_some())
                     && flaw.is_none() =>
                 {
+                    let fix = (first..at).rfind(|&at| text.is(at, FIX | FIXED | MOVE));
                     match (text.has(&(first..at), FIX | FIXED), link) {
+                        _ if fix.is_some_and(|fix| self.is_undone(fix)) => Cue::Unclear,
                         (true, "for") => Cue::Unclear,
                         (true, _) => Cue::Fixed,
                         (false, _) => Cue::Released,
@@ -424,8 +460,35 @@ impl Cues<'_> {
             text.is(at, CONTRAST)
                 && (text.is(at + 1, AUX | HURT | HOLDS) || text.word(at + 1) == "it")
                 && !text.has(&(at..at + 4), NOT)
+                || text.is(at, CONTRAST) && self.is_accused_after(subject, at)
                 || text.is(at, HOLDS) && text.word(at + 2) == "new"
         })
+    }
+
+    /// Whether the rest of a sentence calls something affected, and names nothing but the subject that it could be.
+    fn is_accused_after(&self, subject: &Range<usize>, contrast: usize) -> bool {
+        let (text, names) = (self.text, self.names);
+        let earlier = &names.names[..names.names.partition_point(|name| name.tokens.start < subject.end)];
+        let own = earlier.last().map(|name| name.product);
+        let is_other = |at: usize| {
+            let is_other_product = names
+                .at(at)
+                .is_some_and(|name| Some(name.product) != own && !names.products[name.product].is_vendor);
+            // "Older releases" and "unpatched servers" are other versions too.
+            let is_rest = text.is(at, EARLIER) || matches!(text.word(at), "other" | "unpatched");
+            is_other_product
+                || is_version(text, at)
+                || is_rest && (text.is(at + 1, LABEL | KIND) || text.word(at + 1) == "ones")
+        };
+        // In "but the flaw affects 1.0" the victim comes after the verb.
+        let has_other_object = |verb: usize| {
+            let is_link = |at| self.is_filler(at) || text.is(at, BEFORE | UP_TO) || text.word(at) == "in";
+            let object = text.skip(verb + 1, |at| is_link(at) && !is_other(at));
+            object < text.sentence(verb).end && is_other(object)
+        };
+        (contrast + 1..text.sentence(contrast).end)
+            .take_while(|&at| !is_other(at))
+            .any(|at| text.is(at, HURT) && !self.is_negated(at) && !has_other_object(at))
     }
 
     fn is_remedy(&self, at: usize) -> bool {
