@@ -59,7 +59,7 @@ fn each_command_of_the_guide_succeeds() {
 /// With `UPDATE_DOCS=1`, the page is written instead.
 #[test]
 fn the_reference_is_the_programs_help() {
-    let mut page = "# Commands\n\nThis page is `--help`, for every command. To write it again, run \
+    let mut page = "# Commands\n\nThis page is `-h`, for every command; `--help` says more. To write it again, run \
                     `UPDATE_DOCS=1 cargo test --test docs`.\n"
         .to_owned();
     describe(&Sandbox::new(), &[], &mut page);
@@ -72,7 +72,7 @@ fn the_reference_is_the_programs_help() {
 
 fn describe(sandbox: &Sandbox, command: &[&str], page: &mut String) {
     let help =
-        sandbox.command(command).arg("--help").env("COLUMNS", "110").env_remove("THREATSIFT_HOME").output();
+        sandbox.command(command).arg("-h").env("COLUMNS", "110").env_remove("THREATSIFT_HOME").output();
     let help = String::from_utf8(help.unwrap().stdout).unwrap();
     let is_top = command.is_empty();
     let sections =

@@ -57,3 +57,19 @@ fn models_give_the_scores_that_they_gave() {
     assert_near(&texts[0]["security"], 0.5613);
     assert_eq!(texts[0]["nearest"][0]["name"], "f-docs.txt:20");
 }
+
+/// `fixtures/second` is a desk with stored claims, users and a plan, made from `examples/`.
+#[test]
+fn a_desk_of_the_second_release_keeps_its_plan_people_and_watches() {
+    let sandbox = Sandbox::new();
+    let home = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/second/home");
+    for name in ["desk.sqlite", "settings.toml", "sources.toml"] {
+        sandbox.write(&format!("home/{name}"), fs::read(format!("{home}/{name}")).unwrap());
+    }
+    let first = |command: &[&str]| sandbox.run(command).results().swap_remove(0);
+    assert_eq!(first(&["source", "list"])["documents"], 12);
+    assert_eq!(first(&["user", "list"])["owner"], "Web team");
+    assert_eq!(first(&["watch", "list"])["name"], "Ransomware");
+    assert_eq!(first(&["mark", "list"])["note"], "Tonight");
+    assert_eq!(first(&["plan", "--owner", "web-on-call"])["target"], "1.20.1");
+}

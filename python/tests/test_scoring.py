@@ -34,7 +34,7 @@ def test_scan_takes_texts_or_rows_and_an_inventory_in_memory(examples, texts):
         str(examples / "feed.xml"),
     )
     rows = threatsift.scan(pd.DataFrame({"text": [texts[0], None], "title": ["Patch now", "Empty"]}))
-    assert (rows[0]["title"], rows[0]["security"], rows[1]) == ("Patch now", first["security"], None)
+    assert (rows[0]["title"], rows[0]["text"], rows[1]) == ("Patch now", f"Patch now\n{texts[0]}", None)
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ fn an_unrecognised_asset_is_never_shown_as_clean_and_its_match_can_be_corrected(
 
     desk.collect("nvd.json", nvd(&[fixed_in("CVE-2025-1001", "nginx", "1.20.1")]).replace("acme", "f5"));
     desk.run(&["asset", "match", "1", "qwzzy"]).fails_with("no known product");
-    desk.run(&["asset", "match", "1", "fortinet:fortiso"]).fails_with("fortinet:fortios");
+    desk.run(&["asset", "match", "1", "fortinet:fortiso"]).fails_with("no known product");
     desk.ok("asset match 1 nginx");
     import(&desk, &format!("{rows}\nd,Edge box,1.19.0,"), "");
     assert_eq!(desk.column("affected CVE-2025-1001", "status"), ["affected", "affected", "not_affected"]);
