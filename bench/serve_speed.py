@@ -250,7 +250,7 @@ if __name__ == "__main__":
     instead.add_argument(
         "--home",
         type=Path,
-        help="time this desk's screens instead: DIR/home, after `desk_speed.py --keep DIR`",
+        help="time this desk's screens instead: DIR/home, after `desk_history.py --keep DIR`",
     )
     instead.add_argument(
         "--soak", type=int, metavar="SECONDS", help="run this long under load instead, collecting and marking"

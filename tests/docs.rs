@@ -59,9 +59,10 @@ fn each_command_of_the_guide_succeeds() {
 /// With `UPDATE_DOCS=1`, the page is written instead.
 #[test]
 fn the_reference_is_the_programs_help() {
-    let mut page = "# Commands\n\nThis page is `-h`, for every command; `--help` says more. To write it again, run \
+    let mut page =
+        "# Commands\n\nThis page is `-h`, for every command; `--help` says more. To write it again, run \
                     `UPDATE_DOCS=1 cargo test --test docs`.\n"
-        .to_owned();
+            .to_owned();
     describe(&Sandbox::new(), &[], &mut page);
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -17,13 +17,13 @@ const MAX_WHOLE_FILE_BYTES: usize = 128 << 20;
 pub struct Rows {
     name: Arc<str>,
     columns: Vec<Column>,
-    body: Body,
+    body: RowReader,
     /// Where each column is, in formats that have a header.
     positions: Option<Vec<Option<usize>>>,
     headers: Vec<Vec<String>>,
 }
 
-enum Body {
+enum RowReader {
     Streamed(Box<(Lines, Layout)>),
     Other(Box<dyn Iterator<Item = Result<Row>> + Send>),
 }
@@ -46,7 +46,7 @@ impl Rows {
         Ok(Self {
             name,
             columns: columns.to_vec(),
-            body: Body::Other(Box::new(first.chain(rest))),
+            body: RowReader::Other(Box::new(first.chain(rest))),
             positions,
             headers,
         })
@@ -64,16 +64,16 @@ impl Rows {
         let (body, positions, headers) = if start.starts_with(parquet::SIGNATURE) {
             let file = Parquet::open(input, columns)?;
             let (positions, headings) = (file.positions.clone(), file.headings.clone());
-            (Body::Other(Box::new(file)), Some(positions), vec![headings])
+            (RowReader::Other(Box::new(file)), Some(positions), vec![headings])
         } else if start.starts_with(b"PK\x03\x04") {
             let bytes = input.read_all(MAX_WHOLE_FILE_BYTES)?;
             let workbook::Sheets { rows, positions, headers } =
                 workbook::read(bytes, columns, max_memory).map_err(|problem| problem.in_file(&name))?;
-            (Body::Other(Box::new(rows.into_iter().map(Ok))), Some(positions), headers)
+            (RowReader::Other(Box::new(rows.into_iter().map(Ok))), Some(positions), headers)
         } else if is_json_array(start, &extension) {
             let bytes = input.decoded().read_all(MAX_WHOLE_FILE_BYTES)?;
             let (rows, keys) = json::array_rows(bytes, &name, columns)?;
-            (Body::Other(Box::new(rows)), None, vec![keys])
+            (RowReader::Other(Box::new(rows)), None, vec![keys])
         } else {
             let mut lines = input.lines();
             let layout = layout::detect(&mut lines, &extension, columns)?;
@@ -86,7 +86,7 @@ impl Rows {
                 }
                 Layout::JsonLines(keys) => (None, keys.clone()),
             };
-            (Body::Streamed(Box::new((lines, layout))), positions, vec![headings])
+            (RowReader::Streamed(Box::new((lines, layout))), positions, vec![headings])
         };
         let headers =
             headers.into_iter().filter(|headings| headings.iter().any(|heading| !heading.is_empty()));
@@ -121,8 +121,8 @@ impl Iterator for Rows {
 
     fn next(&mut self) -> Option<Result<Row>> {
         let (lines, layout) = match &mut self.body {
-            Body::Other(rows) => return rows.next(),
-            Body::Streamed(streamed) => &mut **streamed,
+            RowReader::Other(rows) => return rows.next(),
+            RowReader::Streamed(streamed) => &mut **streamed,
         };
         let list_column = match layout {
             Layout::Delimited(table) => return table.next(lines, &self.columns),

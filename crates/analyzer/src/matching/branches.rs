@@ -156,7 +156,7 @@ pub(crate) fn judge(version: &Version, scheme: Scheme, statements: &[Statement])
             }
         }
     }
-    let case = Case { version, reads };
+    let case = BranchCheck { version, reads };
     // A source may give each range in two numberings, and one that names the version's own branch is enough.
     let has_own_branch = case.limits().any(|(_, limit)| version.is_on_branch_of(&limit.version));
     match (case.ruling(), unreadable) {
@@ -167,12 +167,12 @@ pub(crate) fn judge(version: &Version, scheme: Scheme, statements: &[Statement])
     }
 }
 
-struct Case<'a> {
+struct BranchCheck<'a> {
     version: &'a Version,
     reads: Vec<Read<'a>>,
 }
 
-impl Case<'_> {
+impl BranchCheck<'_> {
     fn limits(&self) -> impl Iterator<Item = (&Read<'_>, &End)> + Clone {
         self.reads.iter().filter_map(|read| Some((read, read.limit()?)))
     }
