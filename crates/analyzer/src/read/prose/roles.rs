@@ -154,7 +154,11 @@ impl Cues<'_> {
             // With no article, "update" may be advice.
             (has_article || text.is(fix, FIX)) && (object + usize::from(has_article)..fix).all(is_modifier)
         };
-        !text.is(fix, FIXED) && text.before(fix, 8).any(|at| text.is(at, UNDO) && governs(at))
+        // The verb may also come after, as in "the fix in 1.2 caused".
+        let mut after = fix + 2..text.sentence(fix).end.min(fix + 9);
+        let is_its_verb = |at: usize| text.is(at, UNDO) && is_version(text, at - 1);
+        let is_subject = text.is(fix, FIX) && after.any(is_its_verb);
+        !text.is(fix, FIXED) && (is_subject || text.before(fix, 8).any(|at| text.is(at, UNDO) && governs(at)))
     }
 
     /// The cue of the verb whose subject some tokens are, and the index after that verb.
