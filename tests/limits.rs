@@ -15,7 +15,8 @@ use common::Sandbox;
 
 /// What a command may reserve, and what it may really use.
 const RESERVED_KB: usize = 1200 << 10;
-const USED_KB: usize = 400 << 10;
+/// The tests run an unoptimised binary, whose own code takes about 30 MB more of it.
+const USED_KB: usize = (400 + 30) << 10;
 const ENDLESS: usize = usize::MAX;
 const MAIL: &str = "From: a@example.org\nMessage-ID: <1>\n";
 
