@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result};
+use crate::{Error, Result, privacy};
 
 /// The folder of the moments at which readers last looked.
 pub(crate) const VISITS: &str = "visits";
@@ -53,12 +53,9 @@ impl Home {
         self.0.join(name)
     }
 
-    /// Creates the folder for its owner alone, since an inventory is a map for an attacker.
+    /// Creates the folder for its owner alone.
     pub fn create(&self) -> Result<()> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.0).map_err(Error::at(&self.0))
+        privacy::create_folder(&self.0).map_err(Error::at(&self.0))
     }
 
     /// Keeps `job` from starting until the file is dropped; `None` while it is running.
@@ -74,7 +71,8 @@ impl Home {
     /// Holds `job` until the file is dropped or the process dies. `on_wait` is called if another holds it.
     pub fn lock(&self, job: Job, on_wait: impl FnOnce()) -> Result<File> {
         let path = self.path(job.file());
-        let file = File::options().create(true).append(true).open(&path).map_err(Error::at(&path))?;
+        let file = File::options().create(true).write(true).truncate(false).open(&path);
+        let file = file.map_err(Error::at(&path))?;
         match file.try_lock() {
             Ok(()) => Ok(()),
             Err(TryLockError::Error(cause)) => Err(cause),

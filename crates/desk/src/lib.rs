@@ -42,6 +42,7 @@ mod mark;
 mod old_source_names;
 mod output;
 mod plan;
+mod privacy;
 mod reading;
 mod retention;
 mod revision;
@@ -80,6 +81,7 @@ pub use plan::{
     Acceptance, AssetStatus, OwnerWeek, Plan, PlanFilter, PlanReport, PlanSummary, Week, WeeklyReport,
     WorkDetail, WorkFlaw, WorkItem, WorkState,
 };
+pub use privacy::check_private;
 pub use settings::Settings;
 pub use source_changes::{AddedSources, ChangedSource};
 pub use store::indicators::Reported;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::home::is_desk_file;
-use crate::{Error, Result};
+use crate::{Error, Result, privacy};
 
 /// Replaces a file whole or not at all, and never one of a desk's own. Until [`OutputFile::finish`] succeeds, the
 /// last good file stays as it was.
@@ -21,7 +21,7 @@ pub struct OutputFile {
 impl OutputFile {
     /// A file that replaces another takes its permissions.
     pub fn create(path: &Path) -> Result<Self> {
-        let (mut file, replaced) = Self::open(path, 0o666)?;
+        let (mut file, replaced) = Self::open(path, |path| File::create_new(path))?;
         if let Some(replaced) = replaced {
             file.file.get_mut().set_permissions(replaced).map_err(Error::at(path))?;
         }
@@ -30,11 +30,11 @@ impl OutputFile {
 
     /// Only its owner can read it.
     pub(crate) fn create_private(path: &Path) -> Result<Self> {
-        Ok(Self::open(path, 0o600)?.0)
+        Ok(Self::open(path, privacy::create_file)?.0)
     }
 
     /// Also returns the permissions of the file that it is to replace.
-    fn open(path: &Path, mode: u32) -> Result<(Self, Option<fs::Permissions>)> {
+    fn open(path: &Path, create: fn(&Path) -> io::Result<File>) -> Result<(Self, Option<fs::Permissions>)> {
         let present = fs::metadata(path).ok();
         if present.as_ref().is_some_and(|present| !present.is_file()) {
             let file = File::options().write(true).open(path).map_err(Error::at(path))?;
@@ -48,10 +48,8 @@ impl OutputFile {
                 "a desk keeps its own data under that name: choose a file outside its folder",
             ));
         }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
-        let partial = builder.prefix(".partial-").tempfile_in(target.parent().unwrap_or(&target));
+        let folder = target.parent().unwrap_or(&target);
+        let partial = tempfile::Builder::new().prefix(".partial-").make_in(folder, create);
         let (file, partial) =
             partial.map_err(|error| Error::at(path)(io::Error::from(error.kind())))?.into_parts();
         let output = Self { path: target, file: BufWriter::new(file), partial: Some(partial) };

@@ -1,6 +1,6 @@
 //! The desk's own token.
 
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
@@ -31,9 +31,11 @@ impl Token {
     /// The token of the desk in `home`. The first call makes one, in a file that only its owner can read.
     pub fn kept_in(home: &Path) -> Result<Self> {
         let path = Self::file(home);
-        let at_file =
-            |cause: &dyn fmt::Display| Error::TokenFile { path: path.clone(), cause: cause.to_string() };
-        let secret = match read_private(&path) {
+        let at_file = |cause: &dyn fmt::Display| Error::TokenFile {
+            path: path.clone(),
+            cause: format!("{cause}. To get a new token, delete the file"),
+        };
+        let secret = match desk::check_private(&path).and_then(|()| fs::read_to_string(&path)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let secret = desk::random_secret()?;
                 desk::write_private(&path, &format!("{secret}\n"))?;
@@ -41,8 +43,7 @@ impl Token {
             }
             read => read.map_err(|error| at_file(&error))?,
         };
-        Self::new(&secret)
-            .map_err(|error| at_file(&format_args!("{error}; delete the file to get a new one")))
+        Self::new(&secret).map_err(|error| at_file(&error))
     }
 
     /// The secret itself.
@@ -53,14 +54,4 @@ impl Token {
     pub(crate) fn is(&self, guess: &str) -> bool {
         guess.trim().as_bytes().ct_eq(self.secret.as_bytes()).into()
     }
-}
-
-fn read_private(path: &Path) -> io::Result<String> {
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::mode(&fs::metadata(path)?) & 0o077 != 0 {
-        return Err(io::Error::other(
-            "other users can read it; run `chmod 600` on it, or delete it to get a new token",
-        ));
-    }
-    fs::read_to_string(path)
 }
