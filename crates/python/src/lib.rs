@@ -7,6 +7,7 @@
 
 #![cfg(feature = "extension")]
 
+mod command;
 mod runtime;
 mod scorers;
 mod training;
@@ -18,6 +19,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::command::run_command;
     #[pymodule_export]
     use crate::runtime::{Error, Json};
     #[pymodule_export]
