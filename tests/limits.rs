@@ -76,6 +76,22 @@ fn zip(members: &[(&str, [&str; 3], usize)]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
+/// A zip64 file whose list names one empty file `count` times.
+fn zip_of_empty_files(count: u64) -> Vec<u8> {
+    let one = zip(&[("a", [""; 3], 1)]);
+    let find = |signature: &[u8]| one.windows(4).position(|bytes| bytes == signature).unwrap();
+    let (start, end) = (find(b"PK\x01\x02"), find(b"PK\x05\x06"));
+    let mut file = [&one[..start], &one[start..end].repeat(count as usize)].concat();
+    let (start, end) = (start as u64, file.len() as u64);
+    file.extend(b"PK\x06\x06");
+    file.extend([44, 45 << 16 | 45].map(u64::to_le_bytes).concat());
+    file.extend([0; 4]);
+    file.extend([count, count, end - start, start].map(u64::to_le_bytes).concat());
+    file.extend([&b"PK\x06\x07\0\0\0\0"[..], &end.to_le_bytes(), &1_u32.to_le_bytes()].concat());
+    file.extend([&b"PK\x05\x06\0\0\0\0"[..], &[0xff; 12], &[0; 2]].concat());
+    file
+}
+
 /// A small workbook in which 20,480 cells share one text of 32 kB.
 fn workbook() -> Vec<u8> {
     let once = |name, content| (name, [content, "", ""], 1);
@@ -159,14 +175,17 @@ fn small_files_that_unpack_to_much_are_refused() {
     sandbox.write("member.zip", zip(&[huge("a.txt")]));
     sandbox.write("a.docx", zip(&[("[Content_Types].xml", [""; 3], 1), huge("word/document.xml")]));
     sandbox.write("a.xlsx", workbook());
+    sandbox.write("many.zip", zip_of_empty_files(2_000_000));
     let sparse = std::fs::File::options().write(true).open(sandbox.write("a.zip", "PK\x03\x04")).unwrap();
     sparse.set_len(2 << 30).unwrap();
     let cases = [
         ("scan member.zip", "64 MB", USED_KB),
         ("scan a.docx", "64 MB", USED_KB),
         ("scan a.zip", "2047 MB", USED_KB),
+        ("scan many.zip", "600000 files", USED_KB),
+        ("text --input many.zip", "10000 files", USED_KB),
         ("scan a.xlsx", "256 MB", USED_KB),
-        ("text --input a.xlsx", "512 MB", USED_KB + (256 << 10)),
+        ("text --input a.xlsx", "512 MB", USED_KB),
     ];
     let unmet =
         cases.iter().filter_map(|&(line, limit, most)| fault(run(&sandbox, line, |_| ()), limit, most));

@@ -40,6 +40,10 @@ pub enum Problem {
     TooLarge(usize),
     #[error("cannot be read as an xlsx workbook: {0}")]
     Workbook(String),
+    #[error("not valid zip: {0}")]
+    Zip(String),
+    #[error("it holds more than the limit of {0} files; split it")]
+    TooManyMembers(usize),
     #[error("cannot be read as Parquet: {0}")]
     Parquet(String),
     #[error("this is a folder with no Parquet files; name a file")]

@@ -1,7 +1,7 @@
 //! A named stream of bytes, decompressed.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -111,18 +111,19 @@ impl Input {
         Ok(self.peek(4)?.starts_with(crate::parquet::SIGNATURE))
     }
 
-    /// The file, if these are its own bytes and it can be read in any order.
-    pub fn take_file(&mut self) -> Option<File> {
-        self.file.take()
-    }
-
-    /// For a format that is read from its end. A stream is first copied to a temporary file.
-    pub(crate) fn into_file(mut self) -> Result<File> {
-        if let Some(file) = self.take_file() {
-            return Ok(file);
+    /// For a format that is read from its end, of at most `limit` bytes. A stream is first copied to a temporary file.
+    pub fn into_file(mut self, limit: usize) -> Result<File> {
+        let (name, limit_bytes) = (self.name.clone(), limit as u64);
+        let copy = |stream: Self| {
+            let mut file = tempfile::tempfile()?;
+            io::copy(&mut stream.take(limit_bytes.saturating_add(1)), &mut file).map(|_| file)
+        };
+        let file = self.file.take().map_or_else(|| copy(self), Ok);
+        match file.and_then(|mut file| file.rewind().and(file.metadata()).map(|about| (file, about.len()))) {
+            Err(error) => Err(Problem::Io(error).in_file(&name)),
+            Ok((_, length)) if length > limit_bytes => Err(Problem::TooLarge(limit).in_file(&name)),
+            Ok((file, _)) => Ok(file),
         }
-        let copied = tempfile::tempfile().and_then(|mut file| io::copy(&mut self, &mut file).map(|_| file));
-        copied.map_err(|error| Problem::Io(error).in_file(&self.name))
     }
 
     /// All the bytes, or an error as soon as there are more than `limit`.

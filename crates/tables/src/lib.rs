@@ -11,6 +11,7 @@
 //! # Ok::<(), tables::Error>(())
 //! ```
 
+mod archive;
 mod columns;
 mod delimited;
 mod error;
@@ -25,6 +26,7 @@ mod terminal;
 mod workbook;
 mod writer;
 
+pub use archive::open_zip;
 pub use columns::Column;
 pub use error::{Error, Problem, Result};
 pub use input::Input;

@@ -55,7 +55,7 @@ fn guarded<T>(read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Probl
 
 impl Parquet {
     pub fn open(input: Input, columns: &[Column]) -> Result<Self> {
-        let (name, file) = (input.name().clone(), input.into_file()?);
+        let (name, file) = (input.name().clone(), input.into_file(usize::MAX)?);
         let open = || {
             let reader = guarded(|| SerializedFileReader::new(file))?;
             let schema = reader.metadata().file_metadata().schema();

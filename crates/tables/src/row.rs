@@ -50,6 +50,11 @@ impl Row {
         self.line
     }
 
+    /// The name of its sheet, if rows of another came before.
+    pub fn sheet(&self) -> Option<&Arc<str>> {
+        self.sheet.as_ref()
+    }
+
     /// Its line in words, with its sheet if rows of another came before.
     pub fn place(&self) -> String {
         let sheet = self.sheet.as_ref().map(|sheet| format!("sheet {sheet}, ")).unwrap_or_default();

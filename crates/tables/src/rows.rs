@@ -54,11 +54,11 @@ impl Rows {
 
     /// Finds `columns` in `input`, whose format is told from its content.
     pub fn new(input: Input, columns: &[Column]) -> Result<Self> {
-        Self::within(input, columns, workbook::MAX_MEMORY)
+        Self::within(input, columns, workbook::MAX_CELL_BYTES)
     }
 
-    /// Like [`Rows::new`], but a workbook's cells may take no more than `max_memory`.
-    pub fn within(mut input: Input, columns: &[Column], max_memory: usize) -> Result<Self> {
+    /// Like [`Rows::new`], but a workbook's wanted cells may come to no more than `max_cell_bytes`.
+    pub fn within(mut input: Input, columns: &[Column], max_cell_bytes: usize) -> Result<Self> {
         let (name, extension) = (input.name().clone(), input.extension());
         let start = input.peek(4)?;
         let (body, positions, headers) = if start.starts_with(parquet::SIGNATURE) {
@@ -66,10 +66,13 @@ impl Rows {
             let (positions, headings) = (file.positions.clone(), file.headings.clone());
             (RowReader::Other(Box::new(file)), Some(positions), vec![headings])
         } else if start.starts_with(b"PK\x03\x04") {
-            let bytes = input.read_all(MAX_WHOLE_FILE_BYTES)?;
+            let file = input.into_file(MAX_WHOLE_FILE_BYTES)?;
             let workbook::Sheets { rows, positions, headers } =
-                workbook::read(bytes, columns, max_memory).map_err(|problem| problem.in_file(&name))?;
-            (RowReader::Other(Box::new(rows.into_iter().map(Ok))), Some(positions), headers)
+                workbook::read(file, columns, max_cell_bytes).map_err(|problem| problem.in_file(&name))?;
+            let name = name.clone();
+            let unreadable = move |error| Problem::Io(error).in_file(&name);
+            let rows = rows.into_rows().map_err(&unreadable)?.map(move |row| row.map_err(&unreadable));
+            (RowReader::Other(Box::new(rows)), Some(positions), headers)
         } else if is_json_array(start, &extension) {
             let bytes = input.decoded().read_all(MAX_WHOLE_FILE_BYTES)?;
             let (rows, keys) = json::array_rows(bytes, &name, columns)?;

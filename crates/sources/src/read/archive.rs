@@ -1,7 +1,7 @@
 //! Zip files, such as OSV's and the CVE list's bulk downloads. A workbook and a docx file are too.
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{BufReader, Cursor, Read, Seek};
 
 use tables::Input;
 use zip::ZipArchive;
@@ -12,11 +12,15 @@ use super::{MAX_WHOLE_BYTES, Out, rows, whole};
 use crate::{Problem, Result};
 
 pub(crate) const MAX_ARCHIVE_BYTES: usize = 2047 << 20;
+/// The CVE list and OSV's largest archives have a few hundred thousand files.
+const MAX_MEMBERS: usize = 600_000;
+/// The same for a zip file that is uploaded, or is inside another file.
+const MAX_INNER_MEMBERS: usize = 100_000;
 
 type Archive = ZipArchive<BufReader<File>>;
 
 pub(super) fn read(input: Input, out: &Out) -> Result<()> {
-    let mut archive = open(input, out).map_err(|problem| problem.at(&out.name))?;
+    let mut archive = open(input, out)?;
     if archive.index_for_name("xl/workbook.xml").is_some() {
         let mut file = archive.into_inner();
         file.rewind().map_err(|error| Problem::io(error).at(&out.name))?;
@@ -41,21 +45,17 @@ pub(super) fn read(input: Input, out: &Out) -> Result<()> {
     Ok(())
 }
 
-/// The index of a zip file is at its end, so a stream is first copied to a temporary file.
-fn open(mut input: Input, out: &Out) -> Result<Archive, Problem> {
-    let limit = if out.max_bytes < MAX_WHOLE_BYTES { out.max_bytes } else { MAX_ARCHIVE_BYTES };
-    let file = match input.take_file() {
-        Some(file) => file,
-        None => {
-            let mut copy = tempfile::tempfile().map_err(Problem::io)?;
-            io::copy(&mut input.take(limit as u64 + 1), &mut copy).map_err(Problem::io)?;
-            copy
-        }
-    };
-    if file.metadata().map_err(Problem::io)?.len() > limit as u64 {
-        return Err(Problem::too_large(limit));
-    }
-    ZipArchive::new(BufReader::new(file)).map_err(|error| Problem::malformed("zip", error))
+fn open(input: Input, out: &Out) -> Result<Archive> {
+    let is_upload = out.max_bytes < MAX_WHOLE_BYTES;
+    let (max_bytes, max_members) =
+        if is_upload { (out.max_bytes, MAX_INNER_MEMBERS) } else { (MAX_ARCHIVE_BYTES, MAX_MEMBERS) };
+    let file = BufReader::new(input.into_file(max_bytes)?);
+    tables::open_zip(file, max_members).map_err(|problem| Problem::from(problem).at(&out.name))
+}
+
+/// A zip file that came inside another file.
+pub(super) fn open_inner(bytes: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>, Problem> {
+    Ok(tables::open_zip(Cursor::new(bytes), MAX_INNER_MEMBERS)?)
 }
 
 fn read_member(archive: &mut Archive, index: usize, name: &str, out: &Out) -> Result<()> {
@@ -65,8 +65,8 @@ fn read_member(archive: &mut Archive, index: usize, name: &str, out: &Out) -> Re
     if size.map_err(|error| Problem::io(error).at(name))? > out.max_bytes {
         return Err(Problem::too_large(out.max_bytes).at(name));
     }
-    let is_office = bytes.starts_with(b"PK")
-        && ZipArchive::new(Cursor::new(&bytes)).is_ok_and(|inner| office::is_office(&inner));
+    let is_office =
+        bytes.starts_with(b"PK") && open_inner(&bytes).is_ok_and(|inner| office::is_office(&inner));
     let mut input = Input::new(name, Cursor::new(bytes))?;
     if Format::of(&mut input)? == Format::Zip && !is_office {
         return Err(Problem::Unsupported {

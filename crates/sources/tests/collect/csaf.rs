@@ -86,3 +86,15 @@ fn a_list_cannot_lead_into_a_private_network_and_a_broken_provider_fails() {
     desk.fails_with(&format!("csaf@{}", server.url), "names no CSAF metadata");
     assert!(inside.requests().is_empty());
 }
+
+#[test]
+fn a_provider_with_too_many_lists_or_files_fails_before_any_advisory_is_fetched() {
+    let mut desk = Desk::default();
+    let lists = |count| json!({"distributions": vec![json!({"directory_url": "SITE/d"}); count]}).to_string();
+    let list = changes(&[("a.json", 1)]).repeat(10_001);
+    let server =
+        provider(&desk, &[("/101.json", lists(101)), ("/100.json", lists(100)), ("/d/changes.csv", list)]);
+    desk.fails_with(&format!("csaf@{}/101.json", server.url), "1 to 100 public directories");
+    desk.fails_with(&format!("csaf@{}/100.json", server.url), "more than 1000000 files");
+    assert!(server.requests().iter().all(|request| !request.url.path().ends_with("a.json")));
+}

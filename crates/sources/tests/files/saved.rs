@@ -46,12 +46,18 @@ pub fn pdf(content: &str, annotations: &str, other: &[u8]) -> Vec<u8> {
         &stream("", content.as_bytes()),
         other,
     ];
-    let (mut file, mut table) = (b"%PDF-1.7\n".to_vec(), String::from("xref\n0 6\n0000000000 65535 f \n"));
-    for (number, object) in (1..).zip(objects) {
+    pdf_of(&objects)
+}
+
+/// The first object is the catalogue.
+fn pdf_of(objects: &[&[u8]]) -> Vec<u8> {
+    let size = objects.len() + 1;
+    let (mut file, mut table) = (b"%PDF-1.7\n".to_vec(), format!("xref\n0 {size}\n0000000000 65535 f \n"));
+    for (number, object) in (1..).zip(objects.iter().copied()) {
         table += &format!("{:010} 00000 n \n", file.len());
         file.extend([format!("{number} 0 obj\n").as_bytes(), object, b"\nendobj\n"].concat());
     }
-    let end = format!("{table}trailer\n<< /Size 6 /Root 1 0 R >>\nstartxref\n{}\n%%EOF", file.len());
+    let end = format!("{table}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{}\n%%EOF", file.len());
     [file, end.into()].concat()
 }
 
@@ -73,6 +79,23 @@ pub fn attached(name: &str, bytes: &[u8]) -> Document {
     let headers =
         format!("Content-Type: application/octet-stream; name={name}\nContent-Transfer-Encoding: base64");
     documents("a.eml", format!("Subject: S\n{headers}\n\n{}", BASE64_STANDARD.encode(bytes))).remove(0)
+}
+
+#[test]
+fn a_pdfs_pages_past_the_limit_are_listed_as_unread() {
+    let read = |pages: usize| {
+        let kids: String = (4..4 + pages).map(|number| format!("{number} 0 R ")).collect();
+        let tree = format!("<< /Type /Pages /Kids [{kids}] /Count {pages} >>");
+        let content = stream("", b"BT /F 10 Tf (page) Tj ET");
+        let mut objects = vec![&b"<< /Type /Catalog /Pages 2 0 R >>"[..], tree.as_bytes(), &content];
+        let page = b"<< /Type /Page /Parent 2 0 R /Contents 3 0 R \
+            /Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>";
+        objects.resize(3 + pages, page);
+        let document = documents("a.pdf", pdf_of(&objects)).remove(0);
+        (document.text.matches("page").count(), document.unread, document.incomplete)
+    };
+    assert_eq!(read(5000), (5000, vec![], false));
+    assert_eq!(read(5001), (5000, vec!["the pages after page 5000".into()], true));
 }
 
 #[test]

@@ -51,6 +51,7 @@ pub(super) fn entries(client: &Client, provider: &Url) -> Result<Vec<Entry>> {
             entries
                 .extend(feed.and_then(|feed| feed.entries(&url)).map_err(|problem| problem.at(host(&url)))?);
         }
+        list::check_length(&entries).map_err(|problem| problem.at(host(&url)))?;
     }
     Ok(entries)
 }

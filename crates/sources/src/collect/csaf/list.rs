@@ -75,15 +75,21 @@ fn resolve(path: &str, list: &Url) -> Option<Url> {
     list.join(repeated.map_or(path, |(_, rest)| rest)).ok()
 }
 
+/// The limit holds for one list, and for all of a provider's together.
+pub(super) fn check_length(entries: &[Entry]) -> Result<(), Problem> {
+    if entries.len() > MAX_ENTRIES {
+        return Err(Problem::malformed("CSAF", format_args!("it lists more than {MAX_ENTRIES} files")));
+    }
+    Ok(())
+}
+
 /// A header or a stray line is passed over; a list of nothing else is no list.
 fn all_or_fault(lines: impl Iterator<Item = Option<Entry>>) -> Result<Vec<Entry>, Problem> {
     let (mut entries, mut unreadable) = (Vec::new(), 0);
     for line in lines {
         unreadable += usize::from(line.is_none());
         entries.extend(line);
-        if entries.len() > MAX_ENTRIES {
-            return Err(Problem::malformed("CSAF", format_args!("a list has more than {MAX_ENTRIES} files")));
-        }
+        check_length(&entries)?;
     }
     if unreadable > entries.len() {
         return Err(Problem::malformed("CSAF", "its list does not give each file's address and time"));

@@ -1,13 +1,11 @@
 //! Reads a message's bodies and files. A file is told by its content, since a lure often claims a false type.
 
 use std::collections::HashSet;
-use std::io::Cursor;
-
-use zip::ZipArchive;
 
 use super::message::Message;
 use super::{mime, outlook, tnef};
 use crate::content::Content;
+use crate::read::archive;
 use crate::read::budget::{Budget, contained};
 use crate::read::file::{Opened, office, page, pdf, picture, rtf};
 use crate::{Attachment, Problem, charset, html};
@@ -130,8 +128,7 @@ impl Message {
     }
 
     fn open_zip(&mut self, file: &mut Attachment, bytes: &[u8], budget: &Budget) -> Result<Opened, Problem> {
-        let mut archive =
-            ZipArchive::new(Cursor::new(bytes)).map_err(|error| Problem::malformed("zip", error))?;
+        let mut archive = archive::open_inner(bytes)?;
         if office::is_office(&archive) {
             return office::read(&mut archive, budget);
         }
