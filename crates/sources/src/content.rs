@@ -4,6 +4,9 @@ use std::collections::HashSet;
 
 use crate::Link;
 
+/// The most links that are taken from one page, file or mail.
+pub(crate) const MAX_LINKS: usize = 100_000;
+
 #[derive(Default)]
 pub(crate) struct Content {
     pub text: String,

@@ -22,8 +22,6 @@ const ZONES: [(&str, &str); 11] = [
 /// Reads RFC 3339 and RFC 822, with their usual slips. A time without a zone is UTC.
 pub(crate) fn parse(text: &str) -> Option<Timestamp> {
     let text = text.trim();
-    let year_first =
-        || Offset::UTC.to_timestamp(civil::DateTime::strptime("%Y/%m/%d %H:%M:%S", text).ok()?).ok();
     let without_zone = || Offset::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
     // Go prints `2026-02-03 13:55:44 +0100 CET`.
     let with_zone_name = || match text.splitn(4, ' ').collect::<Vec<_>>()[..] {
@@ -34,8 +32,19 @@ pub(crate) fn parse(text: &str) -> Option<Timestamp> {
         .ok()
         .or_else(with_zone_name)
         .or_else(without_zone)
-        .or_else(year_first)
+        .or_else(|| as_in_a_table(text))
         .or_else(|| rfc2822::parse(&tidy_rfc822(text)?).ok().map(Into::into))
+}
+
+/// A date in numbers, as a spreadsheet saves it. One that can be read as two different days is not read.
+fn as_in_a_table(text: &str) -> Option<Timestamp> {
+    let (date, time) = text.split_once(' ').unwrap_or((text, "0:00"));
+    let time = ["%H:%M:%S", "%H:%M"].iter().find_map(|form| civil::Time::strptime(form, time).ok())?;
+    let forms = ["%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y"].iter();
+    let mut days =
+        forms.filter_map(|form| civil::Date::strptime(form, date).ok()).filter(|day| day.year() > 999);
+    let day = days.next().filter(|&first| days.all(|other| other == first))?;
+    Offset::UTC.to_timestamp(day.to_datetime(time)).ok()
 }
 
 fn tidy_rfc822(text: &str) -> Option<String> {
@@ -70,6 +79,7 @@ mod tests {
             "3 Feb 2026 21:03:00",
             "Feb 03, 2026 16:03:00-0500",
             "2026/2/3 21:03:00",
+            "03.02.2026 21:03",
             " 2026-02-03T21:03:00.000 ",
             "2026-02-03 16:03:00-0500",
             "2026-02-03 22:03:00.000 +0100 CET",
@@ -77,7 +87,10 @@ mod tests {
         ] {
             assert_eq!(super::parse(spelling), "2026-02-03T21:03:00Z".parse().ok(), "{spelling}");
         }
-        for unreadable in ["sometime last week", "01/02/2026", "31 Feb 2026 10:00 GMT", ""] {
+        for day in ["14/03/2026", "3/14/2026", "2026/03/14"] {
+            assert_eq!(super::parse(day), "2026-03-14T00:00:00Z".parse().ok(), "{day}");
+        }
+        for unreadable in ["14/03/26", "sometime last week", "01/02/2026", "31 Feb 2026 10:00 GMT", ""] {
             assert_eq!(super::parse(unreadable), None, "{unreadable}");
         }
     }

@@ -11,15 +11,14 @@ use regex::Regex;
 use url::Url;
 
 use self::layout::Layout;
-use crate::content::{Content, one_line};
+use crate::content::{Content, MAX_LINKS, one_line};
 use crate::{Link, MAX_TEXT_BYTES};
 
 const CHUNK_BYTES: usize = 8 << 10;
 /// The tokenizer compares each attribute with all before it, so a tag with a flood of them is given up on.
 const MAX_WORDS_IN_TAG: usize = 30_000;
-/// Each relative link repeats its base, so both are bounded.
+/// Each relative link repeats its base, so the base and its copies are bounded.
 const MAX_BASE_BYTES: usize = 2048;
-const MAX_LINKS: usize = 100_000;
 const MAX_BASE_COPIES_BYTES: usize = 16 << 20;
 /// Elements that need no end tag.
 const LEFT_OPEN: [&str; 19] = [

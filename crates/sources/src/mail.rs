@@ -10,8 +10,6 @@ use crate::Link;
 pub struct Mail {
     /// Nearly always one mailbox. A forged header may hold several.
     pub from: Vec<Mailbox>,
-    /// Who sent it on the author's behalf.
-    pub sender: Option<Mailbox>,
     /// Where an answer goes.
     pub reply_to: Vec<Mailbox>,
     /// The recipients in `To` and `Cc`.
@@ -26,6 +24,8 @@ pub struct Mail {
     pub received_spf: Option<String>,
     /// Whether it has a `List-Unsubscribe` header.
     pub list_unsubscribe: bool,
+    /// The address of the discussion list that says it passed the mail on.
+    pub list: Option<String>,
     /// Its files and pictures, without attached messages.
     pub attachments: Vec<Attachment>,
     /// The text of its own body and attachments, without the subject and the `inner` messages.

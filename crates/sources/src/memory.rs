@@ -24,7 +24,7 @@ impl Document {
     }
 }
 
-pub(crate) fn of_links(links: &[Link]) -> usize {
+fn of_links(links: &[Link]) -> usize {
     links.iter().map(|link| size_of::<Link>() + link.url.len() + link.text.len()).sum()
 }
 

@@ -10,35 +10,32 @@ mod format;
 mod json;
 mod mail;
 pub(crate) mod opml;
+mod out;
 mod rows;
 mod whole;
 mod xml;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use tables::Input;
-use url::Url;
 
 pub(crate) use self::archive::MAX_ARCHIVE_BYTES;
-use self::budget::{Budget, contained};
+use self::budget::contained;
 use self::format::Format;
-use crate::error::place;
+use self::out::{Item, Out, Served};
 use crate::http::Response;
-use crate::memory::MAX_JSON_MEMORY;
-use crate::{Document, Error, Problem, Result};
+use crate::{Document, Problem, Result};
 
 /// The most text that one document may have. Of a longer one only the start is read, and it says so.
 pub const MAX_TEXT_BYTES: usize = 4 << 20;
-const START_BYTES: usize = 1 << 20;
 /// The largest feed, page, mail, JSON record or member of a zip file: each is held in memory.
 const MAX_WHOLE_BYTES: usize = 64 << 20;
-/// How many documents are read ahead of the caller, and the size of one that nothing is read ahead of.
+/// How many documents are read ahead of the caller.
 const READ_AHEAD: usize = 16;
-const LARGE_BYTES: usize = 2 << 20;
 /// Nested mail is parsed and freed by recursion.
 const STACK_BYTES: usize = 32 << 20;
 
@@ -141,27 +138,8 @@ impl Iterator for Documents {
     }
 }
 
-/// What was read. The reader waits for a receipt to be dropped.
-type Item = (Result<Document>, Option<SyncSender<()>>);
-
-/// What a server said about the bytes that it sent.
-#[derive(Clone)]
-struct Served {
-    url: Url,
-    charset: Option<String>,
-}
-
-/// Where a parser puts what it finds in one file. Sending fails only when nobody is listening any more.
-#[derive(Clone)]
-struct Out {
-    name: Arc<str>,
-    sender: SyncSender<Item>,
-    served: Option<Served>,
-    /// The largest thing that may be held whole.
-    max_bytes: usize,
-}
-
 impl Out {
+    /// Hands `input` to the parser of its format.
     fn read(&self, mut input: Input) -> Result<()> {
         let out = Self { name: input.name().clone(), ..self.clone() };
         let format = Format::of(&mut input)?;
@@ -182,61 +160,5 @@ impl Out {
             Format::StackExchangeDump => dump::read(input, &out),
         };
         contained(read).unwrap_or_else(|problem| Err(problem.at(&out.name)))
-    }
-
-    fn document(&self, mut document: Document) -> Result<()> {
-        if document.text.len() > MAX_TEXT_BYTES {
-            let start = |text: &str| text[..text.floor_char_boundary(START_BYTES)].to_owned();
-            (document.title, document.text) = (start(&document.title), start(&document.text));
-            let (kept, limit) = (START_BYTES >> 20, MAX_TEXT_BYTES >> 20);
-            document.leave_out(format!(
-                "the text after the first {kept} MB, since there is more than {limit} MB"
-            ));
-        }
-        self.send(Ok(Document { origin: self.name.to_string(), ..document }))
-    }
-
-    fn problem(&self, problem: Problem, line: Option<u64>) -> Result<()> {
-        self.report(problem.at(place(&self.name, line)))
-    }
-
-    fn report(&self, error: Error) -> Result<()> {
-        self.send(Err(Error { is_bad_record: true, ..error }))
-    }
-
-    /// Reports a bad row, and gives back any graver error.
-    fn bad_row(&self, error: tables::Error) -> Result<()> {
-        if error.is_bad_row() { self.report(error.into()) } else { Err(error.into()) }
-    }
-
-    fn or_report(&self, outcome: Result<()>) -> Result<()> {
-        outcome.or_else(|error| self.report(error))
-    }
-
-    fn send(&self, item: Result<Document>) -> Result<()> {
-        let is_large = item.as_ref().is_ok_and(|document| document.memory_bytes() > LARGE_BYTES);
-        let (receipt, taken) = is_large.then(|| sync_channel(0)).unzip();
-        self.sender.send((item, receipt)).map_err(|_| Problem::Stopped.at(&self.name))?;
-        if let Some(taken) = taken {
-            _ = taken.recv();
-        }
-        Ok(())
-    }
-
-    fn budget(&self) -> Budget {
-        Budget::new(self.max_bytes)
-    }
-
-    /// The most memory that one parsed JSON value may take.
-    fn max_json_memory(&self) -> usize {
-        MAX_JSON_MEMORY.min(3 * self.max_bytes)
-    }
-
-    fn base(&self) -> Option<&Url> {
-        self.served.as_ref().map(|served| &served.url)
-    }
-
-    fn charset(&self) -> Option<&str> {
-        self.served.as_ref()?.charset.as_deref()
     }
 }

@@ -45,15 +45,24 @@ pub(super) fn picture(input: Input, out: &Out) -> Result<()> {
     send(opened, out)
 }
 
-/// The first line is the title.
+/// The first line is the title, unless Markdown's front matter gives one.
 pub(super) fn send(opened: Opened, out: &Out) -> Result<()> {
     let Content { text, links, unread } = opened.content.without_repeats();
-    let first_line = text.lines().next().unwrap_or_default();
+    let first_line = front_matter_title(&text).or(text.lines().next()).unwrap_or_default();
     let title = if first_line.len() > MAX_TITLE_BYTES { "" } else { first_line.trim_start_matches('#') };
     let mut document = Document { title: one_line(title), links, ..Document::from_text(text) };
     unread.into_iter().for_each(|part| document.leave_out(part));
     document.unread.extend(opened.harmless);
     out.document(document)
+}
+
+/// The `title` in the YAML or TOML that opens a page of a static site.
+fn front_matter_title(text: &str) -> Option<&str> {
+    let mut lines = text.lines();
+    let fence = lines.next().filter(|line| matches!(*line, "---" | "+++"))?;
+    let mut fields = lines.take_while(|line| *line != fence);
+    let title = fields.find_map(|line| line.strip_prefix("title")?.trim_start().strip_prefix([':', '=']))?;
+    Some(title.trim().trim_matches(['"', '\'']))
 }
 
 /// The same text however an editor ended its lines.

@@ -62,6 +62,15 @@ fn a_text_file_is_one_document_however_it_was_saved() {
 }
 
 #[test]
+fn front_matter_gives_the_title() {
+    for text in
+        ["---\ndate: 2026-01-02\ntitle: 'Gate: a fix'\n---\nBody", "+++\ntitle = \"Gate: a fix\"\n+++\nBody"]
+    {
+        assert_eq!(documents("a.md", text)[0].title, "Gate: a fix");
+    }
+}
+
+#[test]
 fn of_an_endless_text_only_the_start_is_read() {
     let document = &documents("a.txt", vec![b'a'; sources::MAX_TEXT_BYTES + 1])[0];
     assert!(

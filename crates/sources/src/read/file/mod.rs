@@ -6,6 +6,7 @@ pub(super) mod pdf;
 pub(super) mod picture;
 mod qr;
 pub(super) mod rtf;
+mod word;
 
 use crate::content::Content;
 

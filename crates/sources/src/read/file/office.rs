@@ -2,21 +2,17 @@
 
 use std::collections::HashMap;
 use std::io::{Read, Seek};
-use std::sync::LazyLock;
 
-use quick_xml::escape::resolve_xml_entity;
-use quick_xml::events::{BytesStart, Event};
-use regex::Regex;
+use quick_xml::events::Event;
 use zip::ZipArchive;
 
-use super::{Opened, PICTURES, picture};
-use crate::content::{Content, one_line};
+use super::{Opened, PICTURES, picture, word};
+use crate::content::MAX_LINKS;
 use crate::read::budget::Budget;
 use crate::read::xml::{attribute, lenient_reader};
-use crate::{Link, MAX_TEXT_BYTES, Problem, charset, html};
+use crate::{Problem, charset, html};
 
 const MAX_MEMBERS: usize = 5000;
-const MAX_LINKS: usize = 100_000;
 /// How the names start of a Word document's parts with text, in the order in which they are read.
 const TEXTS: [&str; 6] =
     ["word/document", "word/footnotes", "word/endnotes", "word/comments", "word/header", "word/footer"];
@@ -63,8 +59,7 @@ pub(in crate::read) fn read(
     }
     for start in TEXTS {
         for name in names.iter().filter(|name| name.starts_with(start) && name.ends_with(".xml")) {
-            let text = Text { targets: targets.get(name), ..Text::default() };
-            opened.content.append(text.read(&xml(name)?)?);
+            opened.content.append(word::read_part(&xml(name)?, targets.get(name))?);
         }
     }
     // A remote template or object is fetched with no click.
@@ -93,15 +88,6 @@ pub(in crate::read) fn read(
     Ok(opened)
 }
 
-/// The links in fields' instructions, such as `HYPERLINK "https://a.example/"`.
-pub(super) fn field_link(instructions: &str) -> impl Iterator<Item = String> {
-    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:HYPERLINK|INCLUDETEXT)\s+(?:"([^"]+)"|([^\s"]+))"#).expect("a valid pattern")
-    });
-    let targets = FIELD.captures_iter(instructions).take(MAX_LINKS);
-    targets.filter_map(|found| html::absolute(found.get(1).or(found.get(2))?.as_str(), None))
-}
-
 /// The addresses outside the file, by the id that a part knows them by.
 fn outside_targets(relationships: &str) -> HashMap<String, String> {
     let (mut reader, mut targets) = (lenient_reader(relationships), HashMap::new());
@@ -118,146 +104,4 @@ fn outside_targets(relationships: &str) -> HashMap<String, String> {
         }
     }
     targets
-}
-
-/// One part of a Word document, laid out as HTML is: a row on a line, `#` for a heading and `-` for an item.
-#[derive(Default)]
-struct Text<'a> {
-    targets: Option<&'a HashMap<String, String>>,
-    content: Content,
-    instructions: String,
-    /// Whether `t` is open, and whether `instrText` is.
-    in_text: bool,
-    in_instruction: bool,
-    /// How many elements are open whose content is given twice, or is no text.
-    hidden: usize,
-    open_cells: usize,
-    /// What the paragraph's first text is to follow.
-    marker: String,
-    /// The open link's target, and where its text starts.
-    anchor: Option<(String, usize)>,
-}
-
-impl Text<'_> {
-    fn read(mut self, xml: &str) -> Result<Content, Problem> {
-        let mut reader = lenient_reader(xml);
-        reader.config_mut().expand_empty_elements = true;
-        while self.content.text.len() <= MAX_TEXT_BYTES {
-            match reader.read_event().map_err(|error| Problem::malformed("docx", error))? {
-                Event::Start(element) => self.start(&element),
-                Event::End(element) => self.end(local(element.name().0)),
-                Event::Text(text) => self.characters(&text),
-                Event::CData(text) => self.characters(&text),
-                Event::GeneralRef(name) => match name.resolve_char_ref() {
-                    Ok(Some(character)) => self.characters(&character.to_string()),
-                    _ => self.characters(resolve_xml_entity(&name).unwrap_or_default()),
-                },
-                Event::Eof => {
-                    self.content.text.truncate(self.content.text.trim_end().len());
-                    break;
-                }
-                _ => {}
-            }
-        }
-        field_link(&self.instructions).for_each(|url| self.content.link(&url));
-        Ok(self.content)
-    }
-
-    fn start(&mut self, element: &BytesStart) {
-        let value = || attribute(element, "w:val");
-        match local(element.name().0) {
-            "Fallback" | "tabs" | "moveFrom" => self.hidden += 1,
-            _ if self.hidden > 0 => {}
-            "t" => self.in_text = true,
-            "instrText" => self.in_instruction = true,
-            "fldChar" => self.instructions.push(' '),
-            "fldSimple" => self.instructions += &format!(" {} ", attribute(element, "w:instr")),
-            "tab" => self.content.text.push(if self.open_cells > 0 { ' ' } else { '\t' }),
-            "br" | "cr" => self.end_line(),
-            "noBreakHyphen" => self.content.text.push('-'),
-            "tc" => self.open_cells += 1,
-            "pStyle" => {
-                let style = value().to_lowercase();
-                if let Some(level) =
-                    style.strip_prefix("heading").and_then(|level| level.parse::<usize>().ok())
-                {
-                    self.marker = "#".repeat(level.clamp(1, 6)) + " ";
-                } else if style.starts_with("listbullet") || style.starts_with("listnumber") {
-                    self.marker = "- ".into();
-                }
-            }
-            "ilvl" if !self.marker.starts_with('#') => {
-                self.marker = "  ".repeat(value().parse().unwrap_or(0).min(8)) + "- "
-            }
-            "hyperlink" => {
-                let target = self.targets.and_then(|targets| targets.get(&attribute(element, "r:id")));
-                self.put_marker();
-                self.anchor = target.map(|url| (url.clone(), self.content.text.len()));
-            }
-            "altChunk" if self.content.unread.is_empty() => {
-                self.content.unread.push("an embedded file".into())
-            }
-            _ => {}
-        }
-    }
-
-    fn end(&mut self, name: &str) {
-        match name {
-            "Fallback" | "tabs" | "moveFrom" => self.hidden = self.hidden.saturating_sub(1),
-            _ if self.hidden > 0 => {}
-            "t" | "instrText" => (self.in_text, self.in_instruction) = (false, false),
-            "p" => {
-                self.marker.clear();
-                self.end_line();
-            }
-            "tc" | "tr" => {
-                self.open_cells = self.open_cells.saturating_sub(usize::from(name == "tc"));
-                let (before, separator) = if name == "tc" { (' ', '\t') } else { ('\t', '\n') };
-                if self.content.text.ends_with(before) {
-                    self.content.text.pop();
-                }
-                self.content.text.push(separator);
-            }
-            "hyperlink" => {
-                // Many links may share one long target, so a target that is cut here is still listed without text.
-                let has_room =
-                    |(url, _): &(String, usize)| self.content.links.len() * url.len() < MAX_TEXT_BYTES;
-                if let Some((url, start)) = self.anchor.take().filter(has_room) {
-                    let text = one_line(self.content.text.get(start..).unwrap_or_default());
-                    self.content.links.push(Link { url, text });
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn characters(&mut self, text: &str) {
-        if self.in_instruction {
-            self.instructions += text;
-        } else if self.in_text {
-            self.put_marker();
-            self.content.text += text;
-        }
-    }
-
-    fn put_marker(&mut self) {
-        let marker = std::mem::take(&mut self.marker);
-        if self.open_cells == 0 {
-            self.content.text += &marker;
-        }
-    }
-
-    fn end_line(&mut self) {
-        let text = &mut self.content.text;
-        match self.open_cells {
-            0 if text.is_empty() || text.ends_with('\n') => {}
-            0 => text.push('\n'),
-            _ if text.ends_with([' ', '\t', '\n']) => {}
-            _ => text.push(' '),
-        }
-    }
-}
-
-fn local(name: &str) -> &str {
-    name.rsplit(':').next().unwrap_or(name)
 }

@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 
-use super::office::field_link;
+use super::word::field_link;
 use crate::content::Content;
 use crate::html;
 

@@ -83,8 +83,6 @@ impl Item {
         let mail = &mut message.mail;
         if mail.from.is_empty() {
             let [author, sender] = [AUTHOR, SENDER].map(|ids| self.mailbox(&self.properties, ids));
-            mail.sender =
-                sender.clone().filter(|sender| author.as_ref().is_some_and(|author| author != sender));
             mail.from.extend(author.or(sender));
         }
         if mail.to.is_empty() {

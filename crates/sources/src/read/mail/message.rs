@@ -2,11 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::content::Content;
+use crate::content::{Content, MAX_LINKS};
 use crate::{Document, Kind, MAX_TEXT_BYTES, Mail};
-
-/// With this many links, those of later parts are left out.
-const MAX_LINKS: usize = 100_000;
 
 #[derive(Default)]
 pub(super) struct Message {

@@ -14,6 +14,8 @@ use crate::{Attachment, Mail, Mailbox, Problem};
 pub(super) const MAX_PARTS: usize = 5000;
 /// Each header, and each address in one, takes far more memory than its bytes.
 const MAX_HEADER_BYTES: usize = 4 << 20;
+/// Where the programs that run discussion lists give a list's address.
+const LIST_HEADERS: [&str; 4] = ["list-post", "x-beenthere", "x-mailing-list", "mailing-list"];
 
 pub(super) fn read(bytes: &[u8], budget: &Budget) -> Result<Message, Problem> {
     let bytes = pasted::with_body_apart(bytes.trim_ascii_start());
@@ -75,7 +77,6 @@ fn heading(parsed: &mail_parser::Message) -> Message {
     };
     let mail = Mail {
         from: mailboxes(HeaderName::From).collect(),
-        sender: mailboxes(HeaderName::Sender).next(),
         reply_to: mailboxes(HeaderName::ReplyTo).collect(),
         to: mailboxes(HeaderName::To).chain(mailboxes(HeaderName::Cc)).collect(),
         return_path: raw("return-path")
@@ -86,6 +87,7 @@ fn heading(parsed: &mail_parser::Message) -> Message {
         authentication_results: raw("authentication-results").collect(),
         received_spf: raw("received-spf").next(),
         list_unsubscribe: named("list-unsubscribe").next().is_some(),
+        list: LIST_HEADERS.into_iter().flat_map(raw).find_map(|value| address_in(&value)),
         ..Mail::default()
     };
     let date = parsed.date().filter(|date| date.is_valid());
@@ -95,6 +97,11 @@ fn heading(parsed: &mail_parser::Message) -> Message {
         mail,
         ..Message::default()
     }
+}
+
+/// The first address in a value such as `<mailto:users@lists.example>`.
+fn address_in(value: &str) -> Option<String> {
+    value.split([' ', '<', '>', ':', ';', ',', '?']).find(|word| word.contains('@')).map(str::to_owned)
 }
 
 fn message(parsed: &mail_parser::Message, budget: &Budget) -> Message {
