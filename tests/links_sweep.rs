@@ -108,6 +108,20 @@ fn every_kind_of_log_gives_the_same_report() {
                 r"Nov 14 22:13:20 fw CEF:0|A|B\|C|1|2|Web access|3|rt=$T src=$C msg=a b\=c request=https://$H$P act=ok",
             ),
         ),
+        (
+            "commas.log",
+            log(
+                "",
+                r#"eventtime=$T,user="",srcip=$C,dstip=192.0.2.1,hostname=$H,msg="a,url=b",url="$P",sent=3"#,
+            ),
+        ),
+        (
+            "padded.log",
+            log(
+                "Nov  4 22:13:20 fw #Version: 1.0\nNov  4 22:13:20 fw #Fields: time c-ip cs-categories sc-status cs-host cs-uri-path\n",
+                r#"Nov 14 22:13:20 fw $T $C "none"  200 $H $P"#,
+            ),
+        ),
         ("leef.log", log("", "LEEF:1.0|A|B|1|web|devTime=$T\tsrc=$C\turl=http://$H$P")),
         (
             "w3c.log",
@@ -143,10 +157,13 @@ fn every_kind_of_log_gives_the_same_report() {
 
 #[test]
 fn logs_with_no_field_names_give_the_query_its_client_and_its_time() {
-    let palo_alto = format!(
-        "<14>Nov 14 22:13:21 fw 1,2023/11/14 22:13:20,01,THREAT,url,1,x,10.0.0.5,192.0.2.1,{}\"paypa1.com/a,b\",9999\n",
-        ",".repeat(22)
-    );
+    let palo_alto = |kind: &str, application: &str, gap: usize, rest: &str| {
+        let start = format!("<14>Nov 14 22:13:21 fw 1,2023/11/14 22:13:20,01,{kind},1,x,10.0.0.5,192.0.2.1");
+        format!(
+            "{start},,,,,,{application}{}{rest}\n1,2023/11/14 22:13:20,01,IPTAG,0,1,x,vsys1,10.0.0.5\n",
+            ",".repeat(gap)
+        )
+    };
     let logs = [
         (
             "14-Nov-2023 22:13:20.000 queries: info: client @0x7f 10.0.0.5#5321 (paypa1.com): view lan: query: paypa1.com IN A + (10.0.0.1)\n",
@@ -175,7 +192,22 @@ fn logs_with_no_field_names_give_the_query_its_client_and_its_time() {
             "2023-11-14T22:13:20Z fw date=2023-11-14 time=22:13:20 srcip=10.0.0.5 qname=paypa1.com\ndate=2023-11-14 time=22:13:21 type=event msg=up\n",
             1,
         ),
-        (&palo_alto, 0),
+        (&palo_alto("THREAT,url", "ssl", 17, r#""paypa1.com/a,b",9999"#), 1),
+        (&palo_alto("THREAT,spyware", "dns", 17, r#""",Suspicious DNS Query (generic:paypa1.com)(7)"#), 1),
+        (&palo_alto("DECRYPTION,0", "ssl", 49, "paypa1.com,no error"), 1),
+        ("Tue Nov 14 22:13:20 2023 daemon.info dnsmasq[8]: query[A] paypa1.com from 10.0.0.5\n", 0),
+        (
+            "14/11/2023 22:13:20 0A1C PACKET  01D2 UDP Rcv 10.0.0.5  1a2b   Q [0001   D   NOERROR] A  .paypa1.com.\n",
+            0,
+        ),
+        (
+            "CEF:0|A|B|1|2|Web|3|rt=Nov 14 2023 22:13:20 src=10.0.0.5 dhost=paypa1.com\nCEF:0|A|B|1|3|Login|3|suser=ann\n",
+            1,
+        ),
+        (
+            "{\"preview\":false,\"result\":{\"_time\":\"1700000000\",\"src\":\"10.0.0.5\",\"query\":\"paypa1.com\"}}\n{\"preview\":false,\"lastrow\":true}\n",
+            1,
+        ),
     ];
     for (log, without_request) in logs {
         let outcome = Sandbox::new().pipe(&["sweep", "-"], log);
@@ -263,7 +295,15 @@ fn the_model_alone_condemns_no_large_site_and_no_address() {
 
 #[test]
 fn the_request_is_judged_and_nothing_beside_it() {
-    let cases: [(&str, &[&str]); 4] = [
+    let cases: [(&str, &[&str]); 6] = [
+        (
+            "srcip=10.0.0.1 dstip=192.0.2.1 ref=\"http://vendor.example/7\"\nCEF:0|A|B|1|2|Web|3|dst=192.0.2.2 requestContext=http://b.example/\n",
+            &["http://192.0.2.1/", "http://192.0.2.2/"],
+        ),
+        (
+            r#""2023-11-14 22:13:20","HQ", "OUTBOUND","10.0.0.5","5321","192.0.2.1", "443""#,
+            &["http://192.0.2.1/"],
+        ),
         ("host,path,query\na.example,/r,to=b\n", &["http://a.example/r?to=b"]),
         (
             r#"10.0.0.1 - - [14/Nov/2023:23:13:20 +0100] "GET http://a.example/ HTTP/1.1" 200 9 "-" "x 5 x Chrome/120 a b wikipedia.org ""#,
@@ -297,6 +337,17 @@ fn times_are_read_in_their_usual_forms() {
     let common = "10.0.0.1 - - [14/Nov/2023:23:13:20 +0100] \"GET http://b.example/ HTTP/1.1\" 200 9 TCP_MISS:DIRECT\n";
     let sites = Sandbox::new().pipe(&["sweep", "-"], rows.collect::<String>() + common).results();
     assert_eq!(sites.iter().map(|site| &site["first_seen"]).collect::<Vec<_>>(), ["2023-11-14T22:13:20Z"; 5]);
+}
+
+#[test]
+fn a_date_that_could_be_read_in_two_ways_follows_the_log_or_is_left_out() {
+    let last_seen = |dates: [&str; 2]| {
+        let log = format!("time,url\n{} 22:13:20,a.example\n{} 22:13:20,a.example\n", dates[0], dates[1]);
+        Sandbox::new().pipe(&["sweep", "-"], log).results()[0]["last_seen"].clone()
+    };
+    assert_eq!(last_seen(["10/31/2023", "11/01/2023"]), "2023-11-01T22:13:20Z");
+    assert_eq!(last_seen(["31/10/2023", "01/11/2023"]), "2023-11-01T22:13:20Z");
+    assert_eq!(last_seen(["01/11/2023", "02/11/2023"]), Value::Null);
 }
 
 #[test]

@@ -51,11 +51,11 @@ pub(super) const NAMES: [(Role, &[&str]); ROLES - 1] = [
     (Role::Query, &["query", "cs-uri-query", "uri_query", "url.query"]),
     (Role::Server, &[
         "id.resp_h", "destination.ip", "destination_address", "dest_ip", "dst_ip", "dstaddr", "dst", "dest",
-        "destination", "remote_ip", "server_ip", "r-ip",
+        "destination", "remote_ip", "server_ip", "r-ip", "c6a3",
     ]),
     (Role::Client, &[
         "id.orig_h", "client", "client_ip", "client_address", "internal_ip", "src_ip", "source.ip", "source_address",
-        "srcaddr", "src", "c-ip", "ComputerName", "DeviceName", "ip", "user", "username", "source",
+        "srcaddr", "src", "c-ip", "c6a2", "ComputerName", "DeviceName", "ip", "user", "username", "suser", "source",
     ]),
     (Role::Time, &[
         "ts", "timestamp", "datetime", "eventtime", "TimeGenerated", "generate_time", "receive_time", "UtcTime", "rt",
@@ -152,7 +152,10 @@ impl<'a> Fields<'a> {
     /// Takes a URL under a name that is not known, for lack of anything better.
     pub fn offer_unknown(&mut self, name: Cow<'a, str>, value: Cow<'a, str>) {
         let is_url = value.starts_with("http://") || value.starts_with("https://");
-        if is_url && !name.to_ascii_lowercase().contains("refer") {
+        // CEF calls the referrer `requestContext`, and FortiGate's `ref` is the vendor's page on a signature.
+        let is_aside =
+            || name.to_ascii_lowercase().contains("refer") || matches!(&*name, "requestContext" | "ref");
+        if is_url && !is_aside() {
             self.offer_named(Role::MaybeUrl, usize::MAX, name, value);
         }
     }
@@ -162,6 +165,8 @@ impl<'a> Fields<'a> {
             _ if is_blank(&value) => false,
             Role::MaybeUrl => value.split_once('/').is_some_and(|(start, _)| !start.contains([' ', '\\'])),
             Role::Host | Role::MaybeHost => !value.bytes().all(|byte| byte.is_ascii_digit()),
+            // Splunk's `source` is the log's file.
+            Role::Client => !value.starts_with('/'),
             _ => true,
         };
         let field = &mut self.0[role as usize];

@@ -6,20 +6,38 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::fields::{Fields, Role};
 
-const CIVIL_FORMS: [&str; 6] = [
+const CIVIL_FORMS: [&str; 5] = [
+    "%a %b %d %H:%M:%S %Y",
     "%Y/%m/%d %H:%M:%S%.f",
     "%d-%b-%Y %H:%M:%S%.f",
     "%b %d %Y %H:%M:%S%.f",
-    "%m/%d/%Y %I:%M:%S %p",
     "%d.%m.%Y %H:%M:%S",
-    "%d/%m/%Y %H:%M:%S",
 ];
+
+/// Which comes first in a date with slashes and the year last.
+#[derive(Clone, Copy)]
+enum Order {
+    Day,
+    Month,
+}
+
+impl Order {
+    fn read(self, text: &str) -> Option<DateTime> {
+        let forms = match self {
+            Self::Day => ["%d/%m/%Y %H:%M:%S%.f", "%d/%m/%Y %I:%M:%S %p"],
+            Self::Month => ["%m/%d/%Y %H:%M:%S%.f", "%m/%d/%Y %I:%M:%S %p"],
+        };
+        forms.iter().find_map(|form| DateTime::strptime(form, text).ok())
+    }
+}
 
 /// Reads times. Neighbouring lines mostly have the same one, so the last is remembered.
 #[derive(Default)]
 pub(super) struct Clock {
     text: String,
     time: Option<Timestamp>,
+    /// As the last date that could be read in only one way had it.
+    order: Option<Order>,
 }
 
 impl Clock {
@@ -30,9 +48,27 @@ impl Clock {
         let text = joined.as_deref().or(time).or(date)?;
         if text != self.text {
             text.clone_into(&mut self.text);
-            self.time = timestamp(text);
+            self.time = self.with_slashes(text).unwrap_or_else(|| timestamp(text));
         }
         self.time
+    }
+
+    /// The outer `None` is for a time of another form. No time is better than one in the wrong month.
+    fn with_slashes(&mut self, text: &str) -> Option<Option<Timestamp>> {
+        text.get(1..3).filter(|part| part.contains('/'))?;
+        let time = match (Order::Day.read(text), Order::Month.read(text)) {
+            (None, None) => return None,
+            (Some(by_day), Some(by_month)) if by_day == by_month => Some(by_day),
+            (Some(_), Some(_)) => {
+                let usual = text.ends_with('M').then_some(Order::Month);
+                self.order.or(usual).and_then(|order| order.read(text))
+            }
+            (by_day, by_month) => {
+                self.order = Some(if by_day.is_some() { Order::Day } else { Order::Month });
+                by_day.or(by_month)
+            }
+        };
+        Some(time.and_then(|time| Offset::UTC.to_timestamp(time).ok()))
     }
 }
 
@@ -73,6 +109,9 @@ pub(super) fn leading(line: &str) -> &str {
     }
     let Some(colon) = line.bytes().take(24).position(|byte| byte == b':') else { return "" };
     let end = line[colon..].find(' ').map_or(line.len(), |space| colon + space);
-    let has_half_of_day = line[end..].starts_with(" AM") || line[end..].starts_with(" PM");
-    &line[..end + if has_half_of_day { 3 } else { 0 }]
+    let next = line[end..].split(' ').nth(1).unwrap_or_default();
+    // After a weekday, as OpenWrt writes it, the year comes last.
+    let is_year =
+        next.len() == 4 && line.split(' ').nth(1).is_some_and(|month| month.starts_with(char::is_uppercase));
+    &line[..end + if is_year || matches!(next, "AM" | "PM") { 1 + next.len() } else { 0 }]
 }

@@ -1,21 +1,19 @@
-//! Logs in columns: Zeek's and W3C's, which name them in a comment, and those of Umbrella and Palo Alto, which do not.
+//! Logs in columns, which Zeek and W3C name in a comment.
 
 use std::net::IpAddr;
 
-use super::Line;
 use crate::sweep::fields::{Fields, Meaning, Role, meaning};
 
-/// Where Palo Alto's syslog has these, counted from 0.
-const PALO_ALTO_TIME: usize = 1;
-const PALO_ALTO_TYPE: usize = 3;
-const PALO_ALTO_SOURCE: usize = 7;
-const PALO_ALTO_URL: usize = 31;
+const LONGEST_PREFIX_BYTES: usize = 128;
+const W3C_DIRECTIVES: [&str; 7] =
+    ["#Fields:", "#Software:", "#Version:", "#Date:", "#Start-Date:", "#End-Date:", "#Remark:"];
 
 /// The cells of a line, without their quotes.
-fn cells(line: &str, separator: u8) -> impl Iterator<Item = &str> {
+pub(super) fn cells(line: &str, separator: u8) -> impl Iterator<Item = &str> {
     let mut rest = Some(line);
     std::iter::from_fn(move || {
-        let text = rest?;
+        // Devices pad cells with spaces, also where a space is the separator.
+        let text = rest?.trim_start_matches(' ');
         // A tab never stands in a cell, so there a quote is only text.
         let quoted = text.strip_prefix('"').filter(|_| separator != b'\t');
         if let Some(quoted) = quoted {
@@ -29,7 +27,7 @@ fn cells(line: &str, separator: u8) -> impl Iterator<Item = &str> {
     })
 }
 
-fn is_ip(cell: &str) -> bool {
+pub(super) fn is_ip(cell: &str) -> bool {
     cell.parse::<IpAddr>().is_ok()
 }
 
@@ -44,20 +42,29 @@ pub(super) fn heads_a_table(line: &str, chosen: Option<&'static str>) -> bool {
         && !names().any(|name| is_ip(name.trim_matches('"')))
 }
 
+/// Splits a comment from the syslog prefix before it, if there is one.
+pub(super) fn comment(line: &str) -> Option<(&str, &str)> {
+    let head = &line.as_bytes()[..line.len().min(LONGEST_PREFIX_BYTES)];
+    let (prefix, comment) = line.split_at(memchr::memchr(b'#', head)?);
+    // After a quote, a slash or a `=`, the text may be a client's.
+    let is_syslog = || prefix.ends_with(' ') && !prefix.contains(['"', '/', '=']);
+    let is_directive = || W3C_DIRECTIVES.iter().any(|directive| comment.starts_with(directive));
+    (prefix.trim().is_empty() || is_directive() && is_syslog()).then_some((prefix, comment))
+}
+
 pub(super) struct Header {
     columns: Vec<Option<Meaning>>,
     separator: u8,
 }
 
 impl Header {
-    /// From Zeek's `#fields` or W3C's `#Fields:`.
-    pub fn read(line: &str, chosen: Option<&'static str>) -> Option<Self> {
-        let names = line.strip_prefix("#fields\t").or_else(|| line.strip_prefix("#Fields:"))?.trim();
+    /// From Zeek's `#fields` or W3C's `#Fields:`. The rows will have as long a syslog prefix as this line has.
+    pub fn read(prefix: &str, comment: &str, chosen: Option<&'static str>) -> Option<Self> {
+        let names = comment.strip_prefix("#fields\t").or_else(|| comment.strip_prefix("#Fields:"))?.trim();
         let separator = if names.contains('\t') { b'\t' } else { b' ' };
-        Some(Self {
-            columns: cells(names, separator).map(|name| meaning(&[name], chosen)).collect(),
-            separator,
-        })
+        let skipped = prefix.split_ascii_whitespace().filter(|_| separator == b' ').map(|_| None);
+        let named = cells(names, separator).map(|name| meaning(&[name], chosen));
+        Some(Self { columns: skipped.chain(named).collect(), separator })
     }
 
     /// `None` if the line has too few cells.
@@ -79,41 +86,6 @@ pub(super) fn numbered(line: &str, number: usize) -> Fields<'_> {
     let by_separator = b"\t,".iter().find_map(|&separator| {
         cells(line, separator).nth(place).filter(|_| line.as_bytes().contains(&separator))
     });
-    let cell = by_separator.or_else(|| line.split_ascii_whitespace().nth(place));
+    let cell = by_separator.or_else(|| cells(line, b' ').nth(place));
     Fields::of([(Role::Chosen, cell.unwrap_or_default())])
-}
-
-pub(super) fn headless(line: &str) -> Option<Line<'_>> {
-    let cells: Vec<&str> = cells(line, b',').collect();
-    palo_alto(&cells).or_else(|| umbrella(&cells).map(Line::from))
-}
-
-fn palo_alto<'a>(cells: &[&'a str]) -> Option<Line<'a>> {
-    match *cells.get(PALO_ALTO_TYPE)? {
-        "THREAT" | "TRAFFIC" | "DECRYPTION" => {}
-        "SYSTEM" | "CONFIG" | "HIPMATCH" | "USERID" | "GLOBALPROTECT" => return Some(Line::NoRequest),
-        _ => return None,
-    }
-    let &[client, server] =
-        cells.get(PALO_ALTO_SOURCE..)?.first_chunk().filter(|[client, _]| is_ip(client))?;
-    let url = if cells[PALO_ALTO_TYPE + 1] == "url" { cells.get(PALO_ALTO_URL)? } else { "" };
-    let time = cells[PALO_ALTO_TIME];
-    Some(
-        Fields::of([(Role::Time, time), (Role::Client, client), (Role::Server, server), (Role::Url, url)])
-            .into(),
-    )
-}
-
-/// A time, identities, the client's address, and then a URL, or a query's type, its result and its name.
-fn umbrella<'a>(cells: &[&'a str]) -> Option<Fields<'a>> {
-    let (&time, rest) =
-        cells.split_first().filter(|(time, _)| time.parse::<jiff::civil::DateTime>().is_ok())?;
-    let client = rest.iter().copied().find(|cell| is_ip(cell))?;
-    let is_query_type =
-        |cell: &str| cell.split_once(" (").is_some_and(|(code, _)| code.parse::<u16>().is_ok());
-    let target = match rest.windows(3).find(|three| is_query_type(three[0])) {
-        Some(three) => (Role::Host, three[2]),
-        None => (Role::Url, *rest.iter().find(|cell| cell.contains("://"))?),
-    };
-    Some(Fields::of([(Role::Time, time), (Role::Client, client), target]))
 }

@@ -45,7 +45,9 @@ fn query<'a>(line: &'a str, client: &'a str, name: impl Into<Cow<'a, str>>) -> L
 fn bind(line: &str) -> Option<Line<'_>> {
     let Some((front, question)) = line.split_once(" query: ").filter(|(front, _)| front.contains("client "))
     else {
-        return line.contains(" named[").then_some(Line::NoRequest);
+        let has_own_time = || jiff::civil::Date::strptime("%d-%b-%Y", line.get(..11)?).ok();
+        let is_note = line.contains(" named[") || has_own_time().is_some() && !line.contains(['=', ',']);
+        return is_note.then_some(Line::NoRequest);
     };
     let client = front.split(' ').find_map(|word| word.split_once('#')).map_or("", |(client, _)| client);
     Some(query(line, client, question.split(' ').next()?))
@@ -85,7 +87,11 @@ fn windows(line: &str) -> Option<Line<'_>> {
     if direction == "Snd" || flag == "R" {
         return Some(Line::NoRequest);
     }
-    let labels =
-        words.find(|word| word.starts_with('('))?.split('(').filter_map(|part| Some(part.split_once(')')?.1));
+    // Collectors may have put dots for the labels' lengths.
+    let name = words.find(|word| word.starts_with(['(', '.']))?;
+    if let Some(dotted) = name.strip_prefix('.') {
+        return Some(query(line, client, dotted));
+    }
+    let labels = name.split('(').filter_map(|part| Some(part.split_once(')')?.1));
     Some(query(line, client, labels.collect::<Vec<_>>().join(".")))
 }

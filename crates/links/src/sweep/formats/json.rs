@@ -7,6 +7,7 @@ use serde::Deserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::Line;
 use crate::sweep::fields::{Fields, meaning};
 
 /// How deep a field is looked for, as in `result.dns.question.name`.
@@ -15,14 +16,16 @@ const MAX_DEPTH: usize = 4;
 const ENVELOPES: [&str; 9] =
     ["result", "_source", "fields", "event", "Event", "EventData", "event_data", "winlog", "properties"];
 
-pub(super) fn read<'a>(line: &'a str, chosen: Option<&'static str>) -> Option<Fields<'a>> {
+pub(super) fn read<'a>(line: &'a str, chosen: Option<&'static str>) -> Line<'a> {
     let mut fields = Fields::default();
     let mut parser = serde_json::Deserializer::from_str(line);
-    parser
-        .deserialize_map(Object { fields: &mut fields, path: &[], chosen })
-        .and_then(|()| parser.end())
-        .ok()?;
-    Some(fields)
+    let object = Object { fields: &mut fields, path: &[], chosen };
+    match parser.deserialize_map(object).and_then(|()| parser.end()) {
+        Err(_) => Line::Unreadable("not valid JSON"),
+        // Splunk's export has lines for its messages and its end.
+        Ok(()) if line.starts_with(r#"{"preview":"#) && !line.contains(r#""result"#) => Line::NoRequest,
+        Ok(()) => fields.into(),
+    }
 }
 
 /// Picks the wanted fields of a JSON object without building the rest.

@@ -2,6 +2,7 @@
 
 mod columns;
 mod dns;
+mod headless;
 mod json;
 mod key_value;
 mod proxy;
@@ -53,18 +54,16 @@ impl LineReader {
     pub fn read<'a>(&mut self, line: &'a str) -> Line<'a> {
         match line.trim_ascii_start().bytes().next() {
             None => Line::Blank,
-            Some(b'#') => {
-                self.header = Header::read(line, self.chosen).or(self.header.take());
-                Line::Blank
-            }
-            Some(b'{') => {
-                json::read(line, self.chosen).map_or(Line::Unreadable("not valid JSON"), Line::from)
-            }
+            Some(b'{') => json::read(line, self.chosen),
             Some(_) => self.read_text(line),
         }
     }
 
     fn read_text<'a>(&mut self, line: &'a str) -> Line<'a> {
+        if let Some((prefix, comment)) = columns::comment(line) {
+            self.header = Header::read(prefix, comment, self.chosen).or(self.header.take());
+            return Line::Blank;
+        }
         if let Some(number) = self.chosen.and_then(|field| field.parse().ok()) {
             return columns::numbered(line, number).into();
         }
@@ -72,7 +71,7 @@ impl LineReader {
         let known = (by_header.map(Line::from))
             .or_else(|| proxy::read(line))
             .or_else(|| dns::read(line, &mut self.in_windows_dns))
-            .or_else(|| columns::headless(line))
+            .or_else(|| headless::read(line))
             .or_else(|| key_value::read(line, self.chosen));
         known.unwrap_or(Line::Unreadable(match self.header {
             Some(_) => "not as many fields as the header names",
