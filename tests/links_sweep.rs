@@ -232,7 +232,8 @@ fn the_judged_field_is_told_and_can_be_named() {
     sandbox.write("a.csv", "host,Where To\nfw.acme.com,https://paypa1.com/a\n");
     sandbox.write("b.json", r#"{"url":"https://wikipedia.org/","lookup":{"asked":"paypa1.com"}}"#);
     sandbox.write("c.log", "5,pass,paypa1.com,wikipedia.org\n");
-    sandbox.run(&["sweep", "a.csv"]).fails_with("--field");
+    sandbox.run(&["sweep", "a.csv"]).fails_with("--field").fails_with("Where To");
+    Sandbox::new().pipe(&["sweep", "-"], "device,site\nnas-01,Annex\n").fails_with("--field");
     assert!(sandbox.run(&["sweep", "b.json"]).stderr.contains("b.json: judged `url`"));
     for (log, field) in [("a.csv", "where to"), ("b.json", "lookup.asked"), ("c.log", "3")] {
         assert_eq!(
@@ -347,6 +348,7 @@ fn a_date_that_could_be_read_in_two_ways_follows_the_log_or_is_left_out() {
     };
     assert_eq!(last_seen(["10/31/2023", "11/01/2023"]), "2023-11-01T22:13:20Z");
     assert_eq!(last_seen(["31/10/2023", "01/11/2023"]), "2023-11-01T22:13:20Z");
+    assert_eq!(last_seen(["11/01/2023", "10/31/2023"]), "2023-11-01T22:13:20Z");
     assert_eq!(last_seen(["01/11/2023", "02/11/2023"]), Value::Null);
 }
 

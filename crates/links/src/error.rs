@@ -30,6 +30,8 @@ pub enum Error {
         "{0}: no request can be read; name the field that holds the URL, host or address with --field NAME, or --field NUMBER in a log with no header"
     )]
     NoRequests(Arc<str>),
+    #[error("{file}: no request can be read; name the column to judge with --field NAME (found: {columns})")]
+    NoColumn { file: Arc<str>, columns: String },
     #[error("the sites outgrew memory, and a temporary file failed: {0}; set TMPDIR to a folder with room")]
     Temporary(io::Error),
 }

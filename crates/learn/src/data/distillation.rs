@@ -75,6 +75,7 @@ impl Distillation {
         labels.targets.extend(answers(&unlabelled));
         rows.inputs.append(&mut unlabelled);
         rows.lines.resize(rows.inputs.len(), 0);
+        rows.sheets.resize(rows.inputs.len(), None);
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ mod sample;
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use foldhash::quality::FixedState;
 
@@ -37,6 +38,8 @@ pub struct Dataset {
     pub truth: Truth,
     file: String,
     lines: Vec<u64>,
+    /// In a workbook, each row's sheet, unless it is the first.
+    sheets: Vec<Option<Arc<str>>>,
 }
 
 /// The answers to a data set's inputs.
@@ -62,6 +65,7 @@ impl Dataset {
             name: name.to_owned(),
             kind,
             lines: (1..=inputs.len() as u64).collect(),
+            sheets: vec![None; inputs.len()],
             inputs,
             truth,
             file: name.to_owned(),
@@ -151,9 +155,9 @@ impl Dataset {
             return Err(self.fault(complaint(0)));
         }
         let mut kept = Vec::new();
-        for (row, line) in self.lines.iter().enumerate() {
+        for row in 0..self.inputs.len() {
             match labels.of_row(row).into_iter().find(|&class| places[class].is_none()) {
-                Some(class) => skip(Error::unusable(format!("{}, line {line}", self.file), complaint(class))),
+                Some(class) => skip(Error::unusable(self.place(row), complaint(class))),
                 None => kept.push(row),
             }
         }
@@ -185,6 +189,11 @@ impl Dataset {
         }
     }
 
+    fn place(&self, row: usize) -> String {
+        let sheet = self.sheets[row].as_ref().map(|sheet| format!("sheet {sheet}, ")).unwrap_or_default();
+        format!("{}, {sheet}line {}", self.file, self.lines[row])
+    }
+
     pub(crate) fn fault(&self, problem: impl ToString) -> Error {
         Error::unusable(&self.file, problem)
     }
@@ -209,6 +218,7 @@ impl Dataset {
             truth,
             file,
             lines: pick(&self.lines, rows),
+            sheets: pick(&self.sheets, rows),
         }
     }
 

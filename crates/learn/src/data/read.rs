@@ -95,7 +95,8 @@ impl Dataset {
         if !has_labels && !table.has(SPANS) {
             return Err(Error::unusable(file, "no column is named `label`; put that name in the header row"));
         }
-        let (mut inputs, mut lines, mut labels, mut spans) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut inputs, mut places, mut labels, mut spans) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for row in table.rows() {
             let Some(mut row) = good_row(row, skip)? else { continue };
             let taken = match (row.get(column).trim(), row.get(LABEL).trim()) {
@@ -110,7 +111,7 @@ impl Dataset {
             match taken {
                 Ok(()) => {
                     inputs.push(row.take(column));
-                    lines.push(row.line());
+                    places.push((row.line(), row.sheet().cloned()));
                 }
                 Err(problem) => skip(Error::unusable(format!("{file}, {}", row.place()), problem)),
             }
@@ -125,7 +126,8 @@ impl Dataset {
             false => Truth::Spans(spans),
         };
         let name = path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, kind, inputs, truth, file, lines })
+        let (lines, sheets) = places.into_iter().unzip();
+        Ok(Self { name, kind, inputs, truth, file, lines, sheets })
     }
 }
 

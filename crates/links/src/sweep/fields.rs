@@ -164,6 +164,8 @@ impl<'a> Fields<'a> {
         let fits = match role {
             _ if is_blank(&value) => false,
             Role::MaybeUrl => value.split_once('/').is_some_and(|(start, _)| !start.contains([' ', '\\'])),
+            // In other tables, a site is a building.
+            Role::MaybeHost if name == "site" => value.contains('.'),
             Role::Host | Role::MaybeHost => !value.bytes().all(|byte| byte.is_ascii_digit()),
             // Splunk's `source` is the log's file.
             Role::Client => !value.starts_with('/'),

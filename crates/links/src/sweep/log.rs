@@ -1,6 +1,7 @@
 //! Reads a log of any kind into batches of requests.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use tables::{Column, Input, Rows};
@@ -34,6 +35,8 @@ pub(super) struct Batch {
     pub without_request: u64,
     /// The lines that cannot be read, and why.
     pub unreadable: Vec<(u64, String)>,
+    /// The sheet of all its lines, in a workbook, unless that is the first.
+    pub sheet: Option<Arc<str>>,
 }
 
 impl Batch {
@@ -72,6 +75,7 @@ impl<L: Fn(&str) -> bool, F: FnMut(Batch) -> bool> Batcher<L, F> {
         let head = String::from_utf8_lossy(input.peek(0)?);
         let has_lines =
             head.trim().is_empty() || head.starts_with('{') || LineReader::recognises(&head, self.chosen);
+        self.clock = Clock::for_log(&head);
         let has_urls = head.contains("://");
         let outcome =
             if has_lines && !is_parquet { self.read_lines(input) } else { self.read_table(input, has_urls) };
@@ -112,11 +116,16 @@ impl<L: Fn(&str) -> bool, F: FnMut(Batch) -> bool> Batcher<L, F> {
             has(&[Role::Chosen, Role::Url, Role::MaybeUrl, Role::Host, Role::Query, Role::Raw]);
         // With URLs in a column that has no known name, a host or an address beside them is the wrong thing to judge.
         if !names_a_target && (has_urls || !has(&[Role::MaybeHost, Role::Server])) {
-            return Err(Error::NoRequests(rows.name().clone()));
+            let columns = rows.headers().first().map(|names| names.join(", ")).unwrap_or_default();
+            return Err(Error::NoColumn { file: rows.name().clone(), columns });
         }
         while let Some(row) = rows.next().filter(|_| self.is_wanted) {
             match row {
                 Ok(row) => {
+                    if row.sheet() != self.batch.sheet.as_ref() {
+                        self.flush();
+                        self.batch.sheet = row.sheet().cloned();
+                    }
                     let mut fields = Fields::default();
                     present.iter().for_each(|&(at, meaning)| fields.offer(meaning, row.get(at)));
                     self.push(row.line(), &fields.into());
@@ -196,9 +205,14 @@ impl<L: Fn(&str) -> bool, F: FnMut(Batch) -> bool> Batcher<L, F> {
     }
 
     fn send_if_full(&mut self) {
-        let batch = &mut self.batch;
+        let batch = &self.batch;
         if batch.requests.len() + batch.unreadable.len() >= BATCH_LINES || batch.text.len() >= BATCH_BYTES {
-            self.is_wanted = (self.send)(std::mem::take(batch));
+            self.flush();
         }
+    }
+
+    fn flush(&mut self) {
+        let next = Batch { sheet: self.batch.sheet.clone(), ..Batch::default() };
+        self.is_wanted = (self.send)(std::mem::replace(&mut self.batch, next));
     }
 }

@@ -160,7 +160,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn take(&mut self, batch: Batch, file: &Arc<str>) -> Result<()> {
-        let Batch { text, requests, without_request, mut unreadable } = batch;
+        let Batch { text, requests, without_request, mut unreadable, sheet } = batch;
         self.counts.without_request += without_request;
         if self.store.bytes > self.sites_bytes {
             self.store.spill().map_err(Error::Temporary)?;
@@ -197,7 +197,8 @@ impl<'a> Sweep<'a> {
         self.counts.unreadable += unreadable.len() as u64;
         unreadable.sort_unstable();
         let told = unreadable.iter().take(MAX_ERRORS - self.counts.errors.len());
-        self.counts.errors.extend(told.map(|(line, cause)| format!("{file}, line {line}: {cause}")));
+        let sheet = sheet.map(|sheet| format!("sheet {sheet}, ")).unwrap_or_default();
+        self.counts.errors.extend(told.map(|(line, cause)| format!("{file}, {sheet}line {line}: {cause}")));
         Ok(())
     }
 

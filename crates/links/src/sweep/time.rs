@@ -1,6 +1,6 @@
 //! The ways in which logs write a time. One without a zone is taken as UTC.
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
@@ -41,6 +41,20 @@ pub(super) struct Clock {
 }
 
 impl Clock {
+    /// Any date near the start of a log may show whether days or months come first in it.
+    pub fn for_log(head: &str) -> Self {
+        let order_of = |word: &str| {
+            let reads = |form| word.len() >= 8 && Date::strptime(form, word).is_ok();
+            match (reads("%d/%m/%Y"), reads("%m/%d/%Y")) {
+                (true, false) => Some(Order::Day),
+                (false, true) => Some(Order::Month),
+                _ => None,
+            }
+        };
+        let mut words = head.split([' ', '\t', '\n', ',', ';', '"', '=']);
+        Self { order: words.find_map(order_of), ..Self::default() }
+    }
+
     pub fn read(&mut self, fields: &Fields) -> Option<Timestamp> {
         let (date, time) = (fields.get(Role::Date), fields.get(Role::Time));
         let joined = date.zip(time).filter(|(_, time)| time.get(1..3).is_some_and(|part| part.contains(':')));
