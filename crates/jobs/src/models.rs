@@ -50,13 +50,13 @@ pub fn open(name: &Path, precision: Precision) -> Result<Model> {
         "{} is a Doc2Vec model, which only `text`, `scan`, `eval`, `embed`, `similarity` and `doc2vec` take",
         name.display()
     );
-    match name.to_str().filter(|_| !name.exists()) {
-        Some("url") => built_in(Kind::Url, precision),
-        Some("url-encoder") => Ok(Model::from_files(&URL_ENCODER, precision)?),
-        Some("text") => built_in(Kind::Text, precision),
-        Some(name) => Ok(Model::open(learn::locate(name)?, precision)?),
-        None => Ok(Model::open(name, precision)?),
-    }
+    let Some(name) = name.to_str().filter(|_| !name.exists()) else {
+        return Ok(Model::open(name, precision)?);
+    };
+    Ok(match BUILT_IN.iter().find(|(own, _)| *own == name) {
+        Some((_, files)) => Model::from_files(files, precision)?,
+        None => Model::open(learn::locate(name)?, precision)?,
+    })
 }
 
 /// As [`open`], for a model that must answer something.

@@ -2,6 +2,7 @@
 
 mod brands;
 mod evidence;
+mod imitation;
 mod inputs;
 mod models;
 mod policy;

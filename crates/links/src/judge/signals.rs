@@ -1,6 +1,7 @@
 //! Signals of deceit that need no model.
 
 use super::brands::Brands;
+use super::imitation;
 use super::trust::Trust;
 use crate::address::MAX_LAYERS;
 use crate::catalogue::Reputation;
@@ -62,7 +63,7 @@ pub(super) fn find(
     if host::ip(address.host()).is_some() {
         signals.push(Signal::new(Strength::Info, "the host is a bare IP address"));
     } else if trust != Trust::Trusted {
-        signals.extend(brands.imitation(address, reputation));
+        signals.extend(imitation::strongest(brands, address, reputation));
     }
     signals.extend(deceptive_user_name(address));
     signals.extend(shown.and_then(|shown| deceptive_text(address, shown, trust)));

@@ -13,6 +13,14 @@ pub(super) fn tokens(label: &str) -> impl Iterator<Item = &str> {
     label.split(['-', '_']).chain(label.contains('-').then_some(label))
 }
 
+/// Whether a name, which may itself have hyphens, stands in a label as whole words.
+pub(super) fn has_words(label: &str, name: &str) -> bool {
+    let is_edge = |next: Option<char>| matches!(next, None | Some('-' | '_'));
+    label.match_indices(name).any(|(start, _)| {
+        is_edge(label[..start].chars().next_back()) && is_edge(label[start + name.len()..].chars().next())
+    })
+}
+
 pub(super) fn unicode(host: &str) -> Cow<'_, str> {
     if host.contains("xn--") { idna::domain_to_unicode(host).0.into() } else { host.into() }
 }
