@@ -90,6 +90,12 @@ impl Model {
         self.in_groups(inputs, |group| self.answer(group, &[task], false))
     }
 
+    /// The n-grams' share of a task's logits, which costs far less than the whole; `None` if the task has none.
+    pub fn ngram_logits(&self, task: usize, input: &str) -> Option<Vec<f32>> {
+        let (ngrams, prepared) = (self.ngrams[task].as_ref()?, self.manifest.reading.prepare(input));
+        Some(ngrams.logits(&ngrams::Input::new(self.kind(), &prepared), self.tasks()[task].classes.len()))
+    }
+
     /// The vector that the classifiers read, averaged over an input's windows. A bare encoder has learnt no such
     /// vector, and gives the mean of its tokens' states.
     pub fn embed(&self, inputs: &[impl AsRef<str> + Sync]) -> Vec<Vec<f32>> {
@@ -209,7 +215,8 @@ impl Model {
 
     /// Starts each answer from the n-grams' logits, and closes it if they settle it.
     fn ask_ngrams(&self, prepared: &str, tasks: &[usize]) -> Prediction {
-        let (mut by_task, mut features) = (vec![TaskOutput::default(); self.tasks().len()], None);
+        let mut by_task = vec![TaskOutput::default(); self.tasks().len()];
+        let input = ngrams::Input::new(self.kind(), prepared);
         for &index in tasks {
             let task = &self.tasks()[index];
             let Some(table) = self.ngrams[index].as_ref().filter(|_| self.stages != Stages::Encoder) else {
@@ -220,8 +227,7 @@ impl Model {
                 };
                 continue;
             };
-            let features = features.get_or_insert_with(|| ngrams::features(&self.manifest.reading, prepared));
-            let mut logits = table.logits(features, task.classes.len());
+            let mut logits = table.logits(&input, task.classes.len());
             let settled = task
                 .first_stage
                 .filter(|_| self.stages == Stages::All)

@@ -13,7 +13,7 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
 use super::family::{Family, POSITIONS, SEGMENTS};
-use crate::ngrams::{self, Ngrams};
+use crate::ngrams::{Linear, Network, Ngrams};
 use crate::weights::Weights;
 use crate::{Error, Result};
 
@@ -33,6 +33,10 @@ fn scale_name(name: &str) -> String {
 
 fn ngram_name(task: usize) -> String {
     format!("ngrams_{task}")
+}
+
+fn layers_name(ngram_name: &str) -> String {
+    format!("{ngram_name}.layers")
 }
 
 /// The tensors of a model's files, under the names that a bare `BertModel` gives them.
@@ -128,14 +132,21 @@ impl<'a> Stored<'a> {
     ) -> Result<Option<Ngrams>, String> {
         let name = ngram_name(task);
         let Some(view) = self.views.get(&name) else { return Ok(None) };
-        match (view.dtype(), view.shape(), &self.floats(&scale_name(&name))?[..]) {
-            (Dtype::I8, &[buckets, outputs], &[scale])
-                if buckets > 0 && outputs == ngrams::outputs(classes) =>
-            {
-                Ok(Some(Ngrams { levels: keep(bytemuck::cast_slice(view.data())), scale }))
+        let misfit = || format!("the tensor {name} does not fit its task");
+        let (Dtype::I8, &[(1..), width], &[scale]) =
+            (view.dtype(), view.shape(), &self.floats(&scale_name(&name))?[..])
+        else {
+            return Err(misfit());
+        };
+        let levels = keep(bytemuck::cast_slice(view.data()));
+        let ngrams = match (width, classes) {
+            _ if width == Linear::outputs(classes) => Some(Ngrams::Linear(Linear { levels, scale })),
+            (Network::WIDTH, 2) => {
+                Network::new(levels, scale, &self.floats(&layers_name(&name))?).map(Ngrams::Network)
             }
-            _ => Err(format!("the tensor {name} does not fit its task")),
-        }
+            _ => None,
+        };
+        ngrams.map(Some).ok_or_else(misfit)
     }
 }
 
@@ -163,14 +174,16 @@ impl<'a> Outgoing<'a> {
         self.add_levels(name, dimensions, &levels, &scales);
     }
 
-    pub fn add_ngrams(&mut self, task: usize, classes: usize, table: &Ngrams) {
-        let outputs = ngrams::outputs(classes);
-        self.add_levels(
-            ngram_name(task),
-            &[table.levels.len() / outputs, outputs],
-            &table.levels,
-            &[table.scale],
-        );
+    pub fn add_ngrams(&mut self, task: usize, classes: usize, ngrams: &'a Ngrams) {
+        let name = ngram_name(task);
+        let (levels, scale, width) = match ngrams {
+            Ngrams::Linear(linear) => (&linear.levels, linear.scale, Linear::outputs(classes)),
+            Ngrams::Network(Network { levels, scale, layers }) => {
+                self.add(layers_name(&name), &[layers.len(), layers[0].len()], layers.as_flattened());
+                (levels, *scale, Network::WIDTH)
+            }
+        };
+        self.add_levels(name, &[levels.len() / width, width], levels, &[scale]);
     }
 
     fn add_levels(&mut self, name: String, dimensions: &[usize], levels: &[i8], scales: &[f32]) {

@@ -34,7 +34,7 @@ pub(super) fn finish_task(model: &mut Model, data: &TaskData, callbacks: &mut dy
     model.heads.values_mut(&format!("{name}.weight")).iter_mut().for_each(|weight| *weight *= scales[0]);
     let biases = model.heads.values_mut(&format!("{name}.bias")).iter_mut();
     biases.zip(&shifts).for_each(|(bias, shift)| *bias = *bias * scales[0] + shift);
-    model.ngrams[task].iter_mut().for_each(|table| table.scale *= scales[1]);
+    model.ngrams[task].iter_mut().for_each(|table| table.rescale(scales[1]));
 
     // What a base stored was measured on scores that are gone.
     let own = &mut model.manifest.tasks[task];

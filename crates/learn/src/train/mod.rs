@@ -81,15 +81,10 @@ impl Training {
             trainer.callbacks.note(&format!("training the n-grams of {}", data.train.name));
         }
         let learn = |&(task, data): &(usize, &TaskData)| {
-            let [train, valid] =
-                [data.train, data.valid].map(|rows| Some((&rows.inputs[..], rows.labels()?)));
-            Some((
-                task,
-                Ngrams::train(&model.manifest.reading, train?, valid?, &mut generator(seed, "ngrams", task)),
-            ))
+            (task, train_ngrams(&model, task, (data.train, data.valid), seed))
         };
-        for (task, table) in learners.par_iter().filter_map(learn).collect::<Vec<_>>() {
-            model.ngrams[task] = Some(table);
+        for (task, ngrams) in learners.par_iter().map(learn).collect::<Vec<_>>() {
+            model.ngrams[task] = ngrams;
         }
         for data in &task_data {
             let has_thresholds = data.task.is_some_and(|task| model.tasks()[task].thresholds.is_some());
@@ -159,6 +154,41 @@ impl Training {
         }
         Model::new(manifest, tokenizer, backbone, heads, ngrams)
     }
+}
+
+impl Model {
+    /// Gives the task that `train` names new n-grams, and calibrates it anew. The encoder learns nothing.
+    pub fn with_new_ngrams(
+        self,
+        (train, valid): (&Dataset, &Dataset),
+        seed: u64,
+        callbacks: &mut dyn Callbacks,
+    ) -> Result<Self> {
+        let mut model = self.with_stages(Stages::Encoder);
+        let task =
+            model.task(&train.name).ok_or_else(|| train.fault("the model has no task of that name"))?;
+        let own = &model.tasks()[task];
+        let fits = |rows: &Dataset| rows.labels().is_some_and(|labels| labels.classes == own.classes);
+        if own.is_multi_label || !fits(train) || !fits(valid) {
+            return Err(train.fault("n-grams need one of the task's classes for each row"));
+        }
+        model.ngrams[task] = train_ngrams(&model, task, (train, valid), seed);
+        let data = TaskData::for_calibration(task, valid);
+        finish::finish_task(&mut model, &data, callbacks);
+        model.refresh()?;
+        Ok(model.with_stages(Stages::All))
+    }
+}
+
+/// `None` for spans.
+fn train_ngrams(
+    model: &Model,
+    task: usize,
+    (train, valid): (&Dataset, &Dataset),
+    seed: u64,
+) -> Option<Ngrams> {
+    let [train, valid] = [train, valid].map(|rows| Some((&rows.inputs[..], rows.labels()?)));
+    Some(Ngrams::train(&model.manifest.reading, train?, valid?, &mut generator(seed, "ngrams", task)))
 }
 
 fn check(tasks: &[(Dataset, Dataset)]) -> Result<()> {

@@ -98,6 +98,12 @@ impl<'a> TaskData<'a> {
         }
     }
 
+    /// With no rows to train on.
+    pub fn for_calibration(task: usize, valid: &'a Dataset) -> Self {
+        let (class_weights, rows, offsets) = Default::default();
+        Self { train: valid, valid, task: Some(task), class_weights, rows, offsets }
+    }
+
     /// Fits logits of the validation rows. Balanced classes are balanced by these rows' own counts, which may be far
     /// from the training rows'.
     pub fn calibration<const STAGES: usize>(&self, stages: [&[f32]; STAGES]) -> Calibration<STAGES> {
