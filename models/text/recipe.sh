@@ -4,7 +4,7 @@
 set -euo pipefail
 data=$1 work=$2
 shift 2
-rows() { zstd -dc "$data/text/filter.$1.jsonl.zst" | grep "${@:2}" '"suspect": true'; }
+rows() { zstd -dcf "$data/text/filter.$1.jsonl.zst" | grep "${@:2}" '"suspect": true'; }
 filter=(--strip-markup --windows 1 --data "$work/train.jsonl" --valid "$work/valid.jsonl" "$@")
 
 # The first stage learns the filter and the spans from the sources' own labels.

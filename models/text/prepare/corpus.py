@@ -40,7 +40,7 @@ class Corpus:
 
     def read(self, name: str) -> list[Row]:
         path = self.folder / f"{name}.jsonl.zst"
-        lines = subprocess.run(["zstd", "-dc", path], capture_output=True, check=True).stdout.splitlines()
+        lines = subprocess.run(["zstd", "-dcf", path], capture_output=True, check=True).stdout.splitlines()
         return [json.loads(line) for line in lines]
 
     @cached_property
