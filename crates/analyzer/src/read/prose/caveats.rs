@@ -3,7 +3,7 @@
 use super::ranges::is_version;
 use super::text::Text;
 use super::text::class::*;
-use crate::{Role, Versions};
+use crate::{Bound, Role, Versions};
 
 pub(super) struct Caveats {
     /// The last token that says that a fix is missing or does not hold.
@@ -11,7 +11,7 @@ pub(super) struct Caveats {
     /// Whether it leaves open that later versions are affected too.
     later: bool,
     /// The same, for earlier ones.
-    pub earlier: bool,
+    earlier: bool,
     /// Whether it says that a fix was made and does not hold.
     pub is_fix_broken: bool,
 }
@@ -59,6 +59,13 @@ impl Caveats {
             earlier: (0..text.len())
                 .any(|at| (text.is(at, EARLIER) || text.word(at) == "other") && is_open(at)),
         }
+    }
+
+    /// The versions below an affected range, where the text leaves open that they are affected too.
+    pub fn untested_older(&self, span: &Versions, role: Role) -> Option<Versions> {
+        let Versions::Between(Some(low), _) = span else { return None };
+        (self.earlier && role == Role::Affected)
+            .then(|| Versions::Between(None, Some(Bound::new(&low.version, false))))
     }
 
     /// Whether the text takes back the versions at a token as a place where the flaw ends.

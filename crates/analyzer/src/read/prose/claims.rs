@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::flaws::Flaws;
-use super::owners::Group;
+use super::groups::Group;
 use super::statements::Said;
 use crate::Claim;
 

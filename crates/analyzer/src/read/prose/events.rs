@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::groups::Group;
 use super::model::Events;
-use super::owners::Group;
 use super::roles::Cues;
 use super::statements::Said;
 use super::text::class::*;
@@ -13,11 +13,6 @@ use crate::{Event, Role, Statement};
 
 /// Above this, the model's word for a victim or a round-up is taken.
 const LIKELY: f32 = 0.8;
-
-/// The title and the sentences after it that say what a text is about.
-fn lead(text: &Text<'_>) -> Range<usize> {
-    0..text.sentences.iter().take(3).next_back().map_or(0, |last| last.end)
-}
 
 pub(super) fn is_roundup(text: &Text<'_>, judged: &Events) -> bool {
     let Some(title) = text.sentences.first().map(|first| &text.block(first.start).tokens) else {
@@ -42,7 +37,7 @@ pub(super) fn lists_flaws(cues: &Cues<'_>, groups: &[Group]) -> bool {
 }
 
 pub(super) fn may_have_victims(text: &Text<'_>, judged: &Events) -> bool {
-    !judged.victims.is_empty() || text.has(&lead(text), MALICIOUS | BREACH | ATTACK)
+    !judged.victims.is_empty() || text.has(&text.opening(), MALICIOUS | BREACH | ATTACK)
 }
 
 /// Whether the text is about malicious code in something that its users install.
@@ -54,12 +49,12 @@ pub(super) fn is_supply_chain(text: &Text<'_>) -> bool {
     // A flaw that "a malicious package" can exploit is no such event.
     let is_flaw =
         |at: usize| text.is(at, FLAW) && !text.is(at, MALWARE) || text.word(at).starts_with("allow");
-    lead(text).any(is_poisoned) && !text.sentences[0].clone().any(is_flaw)
+    text.opening().any(is_poisoned) && !text.sentences[0].clone().any(is_flaw)
 }
 
 /// The products that an event befell, each with the token that names it.
 pub(super) fn victims(cues: &Cues<'_>, groups: &[Group], judged: &Events) -> BTreeMap<usize, (Event, usize)> {
-    let (text, lead) = (cues.text, lead(cues.text));
+    let (text, lead) = (cues.text, cues.text.opening());
     let is_supply_chain = is_supply_chain(text);
     let mut victims = BTreeMap::new();
     for group in groups.iter().take_while(|group| group.tokens.start < lead.end) {
@@ -119,7 +114,7 @@ fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event>
         text.follows(lead_in, class) && (text.back(lead_in, 2), text.back(lead_in, 1)) != ("to", "compromise")
     };
     let has_users = matches!(text.word(end), "users" | "developers" | "customers" | "accounts");
-    let is_attack = text.has(&lead(text), ATTACK | MALWARE);
+    let is_attack = text.has(&text.opening(), ATTACK | MALWARE);
 
     let is_hit = is_after(TARGET) && text.has(&(sentence.start..start), MALICIOUS | BREACH) && !has_users;
     let is_suffered =

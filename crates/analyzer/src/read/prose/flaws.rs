@@ -33,7 +33,7 @@ impl<'a> Flaws<'a> {
         let (mut flaws, mut places) = (Vec::<Flaw>::new(), Vec::new());
         let mut indices: HashMap<String, usize> = HashMap::default();
         // The newest of the flaws in the opening sets the year that the text is about.
-        let opening = text.sentences.iter().take(3).next_back().map_or(0, |last| text.bytes(last).end);
+        let opening = if text.len() == 0 { 0 } else { text.bytes(&text.opening()).end };
         let early = find_cves(text.source)
             .enumerate()
             .take_while(|(index, (_, bytes))| *index == 0 || bytes.start < opening);

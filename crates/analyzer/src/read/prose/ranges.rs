@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::text::class::*;
-use super::text::{Class, Shape, Text, starts_numeric};
+use super::text::{Class, Shape, Text};
+use crate::identify::names::spelling::starts_numeric;
 use crate::version::{Scheme, Version};
 use crate::{Bound, Versions};
 

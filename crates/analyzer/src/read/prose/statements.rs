@@ -5,17 +5,20 @@ use std::ops::Range;
 
 use super::caveats::Caveats;
 use super::flaws::Flaws;
+use super::groups::Group;
 use super::model::Model;
 use super::opinion::{self, Roles};
-use super::owners::{Group, Pairing};
+use super::pairing::{Owners, owners};
 use super::ranges::{Phrase, is_version, phrases};
 use super::roles::{Cue, Cues};
 use super::text::Text;
 use super::text::class::*;
-use crate::{Bound, Role, Statement, Versions};
+use crate::{Role, Statement, Versions};
 
 /// This many statements about one product are kept.
 const MOST_STATEMENTS: usize = 2000;
+/// One version is given to this many products at most.
+const MOST_OWNERS: usize = 20;
 
 /// A statement, with where it stands and what it holds for.
 pub(super) struct Said {
@@ -36,7 +39,94 @@ pub(super) fn read(
     model: Option<&dyn Model>,
 ) -> BTreeMap<usize, Vec<Said>> {
     let text = cues.text;
-    let mut phrases = phrases(text, &cues.names.named);
+    let phrases = version_phrases(cues);
+    let mut roles: Vec<Roles> = Vec::new();
+    for (phrase, cue) in phrases.iter().zip(cues.of(&phrases)) {
+        roles.push(phrase.spans.iter().map(|span| cues.role(phrase, span, cue)).collect());
+    }
+    if let Some(model) = model {
+        opinion::apply(model, text, &phrases, &mut roles);
+    }
+    let has_role: Vec<bool> = roles.iter().map(|roles| roles.iter().any(Option::is_some)).collect();
+    let owners = owners(text, cues.names, groups, &phrases, &has_role);
+
+    let mut found = Statements { text, flaws, is_foreign: text.is_foreign(), said: BTreeMap::new() };
+    for ((phrase, roles), Owners { products, is_certain }) in phrases.iter().zip(roles).zip(owners) {
+        for (span, role) in phrase.spans.iter().zip(roles) {
+            let (role, is_tentative) = role.unwrap_or_else(|| uncued(cues, phrase));
+            if !phrase.is_plain && role == Role::Unclear {
+                continue;
+            }
+            let span = without_target(text, phrase.tokens.start, span);
+            let is_doubted = caveats.doubt(text, phrase.tokens.start, &span, role);
+            for &product in products.iter().take(MOST_OWNERS) {
+                found.add(
+                    product,
+                    &phrase.tokens,
+                    span.clone(),
+                    role,
+                    is_tentative || !is_certain || is_doubted,
+                );
+                if let Some(older) = caveats.untested_older(&span, role) {
+                    found.add(product, &phrase.tokens, older, Role::Unclear, true);
+                }
+            }
+        }
+    }
+    // A denial of a whole product cannot stand beside an accusation.
+    let accused: BTreeSet<&usize> =
+        groups.iter().filter(|group| group.is_accused).flat_map(|group| &group.products).collect();
+    for group in groups {
+        let Some(role) = denial(cues, group, &phrases) else { continue };
+        for &product in group.products.iter().filter(|product| !accused.contains(product)) {
+            found.add(product, &group.tokens, Versions::ALL, role, false);
+        }
+    }
+    found.finish()
+}
+
+struct Statements<'a> {
+    text: &'a Text<'a>,
+    flaws: &'a Flaws<'a>,
+    /// The reader does not know the denials and caveats of other languages.
+    is_foreign: bool,
+    said: BTreeMap<usize, Vec<Said>>,
+}
+
+impl Statements<'_> {
+    fn add(
+        &mut self,
+        product: usize,
+        tokens: &Range<usize>,
+        versions: Versions,
+        role: Role,
+        tentative: bool,
+    ) {
+        let all = self.said.entry(product).or_default();
+        if all.len() == MOST_STATEMENTS {
+            return;
+        }
+        let evidence = Some(self.text.quote(tokens.start).to_owned());
+        all.push(Said {
+            statement: Statement { versions, role, evidence, tentative: self.is_foreign || tentative },
+            tokens: tokens.clone(),
+            flaws: self.flaws.scope(tokens.start),
+            platforms: if role == Role::Affected { platforms(self.text, tokens) } else { Default::default() },
+        });
+    }
+
+    fn finish(mut self) -> BTreeMap<usize, Vec<Said>> {
+        // What was left out may take back any fix.
+        let cut = self.said.values_mut().filter(|all| all.len() == MOST_STATEMENTS);
+        cut.flatten().for_each(|said| said.statement.tentative = true);
+        self.said
+    }
+}
+
+/// The phrases that may be some product's versions.
+fn version_phrases(cues: &Cues<'_>) -> Vec<Phrase> {
+    let (text, named) = (cues.text, &cues.names.named);
+    let mut phrases = phrases(text, named);
     // In "all versions of Foo before 2.0" the range takes the place of "all".
     phrases.dedup_by(|next, all| {
         let is_narrowed = all.spans == [Versions::ALL]
@@ -49,100 +139,45 @@ pub(super) fn read(
         is_narrowed
     });
     phrases.retain(|phrase| {
-        phrase.is_plain || text.before(phrase.tokens.start, 1).any(|at| cues.names.named[at])
+        let at = phrase.tokens.start;
+        let column = text.context(at).next().filter(|_| !text.row(at).is_empty());
+        let is_score = column.is_some_and(|column| text.has(&column, SCORE));
+        !is_score && (phrase.is_plain || text.before(at, 1).any(|at| named[at]))
     });
-    phrases.retain(|phrase| {
-        text.row(phrase.tokens.start).is_empty()
-            || !text.context(phrase.tokens.start).take(1).any(|column| text.has(&column, SCORE))
-    });
-    let found = cues.of(&phrases);
-    let mut roles: Vec<Roles> = (phrases.iter().zip(&found))
-        .map(|(phrase, &cue)| phrase.spans.iter().map(|span| cues.role(phrase, span, cue)).collect())
-        .collect();
-    if let Some(model) = model {
-        opinion::apply(model, text, &phrases, &mut roles);
-    }
-    let has_role: Vec<bool> = roles.iter().map(|roles| roles.iter().any(Option::is_some)).collect();
-    let owners = Pairing { text, names: cues.names, groups }.owners(&phrases, &has_role);
-    // The reader does not know the denials and caveats of other languages.
-    let is_foreign = text.is_foreign();
+    phrases
+}
 
-    let mut said: BTreeMap<usize, Vec<Said>> = BTreeMap::new();
-    let mut add = |product: usize, tokens: &Range<usize>, versions: Versions, role, tentative| {
-        let evidence = Some(text.quote(tokens.start).to_owned());
-        let platforms = if role == Role::Affected { platforms(text, tokens) } else { Default::default() };
-        let statement = Statement { versions, role, evidence, tentative: is_foreign || tentative };
-        let all = said.entry(product).or_default();
-        if all.len() < MOST_STATEMENTS {
-            all.push(Said { statement, tokens: tokens.clone(), flaws: flaws.scope(tokens.start), platforms });
-        }
+/// "Upgrade from 1.0 to 1.1" leaves out 1.1.
+fn without_target(text: &Text<'_>, at: usize, span: &Versions) -> Versions {
+    let mut span = span.clone();
+    if let Versions::Between(Some(_), Some(high)) = &mut span {
+        high.included &= text.word(at) != "from" || !text.has(&text.before(at, 4), MOVE);
+    }
+    span
+}
+
+/// The role of all versions of some products, if the text says that they are not affected and gives no versions.
+fn denial(cues: &Cues<'_>, group: &Group, phrases: &[Phrase]) -> Option<Role> {
+    let (text, Range { start, end }) = (cues.text, group.tokens.clone());
+    let whole = Phrase { tokens: start..end, spans: Vec::new(), is_plain: false };
+    let cue = (cues.after(&whole.tokens).map(|(cue, _)| cue))
+        .or_else(|| cues.before(&whole, text.before(start, 2).start))
+        .or_else(|| cues.is_bare(&text.sentence(start)).then(|| cues.above(start))?);
+    if cue != Some(Cue::Unaffected) || text.follows(start, EXCEPT) {
+        return None;
+    }
+    let unit = text.unit(start);
+    let narrows = |phrase: &Phrase| {
+        let at = phrase.tokens.start;
+        at < unit.end && !text.has(&(at.min(end)..at.max(start)), CONTRAST | NOT)
     };
-    for (index, phrase) in phrases.iter().enumerate() {
-        let ((products, is_certain), at) = (&owners[index], phrase.tokens.start);
-        for (span, role) in phrase.spans.iter().zip(&roles[index]) {
-            let (role, is_tentative) = role.unwrap_or_else(|| uncued(cues, phrase));
-            let span = match span {
-                // "Upgrade from 1.0 to 1.1".
-                Versions::Between(Some(low), Some(high))
-                    if text.word(at) == "from" && text.before(at, 4).any(|at| text.is(at, MOVE)) =>
-                {
-                    Versions::Between(Some(low.clone()), Some(Bound { included: false, ..high.clone() }))
-                }
-                _ => span.clone(),
-            };
-            let is_doubted = caveats.doubt(text, at, &span, role);
-            for &product in products.iter().take(20).filter(|_| phrase.is_plain || role != Role::Unclear) {
-                add(product, &phrase.tokens, span.clone(), role, is_tentative || !is_certain || is_doubted);
-                if let (true, Versions::Between(Some(low), _), Role::Affected) =
-                    (caveats.earlier, &span, role)
-                {
-                    let older = Versions::Between(None, Some(Bound::new(&low.version, false)));
-                    add(product, &phrase.tokens, older, Role::Unclear, true);
-                }
-            }
-        }
+    let first = phrases.partition_point(|phrase| phrase.tokens.end <= unit.start);
+    if phrases[first..].iter().take(4).any(narrows) {
+        return None;
     }
-    // A denial of a whole product cannot stand beside an accusation.
-    let accused: BTreeSet<&usize> =
-        groups.iter().filter(|group| group.is_accused).flat_map(|group| &group.products).collect();
-    for group in groups {
-        let whole = Phrase { tokens: group.tokens.clone(), spans: Vec::new(), is_plain: false };
-        let unit = text.unit(group.tokens.start);
-        let next = &phrases[phrases.partition_point(|phrase| phrase.tokens.end <= unit.start)..];
-        let is_near = |phrase: &Phrase| {
-            phrase.tokens.start < unit.end
-                && !text.has(
-                    &(phrase.tokens.start.min(group.tokens.end)..phrase.tokens.start.max(group.tokens.start)),
-                    CONTRAST | NOT,
-                )
-        };
-        let is_bare = || cues.is_bare(&text.sentence(group.tokens.start));
-        let object = || cues.before(&whole, text.before(group.tokens.start, 2).start);
-        let cue = cues
-            .after(&group.tokens)
-            .map(|(cue, _)| cue)
-            .or_else(object)
-            .or_else(|| cues.above(group.tokens.start).filter(|_| is_bare()));
-        if cue == Some(Cue::Unaffected)
-            && !next.iter().take(4).any(is_near)
-            && !text.follows(group.tokens.start, EXCEPT)
-        {
-            let is_qualified = cues.names.at(group.tokens.end - 1).is_some_and(|name| name.is_host);
-            let (role, _) = cues
-                .role(&whole, &Versions::ALL, cue)
-                .filter(|_| !is_qualified)
-                .unwrap_or((Role::Unclear, false));
-            group
-                .products
-                .iter()
-                .filter(|product| !accused.contains(product))
-                .for_each(|&product| add(product, &group.tokens, Versions::ALL, role, false));
-        }
-    }
-    // What was left out may take back any fix.
-    let cut = said.values_mut().filter(|all| all.len() == MOST_STATEMENTS);
-    cut.flatten().for_each(|said| said.statement.tentative = true);
-    said
+    // "Foo on Windows is not affected" is about one platform.
+    let is_qualified = cues.names.at(end - 1).is_some_and(|name| name.is_host);
+    cues.role(&whole, &Versions::ALL, cue).map(|(role, _)| if is_qualified { Role::Unclear } else { role })
 }
 
 /// The role of a single version or a floor with no cue: a victim if its sentence tells of a flaw and no fix.

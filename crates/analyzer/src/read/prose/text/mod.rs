@@ -8,7 +8,6 @@ use std::ops::Range;
 
 pub(crate) use blocks::{Block, Shape};
 pub(crate) use lexicon::{Class, class};
-pub(crate) use split::starts_numeric;
 
 const ABBREVIATIONS: [&str; 13] =
     ["no", "inc", "ltd", "co", "corp", "e.g", "i.e", "vs", "auth", "unauth", "incl", "approx", "u.s"];
@@ -116,6 +115,11 @@ impl<'a> Text<'a> {
         tokens.clone().any(|at| self.is(at, class))
     }
 
+    /// Whether one of some tokens is one of some words.
+    pub fn has_word(&self, tokens: &Range<usize>, words: &[&str]) -> bool {
+        tokens.clone().any(|at| words.contains(&self.word(at)))
+    }
+
     pub fn is_word(&self, at: usize) -> bool {
         self.word(at).starts_with(char::is_alphanumeric)
     }
@@ -143,6 +147,16 @@ impl<'a> Text<'a> {
     /// The tokens of the sentence before `at`, up to `reach` of them.
     pub fn before(&self, at: usize, reach: usize) -> Range<usize> {
         self.sentence(at).start.max(at.saturating_sub(reach))..at
+    }
+
+    /// The tokens of the sentence from `at` on, up to `reach` of them.
+    pub fn ahead(&self, at: usize, reach: usize) -> Range<usize> {
+        at..self.sentence(at).end.min(at + reach)
+    }
+
+    /// The title and the two sentences after it, which say what a text is about.
+    pub fn opening(&self) -> Range<usize> {
+        0..self.sentences.iter().take(3).next_back().map_or(0, |last| last.end)
     }
 
     /// The tokens of the sentence that holds a token.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::identify::names::spelling::starts_numeric;
+
 /// Advisories often lack the space in "…in Foo.This issue affects".
 const GLUED_OPENERS: [&str; 12] =
     ["This", "These", "The", "Users", "It", "If", "An", "All", "Versions", "Affected", "Fixed", "Upgrade"];
@@ -38,11 +40,6 @@ pub(super) fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 fn run_length(text: &str, belongs: impl Fn(char) -> bool) -> usize {
     text.find(|c| !belongs(c)).unwrap_or(text.len())
-}
-
-/// Whether the text starts as a version does: `1`, `v1`.
-pub(crate) fn starts_numeric(text: &str) -> bool {
-    text.strip_prefix(['v', 'V']).unwrap_or(text).starts_with(|c: char| c.is_ascii_digit())
 }
 
 /// After such a word, `13.1-49.13` is one version and no range.
