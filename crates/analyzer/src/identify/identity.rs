@@ -13,7 +13,7 @@ use super::title::Title;
 use crate::{Asset, ProductName};
 
 /// Changes whenever [`identify`] or any keys do. What was stored under another number must be worked out again.
-pub const IDENTIFY_VERSION: u32 = 1;
+pub const IDENTIFY_VERSION: u32 = 2;
 
 /// What an asset is. Assets with equal identities get the same answers, whatever their hosts and owners.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -109,7 +109,8 @@ impl Identity {
                 self.matched.iter().filter_map(|id| Some(id.strip_prefix("pkg:")?.split_once('/')?.1));
             return sources.filter(|source| !is_built_in(source)).map(str::to_owned).collect();
         }
-        let mut whole = self.product.terms.iter().filter(|term| {
+        let own_terms = || self.product.terms.iter().filter(|term| !term.is_guess);
+        let mut whole = own_terms().filter(|term| {
             term.kind == Kind::Spelling && !term.rest.names_more() && term.ordinary != Ordinary::Word
         });
         if whole.any(|term| is_built_in(&term.key)) {
@@ -119,7 +120,7 @@ impl Identity {
             let key = key(name);
             let is_whole = |term: &&Term| !term.rest.has_other_words && !term.rest.has_side_role();
             let is_distinct = |term: &Term| term.ordinary != Ordinary::Word || key == self::key(&self.name);
-            let mut terms = self.product.terms.iter().filter(is_whole);
+            let mut terms = own_terms().filter(is_whole);
             terms.any(|term| term.key == key && term.kind == Kind::Spelling && is_distinct(term))
         };
         let ranges: Vec<_> = word_ranges(&self.name).take(12).collect();

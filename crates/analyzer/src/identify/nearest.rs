@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::names::spelling::{key, words};
 use super::names::vendor::Vendors;
-use super::names::{catalogue, family};
+use super::names::{catalogue, family, guess};
 use super::title::Title;
 use crate::Asset;
 
@@ -55,7 +55,12 @@ pub fn nearest(asset: &Asset, limit: usize) -> Vec<String> {
     }
     scored.sort_by(|left, right| right.0.total_cmp(&left.0).then_with(|| left.1.cmp(&right.1)));
     let mut seen = HashSet::default();
-    scored.into_iter().map(|(_, id)| id).filter(|id| seen.insert(id.clone())).take(limit).collect()
+    let guessed = guess::guesses(&name, &vendors).into_iter().map(|guess| guess.id);
+    guessed
+        .chain(scored.into_iter().map(|(_, id)| id))
+        .filter(|id| seen.insert(id.clone()))
+        .take(limit)
+        .collect()
 }
 
 /// The sorted pairs of neighbouring bytes.

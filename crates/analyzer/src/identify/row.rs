@@ -71,6 +71,9 @@ impl Product {
                 .filter(|source| *source != title.name)
                 .for_each(|source| self.add_name(source, Side::Asset));
         }
+        if has_own_name && asset.cpe.is_none() && build.is_none() {
+            self.add_guesses(&title.name);
+        }
         // A distribution's records name a product by the package that holds it: "Apache httpd" is `apache2`.
         if let Some(build) = build.filter(|_| self.ecosystem.is_none()) {
             let names = self

@@ -187,7 +187,8 @@ fn version_of(row: &Row) -> Option<String> {
     let cell = |field: Field| filled(row.get(field as usize));
     // An apostrophe, or ="…", is how people keep a spreadsheet from reading 9.10 as a number.
     let typed = row.get(Field::Version as usize).trim_start_matches(['\'', '=', '"']).trim_end_matches('"');
-    let mut version = filled(typed)?.to_owned();
+    let is_service = |version: &&str| ["saas", "cloud", "hosted"].contains(&key(version).as_str());
+    let mut version = filled(typed).filter(|version| !is_service(version))?.to_owned();
     if let Some(release) =
         cell(Field::Release).filter(|release| starts_numeric(release) && !version.contains(release))
     {

@@ -3,9 +3,9 @@
 use super::family::{self, Alias};
 use super::likeness::Likeness;
 use super::name::Name;
-use super::product::{Product, Side};
-use super::qualifier::{Qualifiers, class};
-use super::spelling::Ordinary;
+use super::product::{Kind, Product, Side, Term};
+use super::qualifier::{Qualifiers, class, is_model_number};
+use super::spelling::{Ordinary, key};
 use super::{catalogue, windows};
 
 /// The well-known products that a name's first words stand for.
@@ -92,8 +92,15 @@ impl Name<'_> {
             found.fit = found.fit.min(Likeness::Likely);
             return Some(found);
         }
+        // "Modicon M340 BMXP342020" is one model of the device, whatever the catalogue has of that name.
+        let is_model = self.side == Side::Asset
+            && family.is_firmware
+            && self.words.last().is_some_and(|word| is_model_number(word));
         let is_for_another = self.words[end..].iter().any(|word| word == "for");
-        if found.rest.is_add_on || found.rest.has_side_role() || is_for_another || self.is_other_product(end)
+        if found.rest.is_add_on
+            || found.rest.has_side_role()
+            || is_for_another
+            || !is_model && self.is_other_product(end)
         {
             return None;
         }
@@ -182,5 +189,25 @@ impl Name<'_> {
             rest.line = line;
         }
         product.add_family(alias.family, found.fit, &rest, self.side);
+        if self.side == Side::Asset {
+            product.terms.extend(without_vendor(alias).map(|term| Term {
+                fit: term.fit.min(found.fit),
+                rest,
+                ..term
+            }));
+        }
     }
+}
+
+/// The key of a name that is well known only with its vendor, which a maker's own bulletin leaves out: "Vault".
+fn without_vendor(alias: &Alias) -> Option<Term> {
+    let name = key(alias.spelling.strip_prefix('~')?);
+    let fit = match catalogue::products(&name).count() {
+        // An abbreviation, or a word for its kind such as "Firewall".
+        _ if name.len() < 5 || !key(alias.family.id).ends_with(&name) => return None,
+        0..=3 => Likeness::Likely,
+        4..=8 => Likeness::Related,
+        _ => return None,
+    };
+    Some(Term::new(name, Kind::Unbranded, fit))
 }

@@ -7,6 +7,9 @@ use super::qualifier::{Class, Qualifiers, class, is_model_number};
 use super::spelling::Ordinary;
 use super::{catalogue, family};
 
+/// How many models of one name are read.
+const MOST_MODELS: usize = 2;
+
 impl Name<'_> {
     /// Adds the name's own letters: whole, and without each of the words at its end.
     pub(super) fn add_spellings(&self, product: &mut Product) {
@@ -35,7 +38,7 @@ impl Name<'_> {
             }
         }
         self.add_abbreviations(product);
-        self.add_model(product);
+        self.add_models(product);
     }
 
     /// How far the first words of a longer name stand for it, where the others are not mere qualifiers.
@@ -76,7 +79,11 @@ impl Name<'_> {
         let own = &self.words[start..end];
         let mut add = |key: String, ordinary| {
             if key.contains(char::is_alphabetic) || key.len() > 2 && !key.contains('.') {
-                product.add_term(Term { key, kind: Kind::Spelling, fit, ordinary, rest: rest.clone() });
+                product.add_term(Term {
+                    ordinary,
+                    rest: rest.clone(),
+                    ..Term::new(key, Kind::Spelling, fit)
+                });
             }
         };
         // What is left of "Server Pro" is no name, and of "Veeam Agent for Windows" one only with its vendor.
@@ -165,20 +172,33 @@ impl Name<'_> {
     }
 
     /// A model is the same wherever it stands in a name, and whatever letters follow it: "MX622adhe".
-    fn add_model(&self, product: &mut Product) {
-        let Some(at) =
-            self.words.iter().position(|word| is_model_number(word)).filter(|_| !self.vendors.is_open())
-        else {
+    fn add_models(&self, product: &mut Product) {
+        if self.vendors.is_open() {
             return;
-        };
-        let has_letters = self.words[at].starts_with(char::is_alphabetic);
-        let letters = self.words[self.start().min(at)..at]
-            .last()
-            .filter(|word| !has_letters && word.len() <= 4 && class(word).is_none());
-        let model = self.words[at].trim_end_matches(char::is_alphabetic);
-        if has_letters || letters.is_some() {
-            let key = format!("#{}{model}", letters.map_or("", String::as_str));
-            product.add_term(Term::new(key, Kind::Model, Likeness::Likely));
+        }
+        for at in (0..self.words.len()).filter(|&at| is_model_number(&self.words[at])).take(MOST_MODELS) {
+            let number = self.words[at].trim_end_matches(char::is_alphabetic);
+            let letters = self.words[self.start().min(at)..at].last().filter(|word| class(word).is_none());
+            let model = match letters {
+                _ if number.starts_with(char::is_alphabetic) => format!("#{number}"),
+                Some(letters) => format!("#{letters}{number}"),
+                // In "1756-L83E" the number is only that of a family of parts.
+                None if number.len() > 3
+                    && !self.words.get(at + 1).is_some_and(|next| next.contains(char::is_numeric)) =>
+                {
+                    format!("#{number}")
+                }
+                None => continue,
+            };
+            // A record may name only the series: ROC800 for a ROC809.
+            for zeros in ["00", "000"].into_iter().filter(|_| self.side == Side::Asset) {
+                let series =
+                    model.get(..model.len() - zeros.len()).filter(|start| start.ends_with(char::is_numeric));
+                if let Some(start) = series.filter(|_| !model.ends_with(zeros)) {
+                    product.add_term(Term::new(format!("{start}{zeros}"), Kind::Model, Likeness::Related));
+                }
+            }
+            product.add_term(Term::new(model, Kind::Model, Likeness::Likely));
         }
     }
 

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use super::table::Table;
+use super::vendor::Vendors;
 
 /// A vendor with this many products is one whose names start alike: "Chrome" and "Chrome Remote Desktop".
 const LARGE_VENDOR: usize = 8;
@@ -17,13 +18,20 @@ static PRODUCTS: LazyLock<Table> =
 static VENDORS: LazyLock<Table> =
     LazyLock::new(|| Table::unpack(include_bytes!("../../../data/cpe-vendors.tsv.zst")));
 
+/// Every product, in the order of its vendor. Only an inventory with a row that is not recognised needs this.
+static BY_VENDOR: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    let mut all: Vec<Entry> = PRODUCTS.from("").flat_map(|(_, value)| entries(value)).collect();
+    all.sort_by_key(|entry| entry.vendor);
+    all
+});
+
 /// A product of the catalogue.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
     /// Its vendor's key.
     pub vendor: &'static str,
     /// Its name, as a CPE name spells it.
-    product: &'static str,
+    pub product: &'static str,
 }
 
 impl Entry {
@@ -46,6 +54,15 @@ fn entries(value: &'static str) -> impl Iterator<Item = Entry> {
 /// The products of this name.
 pub(crate) fn products(key: &str) -> impl Iterator<Item = Entry> + use<> {
     entries(PRODUCTS.get(key).unwrap_or_default())
+}
+
+/// The products of one vendor, under any of its names.
+pub(crate) fn made_by(vendors: &Vendors) -> impl Iterator<Item = Entry> {
+    let of_key = |key| {
+        let first = BY_VENDOR.partition_point(|entry| entry.vendor < key);
+        BY_VENDOR[first..].iter().take_while(move |entry| entry.vendor.starts_with(key))
+    };
+    vendors.keys().flat_map(of_key).filter(|entry| vendors.is(entry.vendor)).copied()
 }
 
 fn product_count(vendor: &str) -> usize {

@@ -15,8 +15,10 @@ pub(crate) struct Family {
     pub vendors: Vec<String>,
     pub is_firmware: bool,
     pub has_named_parts: bool,
+    /// Whether its vendor's devices of an unknown model may run it.
+    is_default: bool,
     /// Whether its parent contains it, and is not merely the wider name of which it is one kind.
-    pub is_part: bool,
+    is_part: bool,
     parent: Option<&'static str>,
     ecosystems: Vec<&'static str>,
     packages: Vec<&'static str>,
@@ -40,6 +42,8 @@ struct Families {
     by_model: HashMap<String, Vec<Alias>>,
     by_package: HashMap<&'static str, &'static Family>,
     sorted_names: Vec<String>,
+    /// The names of each product, without its models, in the order of the tables.
+    names: Vec<Vec<Alias>>,
 }
 
 static FAMILIES: LazyLock<Families> = LazyLock::new(|| {
@@ -60,6 +64,7 @@ impl Families {
         for option in options.split_whitespace() {
             match option.split_once('=').unwrap_or((option, "")) {
                 ("firmware", _) => family.is_firmware = true,
+                ("default", _) => family.is_default = true,
                 ("parts", _) => family.has_named_parts = true,
                 ("in", parent) => (family.parent, family.is_part) = (Some(parent), true),
                 ("is", parent) => family.parent = Some(parent),
@@ -72,7 +77,7 @@ impl Families {
         let family: &Family = Box::leak(Box::new(family));
         self.by_id.insert(id, family);
         self.by_package.extend(family.packages.iter().map(|&package| (package, family)));
-        let with_vendor = |name: &str| format!("{}{}", family.vendors[0], key(name));
+        let with_vendor = |vendor: &str, name: &str| format!("{vendor}{}", key(name));
         let mut add = |is_model: bool, key: String, alias: Alias| {
             let aliases =
                 if is_model { &mut self.by_model } else { &mut self.by_name }.entry(key).or_default();
@@ -80,15 +85,22 @@ impl Families {
                 aliases.push(alias);
             }
         };
+        let mut own_names = Vec::new();
         for name in names.split(", ").filter(|name| !name.is_empty()) {
             let (spelling, implies) = name.split_once('=').unwrap_or((name, ""));
             let (alias, is_model) = (Alias { family, spelling, implies }, spelling.ends_with('*'));
             if !spelling.starts_with('~') {
                 add(is_model, key(spelling), alias);
             }
-            add(is_model, with_vendor(spelling), alias);
+            for vendor in &family.vendors {
+                add(is_model, with_vendor(vendor, spelling), alias);
+            }
+            own_names.extend((!is_model).then_some(alias));
         }
-        add(false, with_vendor(product), Alias { family, spelling: product, implies: "" });
+        let by_id = Alias { family, spelling: product, implies: "" };
+        add(false, with_vendor(&family.vendors[0], product), by_id);
+        own_names.push(by_id);
+        self.names.push(own_names);
     }
 }
 
@@ -108,6 +120,12 @@ impl Family {
         std::iter::successors(self.parent.and_then(by_id), |parent| parent.parent.and_then(by_id))
     }
 
+    /// The products that contain it, the nearest first.
+    pub fn wholes(&self) -> impl Iterator<Item = &'static Self> + use<> {
+        let whole = |part: &Self| part.parent.filter(|_| part.is_part).and_then(by_id);
+        std::iter::successors(whole(self), move |part| whole(part))
+    }
+
     pub fn is_made_by(&self, vendors: &Vendors) -> bool {
         self.vendors.iter().any(|vendor| vendors.is(vendor))
     }
@@ -119,6 +137,17 @@ pub(crate) fn by_id(id: &str) -> Option<&'static Family> {
 
 pub(crate) fn named(key: &str) -> &'static [Alias] {
     FAMILIES.by_name.get(key).map_or(&[], Vec::as_slice)
+}
+
+/// The names of one vendor's products.
+pub(crate) fn made_by(vendors: &Vendors) -> impl Iterator<Item = &'static Alias> {
+    FAMILIES.names.iter().filter(|names| names[0].family.is_made_by(vendors)).flatten()
+}
+
+/// The systems that a vendor's device may run, where its model is not known.
+pub(crate) fn default_systems(vendors: &Vendors) -> Vec<&'static Family> {
+    let all = FAMILIES.names.iter().map(|names| names[0].family);
+    all.filter(|family| family.is_default && family.is_made_by(vendors)).collect()
 }
 
 /// The products that run on the model with which a key starts: Junos for `srx345`.

@@ -43,7 +43,7 @@ impl Product {
             // Two parts of one whole, or two names with the same initials.
             (Kind::Parent, Kind::Parent)
             | (Kind::Derived | Kind::Unbranded, Kind::Derived | Kind::Unbranded) => return None,
-            (Kind::Unbranded, _) if !source.vendors.is_open() => return None,
+            (Kind::Unbranded, _) if !source.vendors.is_open() || theirs.rest.is_add_on => return None,
             (_, Kind::Unbranded) if !self.vendors.is_open() => return None,
             (Kind::Model, _) if !self.vendors.agrees_with(&source.vendors) => return None,
             (Kind::Spelling, Kind::Spelling) => self.by_vendor(ours, source, theirs)?,
@@ -199,6 +199,9 @@ impl Product {
 
 /// The most that a key can show which both sides have only as the start of a longer name.
 fn by_shortening(ours: &Term, theirs: &Term) -> Option<Likeness> {
+    if ours.is_guess && theirs.rest.has_other_words {
+        return None;
+    }
     if ours.rest.has_other_words && theirs.rest.has_other_words {
         // "EcoStruxure" starts the names of many products, whereas "Modicon M340" is one.
         let is_product = ours.kind != Kind::Spelling || ours.key.contains(|c: char| c.is_ascii_digit());

@@ -45,6 +45,9 @@ pub(crate) struct Term {
     pub ordinary: Ordinary,
     /// What the name says besides.
     pub rest: Qualifiers,
+    /// Whether it is the key of a product that the name only resembles.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_guess: bool,
 }
 
 /// How a key comes from a name.
@@ -69,7 +72,7 @@ pub(crate) enum Kind {
 
 impl Term {
     pub fn new(key: String, kind: Kind, fit: Likeness) -> Self {
-        Self { key, kind, fit, ordinary: Ordinary::Rare, rest: Qualifiers::default() }
+        Self { key, kind, fit, ordinary: Ordinary::Rare, rest: Qualifiers::default(), is_guess: false }
     }
 }
 
@@ -97,10 +100,12 @@ impl Product {
         self.add_id(family.id.to_owned());
         self.add_term(Term { rest: rest.clone(), ..Term::new(family.id.to_owned(), Kind::Family, fit) });
         // A flaw in the whole is one in each part, but the whole may be installed without a part.
-        let fit = if side == Side::Source { fit.min(Likeness::Likely) } else { fit };
-        for parent in
-            family.parents().filter(|_| side == Side::Asset || family.is_part && !rest.has_side_role())
-        {
+        let (parents, fit): (Vec<&Family>, _) = match side {
+            Side::Asset => (family.parents().collect(), fit),
+            Side::Source if rest.has_side_role() => return,
+            Side::Source => (family.wholes().collect(), fit.min(Likeness::Likely)),
+        };
+        for parent in parents {
             self.add_term(Term { rest: rest.clone(), ..Term::new(parent.id.to_owned(), Kind::Parent, fit) });
         }
     }

@@ -71,7 +71,7 @@ impl Product {
     }
 
     pub fn is_well_known(&self) -> bool {
-        self.terms.iter().any(|term| term.kind == Kind::Family)
+        self.terms.iter().any(|term| term.kind == Kind::Family && !term.is_guess)
     }
 
     fn add_single(&mut self, text: &str, remarks: &[&str], side: Side) {
