@@ -3,9 +3,10 @@
 use analyzer::{Analysis, Analyzer, Asset, Inventory, Kind, Level, Mention, Source, Status};
 use proptest::prelude::*;
 
-const CASES: [&str; 4] = [
+const CASES: [&str; 5] = [
     include_str!("cases.txt"),
     include_str!("caveats.txt"),
+    include_str!("setbacks.txt"),
     include_str!("layouts.txt"),
     include_str!("bulletins.txt"),
 ];

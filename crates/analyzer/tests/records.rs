@@ -369,6 +369,17 @@ fn kev_names_a_product_without_settling_its_version() {
     assert_eq!(found.priority.reasons, ["may affect 1 asset", "known to be exploited"]);
 }
 
+#[test]
+fn kev_is_read_by_the_narrower_product_that_its_description_names() {
+    let record = json!({
+        "cveID": "CVE-2030-1000", "vendorProject": "Microsoft", "product": "Office",
+        "shortDescription": "Microsoft Office Word contains a flaw that allows code execution.",
+    });
+    let assets = ["Word", "Excel", "Office"].map(|product| by("Microsoft", product, "16.0.5"));
+    let found = analyze(&record, "", assets.into()).assets;
+    assert_eq!(found.iter().map(|finding| finding.product.as_str()).collect::<Vec<_>>(), ["Word", "Office"]);
+}
+
 fn import(name: &str, content: &str) -> Result<Import, String> {
     let input = Input::new(name, std::io::Cursor::new(content.to_owned())).unwrap();
     Import::new(input).map_err(|error| error.to_string())

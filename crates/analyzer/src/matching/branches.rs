@@ -203,12 +203,21 @@ impl BranchCheck<'_> {
                 && !passed.is_some_and(|limit| self.is_excused(read, limit))
         });
         let holder = holders.clone().find(|read| !read.statement.tentative).or_else(|| holders.next());
-        let denial = self.reads.iter().find(|read| read.is(Role::Unaffected) && read.covers(version));
+        let denials = self.reads.iter().filter(|read| read.is(Role::Unaffected) && read.covers(version));
+        // "1.26.2 and later" is the backport that a range which ends on another branch leaves out.
+        let is_backport = |denial: &&Read<'_>| {
+            let is_own =
+                |end: &Option<End>| end.as_ref().is_some_and(|end| version.is_on_branch_of(&end.version));
+            is_own(&denial.low) && holder.is_some_and(|holder| holder.high.is_some() && !is_own(&holder.high))
+        };
+        let backport = denials.clone().find(is_backport);
+        let denial = backport.or_else(|| denials.min_by_key(|denial| denial.statement.tentative));
         match (holder, denial) {
             // A denial that is narrower than the range is an exception to it.
             (Some(holder), Some(denial)) => {
                 match (holder.single(), denial.single(), &holder.low, &denial.high) {
                     _ if denial.statement.tentative => denial.doubt(TENTATIVE),
+                    _ if backport.is_some() => Ruling::Clear { statement: denial.index },
                     (Some(_), ..) if holder.statement.tentative => Ruling::Clear { statement: denial.index },
                     (None, Some(_), ..) | (None, _, None, Some(_)) => {
                         Ruling::Clear { statement: denial.index }
@@ -264,7 +273,8 @@ impl BranchCheck<'_> {
             (None, Some(high)) => {
                 let is_own = self.version.is_on_branch_of(&limit.version)
                     && closeness(self.version, high) < closeness(self.version, limit);
-                is_own && (other.is(Role::Fixed) || other.is_listed_with(read))
+                let mut alike = self.limits().filter(|(_, other)| other.version == limit.version);
+                is_own && (other.is(Role::Fixed) || alike.any(|(other, _)| other.is_listed_with(read)))
             }
         }
     }

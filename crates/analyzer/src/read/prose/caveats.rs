@@ -1,17 +1,23 @@
 //! The remarks with which a text takes back what it says.
 
 use super::ranges::is_version;
+use super::setbacks;
 use super::text::Text;
 use super::text::class::*;
 use crate::{Bound, Role, Versions};
 
+/// Among more flaws than this, a word such as "incomplete" describes one of them and not the fix for all.
+const MOST_FLAWS: usize = 4;
+
 pub(super) struct Caveats {
     /// The last token that says that a fix is missing or does not hold.
     failure: Option<usize>,
+    /// The last token that takes back what was said before it.
+    retraction: Option<usize>,
     /// Whether it leaves open that later versions are affected too.
     later: bool,
-    /// The same, for earlier ones.
-    earlier: bool,
+    /// The role of the versions below its ranges, if it says that they are or may be affected too.
+    older: Option<Role>,
     /// Whether it says that a fix was made and does not hold.
     pub is_fix_broken: bool,
 }
@@ -19,63 +25,72 @@ pub(super) struct Caveats {
 impl Caveats {
     /// `flaws` is the number of flaws that the text names.
     pub fn of(text: &Text<'_>, flaws: usize) -> Self {
-        // "An incomplete fix for CVE-1" tells how this flaw came about, and "no patch for 1.x" is about that branch.
-        let is_of_this_fix = |&at: &usize| {
-            let sentence = text.sentence(at);
-            let is_of_other = |at| {
-                text.word(at).starts_with("cve")
-                    || text.is(at, EARLIER | BEFORE | SUPPORT)
-                    || text.back(at, 1) == "for" && is_version(text, at)
-            };
-            let names_fix = || {
-                text.word(at).contains(' ')
-                    || text.has(&(text.before(at, 14).start..at + 3), FIX | FIXED | MOVE)
-            };
-            text.is(at, FAILED) && names_fix() && !(at..sentence.end).take(14).any(is_of_other)
-        };
-        let is_open = |at: usize| {
-            let is_untested = || {
-                text.has(&(at + 1..text.sentence(at).end), UNTESTED)
-                    || matches!(text.back(at, 1), "possibly" | "as")
-            };
-            text.has(&(at + 1..at + 5), LABEL) && is_untested()
+        let all = 0..text.len();
+        let mut about_all_flaws = if flaws > MOST_FLAWS { text.sentences[0].clone() } else { all.clone() };
+        let failure = about_all_flaws.rfind(|&at| setbacks::is_failure(text, at));
+        let is_broken = |at: usize| {
+            let is_missing = text.word(at).starts_with("no ") || text.word(at).starts_with("yet");
+            !is_missing
+                && text.has(&text.sentence(at), FIX | FIXED)
+                && !text.has(&text.sentence(at), CONDITION)
         };
         let is_later = |at: usize| {
             text.is(at, LATER) && text.word(at) != "after"
                 || text.word(at) == "other" && !text.has(&text.sentence(at), EARLIER)
         };
-        // Among many flaws, such a word describes one of them and not the fix for all.
-        let failure = (0..if flaws > 4 { text.sentences[0].end } else { text.len() }).rfind(is_of_this_fix);
-        let is_broken = |at: usize| {
-            !text.word(at).starts_with("no ")
-                && !text.word(at).starts_with("yet")
-                && text.has(&text.sentence(at), FIX | FIXED)
-                && !text.has(&text.sentence(at), CONDITION)
+        let is_earlier = |at: usize| text.is(at, EARLIER) || text.word(at) == "other";
+        let older = if all.clone().any(|at| are_older_affected(text, at)) {
+            Some(Role::Affected)
+        } else {
+            all.clone().any(|at| is_earlier(at) && is_left_open(text, at)).then_some(Role::Unclear)
         };
         Self {
             failure,
+            retraction: all.clone().rfind(|&at| setbacks::is_retraction(text, at)),
+            later: all.clone().any(|at| is_later(at) && is_left_open(text, at)),
+            older,
             is_fix_broken: failure.is_some_and(is_broken),
-            later: (0..text.len()).any(|at| is_later(at) && is_open(at)),
-            earlier: (0..text.len())
-                .any(|at| (text.is(at, EARLIER) || text.word(at) == "other") && is_open(at)),
         }
     }
 
-    /// The versions below an affected range, where the text leaves open that they are affected too.
-    pub fn untested_older(&self, span: &Versions, role: Role) -> Option<Versions> {
-        let Versions::Between(Some(low), _) = span else { return None };
-        (self.earlier && role == Role::Affected)
-            .then(|| Versions::Between(None, Some(Bound::new(&low.version, false))))
+    /// The versions below an affected range and their role, where the text does not rule them out.
+    pub fn older(&self, span: &Versions, role: Role) -> Option<(Versions, Role)> {
+        let (Versions::Between(Some(low), _), Role::Affected) = (span, role) else { return None };
+        Some((Versions::Between(None, Some(Bound::new(&low.version, false))), self.older?))
     }
 
     /// Whether the text takes back the versions at a token as a place where the flaw ends.
     pub fn doubt(&self, text: &Text<'_>, at: usize, span: &Versions, role: Role) -> bool {
-        let has_failed = self.failure.is_some_and(|failure| failure >= text.sentence(at).start);
-        match span {
-            Versions::Between(_, Some(high)) if role == Role::Affected => {
-                has_failed || self.later && high.included
+        let follows = |place: Option<usize>| place.is_some_and(|place| place >= text.sentence(at).start);
+        match (role, span) {
+            (Role::Affected, Versions::Between(_, Some(high))) => {
+                follows(self.failure) || self.later && high.included
             }
-            _ => role == Role::Fixed && has_failed,
+            (Role::Fixed, _) => {
+                follows(self.failure) || follows(self.retraction) || setbacks::is_turned_against(text, at)
+            }
+            (Role::Unaffected, _) => follows(self.retraction),
+            _ => false,
         }
     }
+}
+
+/// "Later versions may be affected", and "other releases were not tested".
+fn is_left_open(text: &Text<'_>, at: usize) -> bool {
+    let is_untested = || {
+        text.has(&(at + 1..text.sentence(at).end), UNTESTED) || matches!(text.back(at, 1), "possibly" | "as")
+    };
+    text.has(&(at + 1..at + 5), LABEL) && is_untested()
+}
+
+/// "Older, unsupported versions are also affected".
+fn are_older_affected(text: &Text<'_>, at: usize) -> bool {
+    let sentence = text.sentence(at);
+    if !text.is(at, EARLIER) || at > sentence.start + 1 || sentence.clone().any(|at| is_version(text, at)) {
+        return false;
+    }
+    let verb = text.skip(at + 1, |at| {
+        text.is(at, LABEL | AUX | SUPPORT) || matches!(text.word(at), "," | "unsupported")
+    });
+    text.is(verb, HURT) && text.has(&(at..verb), LABEL)
 }

@@ -120,7 +120,12 @@ impl<'a> Flaws<'a> {
                 text.is(at, EXPLOITED) || text.word(at).starts_with("exploit") || text.word(at) == "zero-day"
             })
         };
+        let is_staged =
+            |sentence: &&Range<usize>| text.has_word(sentence, &["pwn2own", "contest", "competition"]);
         let mut sentences: Vec<&Range<usize>> = text.sentences.iter().filter(is_about_it).collect();
+        sentences.retain(|sentence| {
+            !is_staged(sentence) || text.has(sentence, EXPLOITED) && text.slice(sentence).contains("wild")
+        });
         sentences.sort_by_cached_key(|sentence| !text.has(sentence, EXPLOITED));
         let asked: Vec<&str> =
             sentences.iter().take(MOST_ASKED).map(|sentence| text.slice(sentence)).collect();

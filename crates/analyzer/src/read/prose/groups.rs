@@ -47,7 +47,7 @@ pub(super) fn groups(cues: &Cues<'_>) -> Vec<Group> {
 /// Whether a name goes on with a list, or says what its products run on.
 fn joins(text: &Text<'_>, list: &Group, name: &Name) -> bool {
     let next = text.skip(list.tokens.end, |at| match text.word(at) {
-        "," | "and" | "/" | "the" | "(" => true,
+        "," | "and" | "et" | "und" | "/" | "the" | "(" => true,
         "for" | "on" => name.is_host,
         "or" | "nor" | "&" | "’" | "'" | "s" | ")" => !name.is_host,
         _ => name.is_host && text.is(at, KIND | ADD_ON),
@@ -96,7 +96,11 @@ fn is_object(cues: &Cues<'_>, start: usize) -> bool {
                 |at: usize| word == "in" || at + 3 > link || text.has(&(at..link), LABEL | KIND | ADD_ON);
             text.before(link, 10).rev().take_while(is_own).any(|at| text.is(at, FLAW | HURT) && reaches(at))
         }
-        "for" | "to" => text.follows(link, FIX | FLAW) && !text.follows(link, MALWARE),
+        "for" | "to" => {
+            // "Security updates are available for Foo".
+            let noun = text.skip_back(link, |at| text.is(at, AUX) || text.word(at) == "available");
+            text.follows(noun, FIX | FLAW) && !text.follows(noun, MALWARE)
+        }
         _ if text.is(link, HURT) && !cues.is_negated(link) => true,
         _ => {
             text.is(link, FIX | FIXED | EXPLOITED | SECURITY)

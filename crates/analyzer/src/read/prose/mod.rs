@@ -5,12 +5,14 @@ mod claims;
 mod events;
 mod flaws;
 mod groups;
+mod kin;
 mod model;
 mod names;
 mod opinion;
 mod pairing;
 mod ranges;
 mod roles;
+mod setbacks;
 mod statements;
 mod text;
 
@@ -77,6 +79,9 @@ pub(crate) fn read(
     said.retain(|product, said| {
         victims.contains_key(product) || accused.contains_key(product) || is_of_flaw(text, said, tone)
     });
+    if !reading.roundup && victims.is_empty() {
+        kin::share_versions(&cues, &groups, &accused, &mut said);
+    }
 
     let products: BTreeSet<usize> =
         said.keys().chain(accused.keys()).chain(victims.keys()).copied().collect();
@@ -134,7 +139,9 @@ fn tone(text: &Text<'_>) -> Tone {
     let is_bug = |at: usize| text.word(at).starts_with("bug");
     let has_trouble = whole.clone().any(|at| text.is(at, HARM | FLAW) && !is_bug(at));
     let is_terse = text.sentences.len() < 5 && text.has(&whole, BEFORE | UP_TO | EARLIER);
-    match text.has(&whole, SECURITY) {
+    match text.has(&whole, SECURITY)
+        || whole.clone().any(|at| text.word(at).contains("exploit") && text.is(at, EXPLOITED))
+    {
         true => Tone::Security,
         false if has_trouble || text.has(&whole, FIXED) || is_terse && !whole.clone().any(is_bug) => {
             Tone::Troubled

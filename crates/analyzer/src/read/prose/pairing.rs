@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::groups::{Group, is_labelled};
 use super::names::Names;
-use super::ranges::Phrase;
+use super::ranges::{Phrase, is_version};
 use super::text::class::*;
 use super::text::{Shape, Text};
 use crate::Versions;
@@ -54,7 +54,9 @@ pub(super) fn owners(
             Owners::default()
         } else if let Some(previous) = index.checked_sub(1).filter(goes_on) {
             owners[previous].clone()
-        } else if let Some(group) = in_unit.or_else(|| subjects.in_label(at)) {
+        } else if let Some(group) =
+            in_unit.or_else(|| subjects.announcer(at)).or_else(|| subjects.in_label(at))
+        {
             // In "Foo uses Bar, in versions before 2" they may be either's.
             let is_used = |other: &Group| {
                 text.has_word(&text.before(other.tokens.start, 2), &["uses", "bundles", "embeds"])
@@ -109,6 +111,13 @@ impl<'a> Subjects<'a> {
         };
         let topic = (0..products.len()).rev().filter(|&product| weights[product] > 0).max_by_key(prominence);
 
+        // Release notes may name their product only beside its version.
+        let topic = topic.or_else(|| {
+            let is_numbered = |group: &&Group| is_version(text, group.tokens.end);
+            let mut numbered = groups.iter().filter(is_numbered).flat_map(|group| &group.products);
+            numbered.find(|&&product| products[product].is_known).copied().filter(|_| is_version(text, 0))
+        });
+
         let mut subjects = Self { text, names, groups, weights, majors, topic, places: Vec::new() };
         let is_place =
             |group: &&Group| subjects.has_subject(group) && text.back(group.tokens.start, 1) != "by";
@@ -149,6 +158,25 @@ impl<'a> Subjects<'a> {
             self.has_topic(group) || group.products.iter().any(|&product| !self.majors[product].is_empty())
         };
         earlier.clone().find(is_main).filter(|_| describes_flaw).or(earlier.next())
+    }
+
+    /// The product that a sentence opens with, though the text says nothing else of it: "Zed has released version 1.2",
+    /// or a list's line such as "Frob Gateway - Fixed in 1.2".
+    fn announcer(&self, at: usize) -> Option<&'a Group> {
+        let text = self.text;
+        within(self.groups, &text.before(at, 24)).iter().rfind(|group| {
+            let (Range { start, end }, &[product]) = (group.tokens.clone(), &group.products[..]) else {
+                return false;
+            };
+            let (product, verb) = (&self.names.products[product], text.skip(end, |at| text.is(at, AUX)));
+            let releases =
+                product.is_well_known && text.is(verb, RELEASE) && text.is(verb + 1, LABEL) && verb + 2 == at;
+            let heads_line = start == text.block(at).tokens.start
+                && end - start > 1
+                && !product.is_plain
+                && text.before(at, 4).any(|at| matches!(text.word(at), "-" | "–") && text.is(at + 1, FIXED));
+            !product.is_vendor && (releases || heads_line)
+        })
     }
 
     /// The product in an earlier cell of a token's row, or in what it stands under.
@@ -201,8 +229,20 @@ impl<'a> Subjects<'a> {
         let mut earlier = self.before(phrase.tokens.start).iter().take(200);
         match earlier.find(|group| self.is_numbered_like(phrase, &group.products)) {
             Some(group) if !fits_topic => Owners::of(group, true),
-            _ => Owners { products: Vec::from_iter(self.topic), is_certain: true },
+            _ => Owners { products: self.topic_and_fellows(), is_certain: true },
         }
+    }
+
+    /// The topic, and the products with no versions of their own that the title lists with it.
+    fn topic_and_fellows(&self) -> Vec<usize> {
+        let title = within(self.groups, &self.text.sentences[0]).iter().find(|group| self.has_topic(group));
+        let fellows = title.into_iter().flat_map(|group| &group.products).copied();
+        let is_fellow = |&product: &usize| {
+            Some(product) != self.topic
+                && self.majors[product].is_empty()
+                && !self.names.products[product].is_vendor
+        };
+        self.topic.into_iter().chain(fellows.filter(is_fellow)).collect()
     }
 }
 

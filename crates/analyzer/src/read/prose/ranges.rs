@@ -253,6 +253,8 @@ impl Parser<'_> {
         }
         let is_measure = matches!(text.back(at, 1), "$" | "€" | "£" | "#")
             || self.is(at + 1, UNIT)
+            // The start of a defanged address.
+            || (self.word(at + 1), self.word(at + 2)) == ("[", ".")
             || self.word(at + 1) == "," && text.is_glued(at + 2) && self.word(at + 2).starts_with("00")
             || word.len() <= 4 && text.has(&text.before(at, 3), SCORE);
         // "3.1 Affected products" is a section's number.
@@ -274,6 +276,10 @@ impl Parser<'_> {
         if has_bracket && (is_number || self.is(end + 4, EARLIER)) {
             return Some((self.spelling(end + 1..end + 2), end + 3));
         }
+        // In "5.1.5.2645 build 20240116" the build is only the release's date.
+        if end == at + 3 && word.matches('.').count() > 2 && is_date(self.word(at + 2)) {
+            return Some((self.spelling(at..at + 1), end));
+        }
         // "7204.96/.97" gives two builds, of which the first will do.
         let after = end + if (self.word(end), self.word(end + 1)) == ("/", ".") { 3 } else { 0 };
         Some((self.spelling(at..end), self.skip(after.min(self.end), CHANNEL, &["\"", "'", "*"])))
@@ -291,6 +297,10 @@ impl Parser<'_> {
     fn spelling(&self, tokens: Range<usize>) -> String {
         tokens.map(|at| self.text.word(at)).collect::<Vec<_>>().join(" ").replace(['‐', '‑', '–'], "-")
     }
+}
+
+fn is_date(word: &str) -> bool {
+    matches!(word.parse(), Ok(20_000_101..21_000_000))
 }
 
 fn branch(version: &str) -> Versions {

@@ -21,6 +21,7 @@ const MOST_STATEMENTS: usize = 2000;
 const MOST_OWNERS: usize = 20;
 
 /// A statement, with where it stands and what it holds for.
+#[derive(Clone)]
 pub(super) struct Said {
     pub statement: Statement,
     pub tokens: Range<usize>,
@@ -67,8 +68,8 @@ pub(super) fn read(
                     role,
                     is_tentative || !is_certain || is_doubted,
                 );
-                if let Some(older) = caveats.untested_older(&span, role) {
-                    found.add(product, &phrase.tokens, older, Role::Unclear, true);
+                if let Some((older, role)) = caveats.older(&span, role) {
+                    found.add(product, &phrase.tokens, older, role, true);
                 }
             }
         }
@@ -79,7 +80,8 @@ pub(super) fn read(
     for group in groups {
         let Some(role) = denial(cues, group, &phrases) else { continue };
         for &product in group.products.iter().filter(|product| !accused.contains(product)) {
-            found.add(product, &group.tokens, Versions::ALL, role, false);
+            let is_doubted = caveats.doubt(text, group.tokens.start, &Versions::ALL, role);
+            found.add(product, &group.tokens, Versions::ALL, role, is_doubted);
         }
     }
     found.finish()
@@ -142,16 +144,34 @@ fn version_phrases(cues: &Cues<'_>) -> Vec<Phrase> {
         let at = phrase.tokens.start;
         let column = text.context(at).next().filter(|_| !text.row(at).is_empty());
         let is_score = column.is_some_and(|column| text.has(&column, SCORE));
-        !is_score && (phrase.is_plain || text.before(at, 1).any(|at| named[at]))
+        !is_score
+            && !is_of_platform(cues, phrase)
+            && (phrase.is_plain || text.before(at, 1).any(|at| named[at]))
     });
     phrases
+}
+
+/// Whether versions only say what another product runs on: Bar's in "Foo 1.2 for Bar 3.4" and in "Bar 3.4: Foo 1.2".
+fn is_of_platform(cues: &Cues<'_>, phrase: &Phrase) -> bool {
+    let (text, Range { start, end }) = (cues.text, phrase.tokens.clone());
+    let Some(name) = text.before(start, 1).find_map(|at| cues.names.at(at)) else { return false };
+    if name.is_host {
+        return is_version(text, start) && is_version(text, name.tokens.start.wrapping_sub(2));
+    }
+    let is_label = text.block(start).tokens.start == name.tokens.start && text.word(end) == ":";
+    let other = cues.names.at(end + 1).filter(|other| other.product != name.product);
+    is_label
+        && other.is_some_and(|other| {
+            is_version(text, other.tokens.end) && text.sentence(start).contains(&other.tokens.end)
+        })
 }
 
 /// "Upgrade from 1.0 to 1.1" leaves out 1.1.
 fn without_target(text: &Text<'_>, at: usize, span: &Versions) -> Versions {
     let mut span = span.clone();
     if let Versions::Between(Some(_), Some(high)) = &mut span {
-        high.included &= text.word(at) != "from" || !text.has(&text.before(at, 4), MOVE);
+        let is_step = text.word(at) == "from" || matches!(text.word(at + 1), "->" | "→");
+        high.included &= !is_step || !text.has(&text.before(at, 4), MOVE);
     }
     span
 }
@@ -189,13 +209,14 @@ fn uncued(cues: &Cues<'_>, phrase: &Phrase) -> (Role, bool) {
     if is_placed
         && text.has(&(phrase.tokens.end..sentence.end), FLAW | HARM | SECURITY)
         && !text.has(&sentence, FIX | FIXED | SUPPORT)
+        && !text.has_word(&sentence, &["prevent", "prevents", "mitigate", "mitigates"])
     {
         (Role::Affected, true)
     } else if is_title
         && text.word(at).contains('.')
         && cues.is_bare(&sentence)
         && text.has(&rest, SECURITY)
-        && text.has(&rest, FIX | FIXED)
+        && (text.has(&rest, FIX | FIXED) || text.has_word(&sentence, &["changes", "changelog", "notes"]))
     {
         // Release notes are headed by their version.
         (Role::Fixed, false)

@@ -41,6 +41,8 @@ pub(super) struct Product {
     pub name: ProductName,
     /// Whether the index knows it as a product, and it is not just any entry that is spelt like everyday words.
     pub is_known: bool,
+    /// Whether it is one of the well-known products, or of the inventory's.
+    pub is_well_known: bool,
     /// Whether its name is no everyday word, or has its vendor before it.
     pub is_distinct: bool,
     /// Whether it is the name of a vendor with many products.
@@ -71,8 +73,9 @@ impl Names {
     /// `marked` are the bytes that a span head took for products.
     pub fn new(text: &Text<'_>, index: &NameIndex, marked: &[Range<usize>]) -> Self {
         let in_headline = words::in_headlines(text);
-        let mut names = Self { named: words::named(text, &in_headline, marked), ..Self::default() };
-        let known = words::known(text, index, &in_headline);
+        let proper = words::proper(text, &in_headline);
+        let mut names = Self { named: words::named(text, &proper, marked), ..Self::default() };
+        let known = words::known(text, index, &in_headline, &proper);
         for Known { tokens, entry } in &known {
             names.named[tokens.clone()].fill(true);
             let vendor = text.slice(tokens);
@@ -121,6 +124,7 @@ impl Names {
 
         let entry = &mut self.products[product];
         entry.is_known |= run.is_known_whole();
+        entry.is_well_known |= run.is_well_known();
         entry.is_distinct |= run.is_distinct();
         entry.is_plain = run.is_plain();
         entry.is_vendor = is_vendor;
@@ -161,6 +165,8 @@ impl Names {
         let earlier = lead.wrapping_sub(2);
         let is_target = text.is(earlier, FIX | MOVE | ATTACK | REMEDY | TARGET) || text.is(end, FLAW);
         match text.back(lead, 1) {
+            // "Foo 1.2 for Bar 3.4".
+            "for" if is_version(text, earlier) && self.at(earlier.wrapping_sub(1)).is_some() => true,
             "for" if is_target || text.is(earlier, FLAW) => false,
             "for" if text.word(earlier) == "(" || is_system || text.is(earlier, ADD_ON | KIND) => true,
             "for" => self.at(earlier).is_some() && (text.is(start, HOST) || !has_versions(text, end)),

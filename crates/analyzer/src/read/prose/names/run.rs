@@ -55,6 +55,10 @@ impl<'a> Run<'a> {
         self.known().is_some_and(|name| name.tokens.end >= end || has_short_suffix(name.tokens.end))
     }
 
+    pub fn is_well_known(&self) -> bool {
+        self.product.is_some_and(|name| name.entry.well_known)
+    }
+
     pub fn is_distinct(&self) -> bool {
         self.maker.is_some() || self.known().is_some_and(|name| name.entry.ordinary != Ordinary::Word)
     }
@@ -77,7 +81,7 @@ impl<'a> Run<'a> {
 
     /// Whether nothing shows that a vendor's name stands for its product here.
     pub fn may_be_vendor(&self) -> bool {
-        self.text.word(self.own.end) != "is" && !self.product.is_some_and(|name| name.entry.well_known)
+        self.text.word(self.own.end) != "is" && !self.is_well_known()
     }
 
     /// The known name that other words stand before, if it can stand alone.
@@ -93,8 +97,14 @@ impl<'a> Run<'a> {
     /// Its vendor. `named` are the vendors that the text names anywhere, by key.
     pub fn vendor(&self, spelling: &str, named: &HashMap<String, String>) -> Option<String> {
         if let Some(maker) = self.maker {
-            let is_adjacent = self.inner().is_some_and(|name| name.tokens.start == maker.tokens.end);
-            return is_adjacent.then(|| self.text.slice(&maker.tokens).to_owned());
+            let written = self.text.slice(&maker.tokens);
+            // "Portable OpenSSH" is not by Portable.
+            let makes = |name: &Known| {
+                !is_everyday(&key(written)) || name.entry.vendors.contains(&key(written).as_str())
+            };
+            let is_maker =
+                self.inner().is_some_and(|name| name.tokens.start == maker.tokens.end && makes(name));
+            return is_maker.then(|| written.to_owned());
         }
         // Only the vendor tells Cisco's IOS from Apple's iOS.
         let is_ambiguous =

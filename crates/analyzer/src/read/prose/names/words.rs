@@ -34,13 +34,17 @@ fn is_headline(text: &Text<'_>, sentence: &Range<usize>) -> bool {
         && long.all(|at| text.has_capital(at) || text.is(at, FUNCTION))
 }
 
-/// Whether each token is written as a name, or lies in the bytes that a span head `marked`.
-pub(super) fn named(text: &Text<'_>, in_headline: &[bool], marked: &[Range<usize>]) -> Vec<bool> {
+/// The words that have a capital in a place that does not explain it.
+pub(super) fn proper<'a>(text: &Text<'a>, in_headline: &[bool]) -> HashSet<&'a str> {
     let stands_out = |&at: &usize| text.has_capital(at) && !in_headline[at] && text.sentence(at).start < at;
-    let proper: HashSet<&str> = (0..text.len()).filter(stands_out).map(|at| text.raw(at)).collect();
+    (0..text.len()).filter(stands_out).map(|at| text.raw(at)).collect()
+}
+
+/// Whether each token is written as a name, or lies in the bytes that a span head `marked`.
+pub(super) fn named(text: &Text<'_>, proper: &HashSet<&str>, marked: &[Range<usize>]) -> Vec<bool> {
     let opens_template = |at: usize| text.is_word(at) && extent::template_end(text, at).is_some();
     let mut named: Vec<bool> =
-        (0..text.len()).map(|at| is_name_word(text, at, &proper) || opens_template(at)).collect();
+        (0..text.len()).map(|at| is_name_word(text, at, proper) || opens_template(at)).collect();
     for at in marked.iter().flat_map(|bytes| text.tokens_of(bytes)) {
         named[at] |= text.word(at).starts_with(char::is_alphabetic)
             && !text.is(at, NO_NAME | KIND | ADD_ON)
@@ -101,13 +105,24 @@ fn is_of_version(text: &Text<'_>, at: usize) -> bool {
 }
 
 /// The names of the index that the text means as names, in order.
-pub(super) fn known(text: &Text<'_>, index: &NameIndex, in_headline: &[bool]) -> Vec<Known> {
+pub(super) fn known(
+    text: &Text<'_>,
+    index: &NameIndex,
+    in_headline: &[bool],
+    proper: &HashSet<&str>,
+) -> Vec<Known> {
     let found = index.find(text.source).into_iter();
     let found = found.map(|entry| Known { tokens: text.tokens_of(&entry.bytes), entry });
     let is_meant = |Known { tokens, entry }: &Known| {
         !tokens.is_empty()
             && is_spelt(text, tokens, entry)
-            && stands_out(text, tokens, entry, in_headline[tokens.start])
+            && stands_out(
+                text,
+                tokens,
+                entry,
+                in_headline[tokens.start] || text.sentence(tokens.start).start == tokens.start,
+                proper,
+            )
     };
     found.filter(is_meant).collect()
 }
@@ -131,8 +146,15 @@ fn is_spelt(text: &Text<'_>, tokens: &Range<usize>, entry: &NameMatch) -> bool {
     entry.well_known && tokens.len() > 1 || !is_loose && !tokens.clone().all(is_other)
 }
 
-/// Whether a known name's letters or neighbours show that it is no ordinary word here.
-fn stands_out(text: &Text<'_>, tokens: &Range<usize>, entry: &NameMatch, is_in_headline: bool) -> bool {
+/// Whether a known name's letters or neighbours show that it is no ordinary word here. `needs_capital`
+/// says that any word would have a capital in its place.
+fn stands_out(
+    text: &Text<'_>,
+    tokens: &Range<usize>,
+    entry: &NameMatch,
+    needs_capital: bool,
+    proper: &HashSet<&str>,
+) -> bool {
     let Range { start, end } = *tokens;
     let by_letters = match entry.ordinary {
         // "The 7-Zip archiver" ends with a plain noun, whatever the catalogue has of that name.
@@ -140,8 +162,8 @@ fn stands_out(text: &Text<'_>, tokens: &Range<usize>, entry: &NameMatch, is_in_h
             entry.well_known || text.has_capital(start) || !text.has_capital(start.wrapping_sub(1))
         }
         _ if entry.well_known && text.slice(tokens).contains(char::is_numeric) => true,
-        Ordinary::Word if is_in_headline || text.sentence(start).start == start => {
-            entry.well_known && text.has_capital(start)
+        Ordinary::Word if needs_capital => {
+            entry.well_known && text.has_capital(start) || proper.contains(text.raw(start))
         }
         _ => text.has_capital(start),
     };

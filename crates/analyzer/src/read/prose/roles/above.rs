@@ -17,8 +17,12 @@ impl Cues<'_> {
             return Some(cue);
         }
         // "12.5 | 12.5.4" under "Release | Fixed in" names a branch, whatever the lead-in says.
-        let has_cued_column = text.row(at).iter().any(|cell| self.column_label(cell).is_some());
-        self.row_status(at).or(has_cued_column.then_some(Cue::Named)).or(nearest.map(|(cue, _)| cue))
+        let cued = text.row(at).iter().rfind(|cell| self.column_label(cell).is_some());
+        match cued {
+            Some(cell) if cell.tokens.end > at => self.row_status(at).or(Some(Cue::Named)),
+            Some(_) => self.row_status(at),
+            None => self.row_status(at).or(nearest.map(|(cue, _)| cue)),
+        }
     }
 
     /// A paragraph speaks of the list after it only if it points there.
@@ -41,15 +45,22 @@ impl Cues<'_> {
     /// The status that a row gives in a later cell of its own: "Not affected", or "Yes" under "Affected".
     fn row_status(&self, at: usize) -> Option<Cue> {
         let text = self.text;
-        let is_status = |cell: &&Range<usize>| {
-            cell.start > at && (1..4).contains(&cell.len()) && !(*cell).clone().any(|at| is_version(text, at))
+        let is_status = |cell: &&Block| {
+            let mut tokens = cell.tokens.clone();
+            tokens.start > at && (1..9).contains(&tokens.len()) && !tokens.any(|at| is_version(text, at))
         };
-        text.row(at).iter().map(|cell| &cell.tokens).filter(is_status).find_map(|cell| {
-            let column = text.context(cell.start).next().and_then(|heading| self.label(&heading));
-            match (text.word(cell.start), column) {
+        text.row(at).iter().filter(is_status).find_map(|cell| {
+            let Range { start, end } = cell.tokens;
+            let column = self.column_label(cell);
+            // A branch with no fix of its own: "Migrate to a fixed release", "No fix planned".
+            let lacks_fix =
+                text.is(start, MOVE | FAILED) || text.is(start, NOT) && text.has(&cell.tokens, FIX | FIXED);
+            match (text.word(start), column) {
+                (_, Some(Cue::Fixed)) if lacks_fix && end - start > 1 => Some(Cue::Affected),
+                _ if end - start > 3 => None,
                 ("yes", Some(Cue::Affected)) => column,
                 ("no" | "none", Some(Cue::Affected)) => Some(Cue::Unaffected),
-                _ => self.label(cell),
+                _ => self.label(&cell.tokens),
             }
         })
     }
@@ -72,7 +83,8 @@ impl Cues<'_> {
             Some(Cue::Unclear)
         } else if is(HURT | SAFE) && is(SAFE) != self.is_negated(at) {
             Some(Cue::Unaffected)
-        } else if is(HURT) && text.is(at + 1, BEFORE) {
+        } else if is(HURT) && (text.is(at + 1, BEFORE) || is(UNDO) && text.follows(at, FIX)) {
+            // "Affected before", and "Fixes introduced in".
             Some(Cue::Fixed)
         } else if is(HURT | MALICIOUS) && text.word(at) != "exposed" {
             Some(Cue::Affected)

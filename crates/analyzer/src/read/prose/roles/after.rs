@@ -33,8 +33,8 @@ impl Cues<'_> {
             // "…, but 2.0 is not."
             return (!helpers.is_empty() && text.is(verb - 1, NOT)).then_some((Cue::Unclear, verb));
         }
-        if let Some(end) = self.second_verb(verb).filter(|_| !helpers.is_empty()) {
-            return Some((Cue::Affected, end));
+        if let Some(found) = self.second_verb(verb) {
+            return Some(found);
         }
         let predicate = self.predicate(subject, helpers);
         let cue = self.of_verb(subject, &predicate)?;
@@ -50,6 +50,11 @@ impl Cues<'_> {
             self.is_filler(at) && !text.is(at, RELEASE)
                 || matches!(text.word(at), "of" | "for" | "on" | "users" | "customers")
         });
+        // "1.2, released today, fixes it".
+        let close = text.ahead(start, 9).skip(1).find(|&at| text.word(at) == "," || is_version(text, at));
+        let has_aside = text.word(start) == "," && text.is(start + 1, RELEASE) && !text.is(start + 1, LABEL);
+        let start =
+            close.filter(|&close| has_aside && text.word(close) == ",").map_or(start, |close| close + 1);
         let is_helper = |at: usize| match text.word(at) {
             "which" | "that" | "(" | ":" | "-" | "–" | "a" | "an" | "the" | "to" | "should" | "must" => {
                 true
@@ -60,13 +65,19 @@ impl Cues<'_> {
         start..text.skip(start, is_helper)
     }
 
-    /// The index after the second verb of "12.1 is end of life and is vulnerable".
-    fn second_verb(&self, first: usize) -> Option<usize> {
+    /// The cue of the second verb of "12.1 is end of life and is vulnerable", and the index after it.
+    fn second_verb(&self, first: usize) -> Option<(Cue, usize)> {
         let text = self.text;
-        let opens = |at: usize| text.word(at) == "and" && text.is(at + 1, AUX) && text.is(at + 2, HURT);
-        let and = text.ahead(first, 10).find(|&at| opens(at))?;
-        let has_other_subject = (first..and).any(|at| is_version(text, at) || text.is(at, FLAW));
-        (!has_other_subject).then_some(and + 3)
+        let has_other_subject = |at: usize| {
+            is_version(text, at)
+                || text.is(at, FLAW | CONTRAST | EARLIER | LATER)
+                || matches!(text.word(at), "that" | "which" | "who" | "they" | "it")
+        };
+        let mut clause = text.ahead(first, 12).take_while(|&at| !has_other_subject(at));
+        let and = clause.find(|&at| at > first && text.word(at) == "and" && text.is(at + 1, AUX))?;
+        let verb = text.skip(and + 1, |at| text.is(at, AUX | NOT));
+        let cue = if text.has(&(and..verb), NOT) { Cue::Unaffected } else { Cue::Affected };
+        text.is(verb, HURT).then_some((cue, verb + 1))
     }
 
     fn predicate(&self, subject: &Range<usize>, helpers: Range<usize>) -> Predicate {
@@ -106,6 +117,10 @@ impl Cues<'_> {
         let text = self.text;
         let &Predicate { ref helpers, verb, is_denied, is_passive, leads_on } = predicate;
         let is = |class| text.is(verb, class);
+        // It is a flaw that "is present in" something.
+        if text.word(verb) == "present" && is_passive && is_version(text, subject.end - 1) {
+            return None;
+        }
         if is(HURT | SAFE) {
             let cue = if is(SAFE) != is_denied { Cue::Unaffected } else { Cue::Affected };
             return (is_passive || !leads_on).then_some(cue);
@@ -128,6 +143,10 @@ impl Cues<'_> {
         }
         if is(FLAW | HARM | MALICIOUS) && (is_passive || text.has(helpers, HOLDS)) {
             return Some(Cue::Affected);
+        }
+        // "1.2: Security release".
+        if text.word(verb) == "security" && text.back(verb, 1) == ":" {
+            return None;
         }
         (is(FLAW | HARM | MOVE) && !(is(FLAW) && text.follows(verb, AUX))).then_some(Cue::Named)
     }
@@ -156,7 +175,10 @@ impl Cues<'_> {
         let (rest, next) = (verb..text.sentence(verb).end, text.word(verb + 1));
         let is_flaw =
             rest.len() < 6 || text.has(&rest, FLAW | SECURITY) || next.starts_with("th") && next != "the";
-        let is_whole = text.is(verb + 1, LABEL) || is_flaw && text.word(verb + 2) != "of";
+        // "1.2 (fixed on May 5)" has no object.
+        let is_whole = text.is(verb + 1, LABEL)
+            || text.is(verb, FIXED) && next == "on" && text.back(verb, 1) == "("
+            || is_flaw && text.word(verb + 2) != "of";
         Some(if is_whole { Cue::Fixed } else { Cue::Unclear })
     }
 }

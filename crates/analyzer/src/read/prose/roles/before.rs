@@ -82,7 +82,18 @@ impl Cues<'_> {
     fn of_word(&self, at: usize, lead: &LeadUp<'_>) -> Option<Cue> {
         let text = self.text;
         let is = |class| text.is(at, class);
-        if is(HURT | SAFE) {
+        // "The fix was introduced in 1.2".
+        if is(UNDO)
+            && text.word(at).starts_with("intro")
+            && text.follows(text.skip_back(at, |at| text.is(at, AUX)), FIX)
+        {
+            return Some(Cue::Fixed);
+        }
+        // "Upgrade the affected servers to 1.2".
+        let is_moved = lead.link == "to"
+            && text.has(&(lead.first.max(at.saturating_sub(5))..at), MOVE)
+            && !lead.is_within(at, 2);
+        if is(HURT | SAFE) && !is_moved {
             return Some(if is(SAFE) != self.is_negated(at) { Cue::Unaffected } else { Cue::Affected });
         }
         if is(MALICIOUS) && lead.is_within(at, 3) {
@@ -111,16 +122,36 @@ impl Cues<'_> {
             return Some(Cue::Released);
         }
         let is_run = is(MOVE) || matches!(text.word(at), "running" | "using");
+        if is_run && lead.follows(at) && text.has_word(&(at..lead.phrase), &["least"]) {
+            return Some(Cue::Fixed);
+        }
+        if self.is_done_to_flaw(at, lead) {
+            return Some(Cue::MaybeFixed);
+        }
         if is_run && lead.follows(at) || is(MOVE) && lead.link == "from" {
             return Some(Cue::Named);
         }
         self.of_release(at, lead)
     }
 
+    /// Whatever is done to a flaw in a version, other than finding it, is likely to be its fix: "was sorted in 1.2".
+    fn is_done_to_flaw(&self, verb: usize, lead: &LeadUp<'_>) -> bool {
+        let text = self.text;
+        let helpers = text.skip_back(verb, |at| text.is(at, AUX) || text.word(at).ends_with("ly"));
+        let is_passive = text.word(verb).ends_with("ed") && text.has(&(helpers..verb), AUX);
+        let is_flaw = text.follows(helpers, FLAW) || text.back(helpers, 1) == "problem";
+        is_passive
+            && is_flaw
+            && lead.link == "in"
+            && lead.is_within(verb, 3)
+            && !text.is(verb, FOUND | AUX | UNDO | RELEASE)
+    }
+
     /// "Fixed in 1.2" names a fix, "a patch for 1.2" what is patched, and "fixes a flaw in 1.2" either.
     fn of_fix(&self, fix: usize, lead: &LeadUp<'_>) -> Cue {
         let (text, between) = (self.text, fix..lead.phrase);
         match lead.link {
+            "of" if text.word(fix).contains("release") && fix + 2 == lead.names => Cue::Fixed,
             "for" | "to" | "on" | "of" if !text.has(&between, RELEASE) || text.word(fix + 1) != "in" => {
                 Cue::Unclear
             }

@@ -55,7 +55,9 @@ impl Cues<'_> {
         let mut cues = self.in_sentences(phrases);
         for (phrase, cue) in phrases.iter().zip(&mut cues) {
             let at = phrase.tokens.start;
-            if matches!(cue, None | Some(Cue::Named)) && self.is_bare(&self.text.sentence(at)) {
+            // Under "Affected", "1.2 (released in May)" is no announcement.
+            if matches!(cue, None | Some(Cue::Named | Cue::Released)) && self.is_bare(&self.text.sentence(at))
+            {
                 *cue = self.above(at).or(*cue);
             }
         }

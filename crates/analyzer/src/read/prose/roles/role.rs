@@ -28,6 +28,12 @@ impl Cues<'_> {
                 let near = text.before(at, 6).start..sentence.end.min(phrase.tokens.end + 5);
                 return (!text.has(&near, SUPPORT)).then_some((Role::Affected, false));
             }
+            // "Make sure that you run 1.2 or later".
+            (Versions::Between(Some(_), None) | Versions::One(_), None | Some(Cue::Named))
+                if self.is_advised(at, span) =>
+            {
+                (Role::Fixed, is_hedged)
+            }
             (_, Some(Cue::Named)) => (Role::Affected, true),
             (Versions::Between(None, None), _) | (_, Some(Cue::Unclear)) => (Role::Unclear, false),
             (_, Some(Cue::Fixed)) | (Versions::Between(..), Some(Cue::MaybeFixed)) => {
@@ -49,7 +55,41 @@ impl Cues<'_> {
         let is_exception = text.has(&text.before(subject.start, 4), EXCEPT) && !text.has(&sentence, NOT);
         text.has(&sentence, HEDGE | EXCEPT) && !is_exception
             || text.word(sentence.end - 1) == "?"
+            || text.slice(&sentence).starts_with("~~")
+            || self.is_disowned(subject.start)
+            || self.is_confined(subject.end)
             || self.is_retracted(subject)
+    }
+
+    /// Whether it stands in a clause that the text does not vouch for: "We cannot confirm that…", "We said earlier that…".
+    fn is_disowned(&self, at: usize) -> bool {
+        let text = self.text;
+        let reports = |&at: &usize| text.word(at) == "that" && !text.follows(at, FLAW | FIX | KIND | LABEL);
+        let Some(that) = text.before(at, 12).rfind(reports) else { return false };
+        let report = text.before(that, 5);
+        let is_refuted = text.is(text.sentence(at).end.saturating_sub(2), WRONG);
+        is_refuted
+            || text.has(&report, NOT | RECALL | EARLIER | WRONG)
+            || text.has_word(&report, &["originally", "first", "appears", "seems"])
+    }
+
+    /// "1.2 fixes it only on Linux".
+    fn is_confined(&self, at: usize) -> bool {
+        let text = self.text;
+        let confines =
+            |at: usize| text.word(at) == "only" && matches!(text.word(at + 1), "on" | "for" | "if" | "when");
+        text.ahead(at - 1, 12).any(confines)
+    }
+
+    /// Whether readers are told to have some versions. A single one may also be what they should remove.
+    fn is_advised(&self, at: usize, span: &Versions) -> bool {
+        let text = self.text;
+        let is_advice = |&at: &usize| match span {
+            Versions::One(_) => matches!(text.word(at), "make sure" | "ensure"),
+            _ => text.is(at, ADVICE),
+        };
+        let advice = text.before(at, 12).rfind(is_advice);
+        advice.is_some_and(|advice| !text.has(&(advice..text.sentence(at).end), SUPPORT | NOT | CONDITION))
     }
 
     /// Whether a denial holds only on some systems or under some condition, or is itself denied.

@@ -57,6 +57,10 @@ pub(super) fn blocks(source: &str) -> Vec<Block> {
         } else if let Some(cells) = cells(line, header.is_some()) {
             let row = blocks.len();
             let has_values = cells.iter().any(|cell| has_dotted_number(cell));
+            // A table may follow another with no line between them.
+            if !has_values && cells.len() > 1 && cells.iter().all(|cell| cell.contains("ersion")) {
+                header = None;
+            }
             let columns: Range<usize> =
                 header.get_or_insert(row..row + cells.len() * usize::from(!has_values)).clone();
             for (at, cell) in cells.into_iter().enumerate() {

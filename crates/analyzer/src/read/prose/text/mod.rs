@@ -9,8 +9,8 @@ use std::ops::Range;
 pub(crate) use blocks::{Block, Shape};
 pub(crate) use lexicon::{Class, class};
 
-const ABBREVIATIONS: [&str; 13] =
-    ["no", "inc", "ltd", "co", "corp", "e.g", "i.e", "vs", "auth", "unauth", "incl", "approx", "u.s"];
+const ABBREVIATIONS: [&str; 14] =
+    ["no", "ver", "inc", "ltd", "co", "corp", "e.g", "i.e", "vs", "auth", "unauth", "incl", "approx", "u.s"];
 /// Evidence reaches as many of these tokens to each side of what it is about as keeps it short.
 const QUOTE_REACHES: [usize; 4] = [90, 45, 20, 5];
 const LONGEST_QUOTE_BYTES: usize = 600;
@@ -61,10 +61,7 @@ impl<'a> Text<'a> {
                 class |= class::FLAW | class::SECURITY;
             }
             let at = self.len();
-            let is_stop = matches!(self.back(at, 1), "." | "!" | "?" | "。")
-                && !ABBREVIATIONS.contains(&self.back(at, 2))
-                && (self.source[start..].starts_with(|c: char| !c.is_ascii_lowercase() && c.is_alphabetic())
-                    || self.tokens[at - 1].end < start as u32);
+            let is_stop = self.ends_sentence(start);
             match self.sentences.last_mut() {
                 Some(open) if at > first && !is_stop && open.len() < LONGEST_SENTENCE => open.end += 1,
                 _ => self.sentences.push(at..at + 1),
@@ -80,6 +77,21 @@ impl<'a> Text<'a> {
             next += length;
         }
         self.blocks[block].tokens = first..self.len();
+    }
+
+    /// Whether the last token ends a sentence, where the next one starts at this byte.
+    fn ends_sentence(&self, next: usize) -> bool {
+        let at = self.len();
+        let is_quoted = matches!(self.back(at, 1), "\"" | "”") && self.is_glued(at - 1);
+        let stop = 1 + usize::from(is_quoted);
+        if !matches!(self.back(at, stop), "." | "!" | "?" | "。")
+            || ABBREVIATIONS.contains(&self.back(at, stop + 1))
+        {
+            return false;
+        }
+        let is_capital =
+            self.source[next..].starts_with(|c: char| !c.is_ascii_lowercase() && c.is_alphabetic());
+        is_capital || !is_quoted && self.tokens[at - 1].end < next as u32
     }
 
     pub fn len(&self) -> usize {

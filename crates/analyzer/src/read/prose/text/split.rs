@@ -69,6 +69,7 @@ fn word_length(text: &str, is_bound: bool) -> usize {
             '+' if !numeric && after.starts_with('+') => return end + 2,
             '#' if word.len() == 1 && !numeric => return end + 1,
             _ if next.is_empty() => return end,
+            '.' if word.eq_ignore_ascii_case("ver") => return end,
             '.' if !GLUED_OPENERS.contains(&next) => end += 1,
             '-' | '_' | '‐' | '‑' if numeric && is_bound || !starts_own_version(word, after) => {
                 end += mark.len_utf8()
