@@ -7,9 +7,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
+use crate::json::is_default;
 
 /// All that was read in one document. It does not depend on any inventory.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

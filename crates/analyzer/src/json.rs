@@ -15,3 +15,8 @@ pub(crate) fn list(value: &Value) -> &[Value] {
 pub(crate) fn texts(value: &Value) -> Vec<String> {
     list(value).iter().filter_map(text).collect()
 }
+
+/// Whether a field can be left out of what is stored.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

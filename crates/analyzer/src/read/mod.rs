@@ -48,7 +48,7 @@ pub fn read(source: &Source<'_>) -> Reading {
 ///
 /// The mentions are the source's own, joined by the names and versions that the claims rest on.
 pub fn read_with_names(source: &Source<'_>, names: &NameIndex) -> (Reading, Vec<Mention>) {
-    let (mut reading, spans) = prose::read(source, names, source.model);
+    let (mut reading, spans) = prose::read(source, names);
     let mentions = Mention::joined(source.text, Mention::to_spans(source.text, source.mentions), spans);
     if source.informal {
         reading.claims.iter_mut().for_each(|claim| claim.rank = Rank::Post);

@@ -195,10 +195,10 @@ fn version_of(row: &Row) -> Option<String> {
         let is_build =
             release.split('.').next().is_some_and(|number| number.len() == 5) || release.starts_with("10.0.");
         let is_packages = release.contains(char::is_alphabetic) || cell(Field::Epoch).is_some();
-        match () {
-            () if is_packages && !release.contains(' ') => version = format!("{version}-{release}"),
-            () if is_build => version = format!("{version} ({release})"),
-            () => {}
+        if is_packages && !release.contains(' ') {
+            version = format!("{version}-{release}");
+        } else if is_build {
+            version = format!("{version} ({release})");
         }
     }
     Some(match cell(Field::Epoch).filter(|epoch| epoch.parse::<u32>().is_ok_and(|epoch| epoch > 0)) {
@@ -220,15 +220,12 @@ fn count(text: &str) -> Result<u64, String> {
 }
 
 fn is_internet_facing(text: &str) -> Result<bool, String> {
+    const YES: &str =
+        "yes y true 1 x ja oui si sí wahr vrai internet internetfacing external public exposed dmz";
+    const NO: &str = "no n false 0 nein non falsch faux internal private intranet lan";
     let is_among = |words: &str| words.split(' ').any(|word| word == key(text));
-    match () {
-        () if is_among(
-            "yes y true 1 x ja oui si sí wahr vrai internet internetfacing external public exposed dmz",
-        ) =>
-        {
-            Ok(true)
-        }
-        () if is_among("no n false 0 nein non falsch faux internal private intranet lan") => Ok(false),
-        () => Err(format!("`{text}` does not say whether it faces the internet; write yes or no")),
+    if !is_among(YES) && !is_among(NO) {
+        return Err(format!("`{text}` does not say whether it faces the internet; write yes or no"));
     }
+    Ok(is_among(YES))
 }

@@ -9,6 +9,7 @@ use super::vendor::Vendors;
 use super::{catalogue, family};
 
 const MOST_GUESSES: usize = 4;
+const FEW_PRODUCTS: usize = 12;
 /// A guess that scores this much less than the best, out of 2, is dropped.
 const MARGIN: f32 = 0.35;
 
@@ -26,7 +27,9 @@ impl Product {
             return;
         }
         let guesses = guesses(name, &self.vendors);
-        if guesses.is_empty() && is_device(name) {
+        if is_device(name)
+            && !guesses.iter().any(|guess| is_device(guess.name) || guess.likeness == Likeness::Likely)
+        {
             for system in family::default_systems(&self.vendors) {
                 self.add_term(Term {
                     is_guess: true,
@@ -90,7 +93,9 @@ pub(crate) fn guesses(name: &str, vendors: &Vendors) -> Vec<Guess> {
     if found.len() > MOST_GUESSES || found.iter().any(|(overlap, ..)| overlap.is_nested()) {
         found.retain(|(overlap, ..)| overlap.is_nested());
     }
-    let Some((best, best_name, best_id)) = found.first() else { return Vec::new() };
+    let Some((best, best_name, best_id)) = found.first() else {
+        return if row.is_cryptic() { all_of_small_vendor(vendors) } else { Vec::new() };
+    };
     let is_other =
         |name: &str, id: &str| id != best_id && own_words(name, vendors) != own_words(best_name, vendors);
     let has_rival =
@@ -105,4 +110,12 @@ pub(crate) fn guesses(name: &str, vendors: &Vendors) -> Vec<Guess> {
         }
     }
     guesses
+}
+
+/// A name of nothing but initials and models may be any product of a vendor that has few.
+fn all_of_small_vendor(vendors: &Vendors) -> Vec<Guess> {
+    let guess =
+        |entry: catalogue::Entry| Guess { id: entry.id(), name: entry.product, likeness: Likeness::Related };
+    let all: Vec<Guess> = catalogue::made_by(vendors).take(FEW_PRODUCTS + 1).map(guess).collect();
+    if all.len() > FEW_PRODUCTS || vendors.is_open() { Vec::new() } else { all }
 }

@@ -1,6 +1,7 @@
 //! Finds the names of known products and vendors in a text.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::ops::Bound::{Included, Unbounded};
 use std::ops::Range;
 
 use super::name::MOST_WORDS;
@@ -11,8 +12,8 @@ use crate::Identity;
 /// The names that are looked for in a text: the built-in ones, and those of an inventory that no catalogue knows.
 #[derive(Clone, Debug, Default)]
 pub struct NameIndex {
-    /// Each further name's key, and its spelling.
-    extra: BTreeMap<String, String>,
+    /// The keys of the further names.
+    extra: BTreeSet<String>,
 }
 
 /// A known name in a text.
@@ -40,12 +41,7 @@ impl NameIndex {
 
     /// The built-in names, and these.
     pub fn with_names(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { extra: names.into_iter().map(Into::into).map(|name| (key(&name), name)).collect() }
-    }
-
-    /// The names that are not built in.
-    pub fn extra_names(&self) -> impl Iterator<Item = &str> {
-        self.extra.values().map(String::as_str)
+        Self { extra: names.into_iter().map(Into::into).map(|name: String| key(&name)).collect() }
     }
 
     /// False only if no name starts with this key.
@@ -53,11 +49,7 @@ impl NameIndex {
         let starts = |name: &String| name.starts_with(key);
         catalogue::has_name_starting(key)
             || family::names_from(key).first().is_some_and(starts)
-            || self
-                .extra
-                .range::<str, _>((std::ops::Bound::Included(key), std::ops::Bound::Unbounded))
-                .next()
-                .is_some_and(|(name, _)| starts(name))
+            || self.extra.range::<str, _>((Included(key), Unbounded)).next().is_some_and(starts)
     }
 
     /// What is known of one whole name.
@@ -67,7 +59,7 @@ impl NameIndex {
 
     fn lookup(&self, key: &str, text: &str, bytes: Range<usize>) -> Option<NameMatch> {
         let aliases = family::named(key);
-        let well_known = !aliases.is_empty() || self.extra.contains_key(key);
+        let well_known = !aliases.is_empty() || self.extra.contains(key);
         let makers = aliases.iter().flat_map(|alias| &alias.family.vendors).map(String::as_str);
         let vendors: Vec<&str> = makers.chain(catalogue::products(key).map(|entry| entry.vendor)).collect();
         let is_product = well_known || !vendors.is_empty();

@@ -107,6 +107,15 @@ impl Row {
         found.map(|(_, written)| written.as_str())
     }
 
+    /// Whether it holds abbreviations, and no word that says what it is.
+    pub fn is_cryptic(&self) -> bool {
+        let mut telling =
+            self.words.iter().filter(|word| weight(word) > 0.0 && !is_model_number(word)).peekable();
+        !self.is_add_on
+            && telling.peek().is_some()
+            && telling.all(|word| self.abbreviation(word).is_some() && word.len() < 6)
+    }
+
     /// A quick test that most of a large vendor's names fail.
     pub fn may_share(&self, name: &str) -> bool {
         let name = name.to_ascii_lowercase();
@@ -184,13 +193,16 @@ impl Row {
             Some(_) => Joining::Initials,
             None => Joining::Whole,
         };
-        let run = |start: usize| Some(start..start + spelt_words(word, &theirs[start..], joining)?);
-        let branded = || {
-            let rest =
-                word.strip_prefix(&self.vendor_initials[..]).filter(|_| joining == Joining::Initials)?;
-            (spelt_words(rest, theirs, joining)? == theirs.len()).then_some(0..theirs.len())
-        };
-        (0..theirs.len()).filter_map(run).chain(branded()).find(|run| run.len() > 1)
+        let run =
+            |short: &str, start: usize| Some(start..start + spelt_words(short, &theirs[start..], joining)?);
+        let inner = (0..theirs.len()).filter_map(|start| run(word, start));
+        // Initials may start with the vendor's, or end with the S of a "System" that the name leaves out.
+        let branded = word.strip_prefix(&self.vendor_initials[..]).and_then(|rest| run(rest, 0));
+        let branded = branded.filter(|run| run.len() == theirs.len() || run.len() > 3);
+        let suffixed =
+            word.strip_suffix('s').and_then(|rest| run(rest, theirs.len().checked_sub(rest.len())?));
+        let padded = branded.into_iter().chain(suffixed).filter(|_| joining == Joining::Initials);
+        inner.chain(padded).find(|run| run.len() > 1)
     }
 
     /// The run of the row's words from `at` that is one word of a known name, and that word.

@@ -7,6 +7,7 @@ use super::likeness::Likeness;
 use super::qualifier::Qualifiers;
 use super::spelling::Ordinary;
 use super::vendor::Vendors;
+use crate::json::is_default;
 
 /// Whose name it is. Words that go on after a product's name mean a part of it in a source ("IOS XE Web UI"),
 /// and mostly another program in an inventory ("Chrome Remote Desktop").
@@ -46,7 +47,7 @@ pub(crate) struct Term {
     /// What the name says besides.
     pub rest: Qualifiers,
     /// Whether it is the key of a product that the name only resembles.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub is_guess: bool,
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spelling::starts_numeric;
 use super::table;
+use crate::json::is_default;
 
 const QUALIFIERS: &str = include_str!("../../../data/qualifiers.txt");
 const LONGEST_PHRASE: usize = 4;
@@ -90,10 +91,6 @@ pub(super) fn is_model_number(word: &str) -> bool {
     word.bytes().filter(u8::is_ascii_digit).count() >= 3 && !is_year(word) && !word.contains('.')
 }
 
-fn is_false(value: &bool) -> bool {
-    !value
-}
-
 /// What the words after a name say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
@@ -117,17 +114,17 @@ pub(crate) struct Qualifiers {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub platforms: Vec<String>,
     /// Whether the model stands for all of its series.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "is_default")]
     pub is_series: bool,
     /// Whether the name with these words is a product of its own in the catalogue.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "is_default")]
     pub is_catalogued: bool,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "is_default")]
     pub is_hosted: bool,
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "is_default")]
     pub is_add_on: bool,
     /// Whether some word is of no class, so that the whole may name another product.
-    #[serde(skip_serializing_if = "is_false")]
+    #[serde(skip_serializing_if = "is_default")]
     pub has_other_words: bool,
 }
 

@@ -69,7 +69,7 @@ impl Caveats {
             (Role::Fixed, _) => {
                 follows(self.failure) || follows(self.retraction) || setbacks::is_turned_against(text, at)
             }
-            (Role::Unaffected, _) => follows(self.retraction),
+            (Role::Unaffected, _) => follows(self.retraction) || setbacks::is_turned_against(text, at),
             _ => false,
         }
     }

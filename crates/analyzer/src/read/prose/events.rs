@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::groups::Group;
+use foldhash::HashSet;
+
 use super::model::Events;
 use super::roles::Cues;
 use super::statements::Said;
 use super::text::class::*;
 use super::text::{Class, Shape, Text};
-use crate::{Event, Role, Statement};
+use crate::{Event, Role, Statement, Versions};
 
 /// Above this, the model's word for a victim or a round-up is taken.
 const LIKELY: f32 = 0.8;
@@ -148,9 +150,12 @@ fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event>
 /// reads as a fix may be among them.
 pub(super) fn malicious_versions(said: Vec<Said>) -> Vec<Statement> {
     let mut statements: Vec<Statement> = said.into_iter().map(|said| said.statement).collect();
+    let fixes = statements.iter().filter(|statement| statement.role == Role::Fixed);
+    let fixes: HashSet<Versions> = fixes.map(|statement| statement.versions.clone()).collect();
     for statement in &mut statements {
         statement.role = match statement.role {
             Role::Fixed => Role::Unclear,
+            _ if statement.tentative && fixes.contains(&statement.versions) => Role::Unclear,
             Role::Unclear if statement.tentative && statement.versions.is_single() => Role::Affected,
             role => role,
         };

@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use caveats::Caveats;
+use claims::Subject;
 use flaws::Flaws;
 use groups::Group;
 pub use model::{Events, Model, Passage};
@@ -29,10 +30,7 @@ use statements::Said;
 use text::class::*;
 use text::{Shape, Text};
 
-use crate::{Claim, Event, Kind, Mention, NameIndex, Reading, Role, Source, Versions};
-
-/// A text ties about this many pairs of a product and a flaw at most, beyond those that it names together.
-const MOST_PAIRS: usize = 100_000;
+use crate::{Kind, Mention, NameIndex, Reading, Role, Source, Versions};
 
 /// How plainly a text is about a flaw.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,11 +42,8 @@ enum Tone {
 }
 
 /// Reads a document's prose. The spans are the bytes of the names and versions that the claims rest on.
-pub(crate) fn read(
-    source: &Source<'_>,
-    index: &NameIndex,
-    model: Option<&dyn Model>,
-) -> (Reading, Vec<(Kind, Range<usize>)>) {
+pub(crate) fn read(source: &Source<'_>, index: &NameIndex) -> (Reading, Vec<(Kind, Range<usize>)>) {
+    let model = source.model;
     let text = &Text::new(source.text);
     let mut flaws = Flaws::new(text);
     let (exploited, severity) = (flaws.read_exploitation(model), flaws.read_severity());
@@ -85,49 +80,15 @@ pub(crate) fn read(
 
     let products: BTreeSet<usize> =
         said.keys().chain(accused.keys()).chain(victims.keys()).copied().collect();
-    let ties = claims::ties(&groups, &flaws, &products);
-    let untied = vec![BTreeSet::new(); ties.len()];
-    let is_supply_chain = events::is_supply_chain(text);
     let mut spans = Vec::new();
+    let writer = claims::Writer::new(text, &groups, &flaws, &products, &caveats);
     for &product in &products {
         let said = said.remove(&product).unwrap_or_default();
         let phrases = said.iter().filter(|said| said.statement.versions != Versions::ALL);
         spans.extend(phrases.map(|said| (Kind::Version, text.bytes(&said.tokens))));
-        let victim = victims.get(&product);
-        let place = accused
-            .get(&product)
-            .or(victim.map(|(_, at)| at))
-            .or(said.first().map(|said| &said.tokens.start));
-        let evidence = place.map_or("", |&at| text.quote(at)).to_owned();
-        let base = Claim { product: names.products[product].name.clone(), evidence, ..Claim::default() };
-
-        let fixes = || said.iter().filter(|said| said.statement.role == Role::Fixed);
-        let is_listed = is_supply_chain
-            && !said.is_empty()
-            && fixes().next().is_none()
-            && !ties.iter().any(|tied| tied.contains(&product));
-        match victim.map(|&(event, _)| event).or(is_listed.then_some(Event::MaliciousRelease)) {
-            Some(event @ Event::MaliciousRelease) => {
-                let statements = events::malicious_versions(said);
-                reading.claims.push(Claim { event, statements, ..base });
-                continue;
-            }
-            Some(event) => reading.claims.push(Claim { event, ..base.clone() }),
-            None => {}
-        }
-        if !said.is_empty() || accused.contains_key(&product) {
-            let base = Claim {
-                fix_failed: caveats.is_fix_broken && fixes().all(|said| said.statement.tentative),
-                ..base
-            };
-            // The version in a title, as in "Flaws fixed in Foo 1.2", speaks for all that follows.
-            let is_heading = said.first().is_some_and(|said| {
-                text.block(said.tokens.start).shape == Shape::Heading(0) && said.statement.role == Role::Fixed
-            });
-            let mut own = claims::own_flaws(product, if is_heading { &untied } else { &ties }, &flaws);
-            own.truncate(MOST_PAIRS.div_ceil(products.len()).max(20));
-            reading.claims.extend(claims::claims(&base, &said, &flaws, &own));
-        }
+        let (accused_at, event) = (accused.get(&product).copied(), victims.get(&product).copied());
+        let subject = Subject { product, name: &names.products[product].name, accused_at, event, said };
+        reading.claims.extend(writer.claims(subject));
     }
     let named = names.names.iter().filter(|name| products.contains(&name.product) && !name.is_host);
     spans.extend(named.map(|name| (Kind::Product, text.bytes(&name.tokens))));

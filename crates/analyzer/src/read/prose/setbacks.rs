@@ -40,30 +40,19 @@ pub(super) fn is_turned_against(text: &Text<'_>, at: usize) -> bool {
     // "Not yet" is no turn.
     let is_turn = |at: usize| text.is(at, TURN) && (text.word(at) != "yet" || !text.follows(at, NOT | AUX));
     let mut turns = (at..own.end).chain(in_next).filter(|&at| is_turn(at)).take(3);
-    turns.any(|turn| {
-        let clause = if turn < own.end { turn..own.end } else { next.clone() };
-        points_back(text, &clause) && !is_practical(text, &clause)
-    })
+    turns.any(|turn| !is_practical(text, &if turn < own.end { turn..own.end } else { next.clone() }))
 }
 
-/// Whether a clause speaks of the fix or the flaw again.
-fn points_back(text: &Text<'_>, clause: &Range<usize>) -> bool {
-    clause.clone().any(|at| {
-        let is_pronoun = matches!(text.word(at), "it" | "there" | "this" | "that") && !text.is(at + 1, AUX);
-        is_the_fix(text, at) || is_pronoun || text.is(at, FLAW) && DETERMINERS.contains(&text.back(at, 1))
-    })
-}
-
-/// That a fix must be installed, was not announced or is for some versions only is nothing against it.
+/// That a fix must be installed, was not announced or is for some versions only is nothing against it. Nor is
+/// what the text says of another product.
 fn is_practical(text: &Text<'_>, clause: &Range<usize>) -> bool {
     const STEMS: [&str; 9] =
         ["instal", "appl", "availab", "disclos", "mention", "announc", "detail", "report", "cve"];
     clause.clone().any(|at| {
-        let is_subject = is_the_fix(text, at);
-        !is_subject
-            && text.is(at, MOVE | ADVICE | EXPLOITED | EARLIER | BEFORE | SUPPORT | CONDITION)
-            && text.word(at) != "only"
+        let is_circumstance = text.is(at, MOVE | ADVICE | EXPLOITED | EARLIER | BEFORE | SUPPORT | CONDITION);
+        is_circumstance && !is_the_fix(text, at) && text.word(at) != "only"
             || is_version(text, at)
+            || text.has_capital(at) && text.word(at) != "i" && text.sentence(at).start < at && text.is(at + 1, AUX)
             || STEMS.iter().any(|stem| text.word(at).starts_with(stem))
     })
 }

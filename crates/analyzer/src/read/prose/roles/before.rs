@@ -122,9 +122,6 @@ impl Cues<'_> {
             return Some(Cue::Released);
         }
         let is_run = is(MOVE) || matches!(text.word(at), "running" | "using");
-        if is_run && lead.follows(at) && text.has_word(&(at..lead.phrase), &["least"]) {
-            return Some(Cue::Fixed);
-        }
         if self.is_done_to_flaw(at, lead) {
             return Some(Cue::MaybeFixed);
         }
@@ -154,6 +151,13 @@ impl Cues<'_> {
             "of" if text.word(fix).contains("release") && fix + 2 == lead.names => Cue::Fixed,
             "for" | "to" | "on" | "of" if !text.has(&between, RELEASE) || text.word(fix + 1) != "in" => {
                 Cue::Unclear
+            }
+            // "A fix for a flaw in 1.2".
+            "in" if text.word(fix + 1) == "for"
+                && text.is(lead.names.wrapping_sub(2), FLAW)
+                && !text.has(&between, AUX | RELEASE) =>
+            {
+                Cue::Named
             }
             "in" if lead.has_flaw && !text.is(fix, FIXED) && !text.has(&between, RELEASE | INCLUDED) => {
                 Cue::MaybeFixed

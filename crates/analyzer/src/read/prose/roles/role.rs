@@ -23,6 +23,8 @@ impl Cues<'_> {
                 (Role::Fixed, is_hedged)
             }
             (_, Some(Cue::Affected)) => (Role::Affected, false),
+            // "The differences between 1.2 and 1.3".
+            (Versions::Between(..), None) if text.back(at, 1).starts_with("differ") => return None,
             // A range with a ceiling is the flaw's, unless it tells what is supported.
             (Versions::Between(_, Some(_)), _) => {
                 let near = text.before(at, 6).start..sentence.end.min(phrase.tokens.end + 5);
@@ -73,22 +75,29 @@ impl Cues<'_> {
             || text.has_word(&report, &["originally", "first", "appears", "seems"])
     }
 
-    /// "1.2 fixes it only on Linux".
+    /// "1.2 fixes it only on Linux", and "mitigated in 1.2 by setting an option".
     fn is_confined(&self, at: usize) -> bool {
         let text = self.text;
-        let confines =
-            |at: usize| text.word(at) == "only" && matches!(text.word(at + 1), "on" | "for" | "if" | "when");
-        text.ahead(at - 1, 12).any(confines)
+        text.ahead(at - 1, 12).any(|at| match text.word(at) {
+            "only" => matches!(text.word(at + 1), "on" | "for" | "if" | "when"),
+            "by" => matches!(text.word(at + 1), "setting" | "enabling" | "configuring"),
+            _ => false,
+        })
     }
 
     /// Whether readers are told to have some versions. A single one may also be what they should remove.
     fn is_advised(&self, at: usize, span: &Versions) -> bool {
         let text = self.text;
+        let is_least = text.has_word(&text.before(at, 4), &["least"]);
         let is_advice = |&at: &usize| match span {
-            Versions::One(_) => matches!(text.word(at), "make sure" | "ensure"),
+            Versions::One(_) if !is_least => matches!(text.word(at), "make sure" | "ensure"),
             _ => text.is(at, ADVICE),
         };
-        let advice = text.before(at, 12).rfind(is_advice);
+        // "The server must run 2.0 or later to be exploitable" is no advice.
+        let is_of_attack = |at: usize| {
+            text.is(at, HURT) || ["exploit", "attack"].iter().any(|stem| text.word(at).contains(stem))
+        };
+        let advice = text.before(at, 12).rfind(is_advice).filter(|_| !text.sentence(at).any(is_of_attack));
         advice.is_some_and(|advice| !text.has(&(advice..text.sentence(at).end), SUPPORT | NOT | CONDITION))
     }
 
