@@ -118,6 +118,54 @@ fn honest_mail_is_no_alarm_although_it_has_a_lures_words_or_a_tracker() {
 }
 
 #[test]
+fn a_bounce_is_no_alarm_but_one_with_a_button_is() {
+    let daemon = "Mail Delivery System <MAILER-DAEMON@otter-pond.net>";
+    let failure =
+        "Delivery failed. Your message was blocked, and the account is suspended.\n550 5.1.1 User unknown";
+    assert_verdicts(&[], &["unknown"], &[(mail("", daemon, failure), "not confirmed")]);
+    let false_one =
+        format!("<p>{failure} {ACCOUNT_LURE} <a href='https://heron-marsh.net/in'>Release it</a>");
+    let false_one = mail("Content-Type: text/html\n", daemon, &false_one);
+    assert_verdicts(&[], &["suspicious", "phishing"], &[(false_one, "worded like a lure")]);
+}
+
+#[test]
+fn a_discussion_list_may_take_the_answers_and_break_spf_but_not_for_a_known_name() {
+    let list = "Return-Path: <users-bounces@heron-marsh.net>\nList-Post: <mailto:users@heron-marsh.net>\n\
+        Reply-To: users@heron-marsh.net\nAuthentication-Results: mx.northwind.example; spf=softfail; dmarc=fail\n";
+    let post = format!("{NOTE}\n-- \nhttps://lists.heron-marsh.net/listinfo/users");
+    assert_verdicts(
+        &[],
+        &["unknown"],
+        &[(mail(list, "Bo Chen <bc@otter-pond.net>", &post), "could not confirm")],
+    );
+    assert_verdicts(
+        &[],
+        &["phishing"],
+        &[(mail(list, "PayPal <service@paypal.com>", &post), "DMARC failed")],
+    );
+}
+
+#[test]
+fn a_small_shops_newsletter_and_receipt_are_no_alarm() {
+    let shop = "Otter Pond <hello@otter-pond.net>";
+    let bulk = "Content-Type: text/html\nList-Unsubscribe: <mailto:leave@heron-marsh.net>\nReturn-Path: <b@heron-marsh.net>\n\
+        Authentication-Results: mx.northwind.example; dkim=pass header.d=heron-marsh.net\n";
+    let offer = |shown: &str| {
+        format!(
+            "<p>Our new mugs are in the shop, and delivery is free until Sunday. Do come and look. \
+            <a href='https://heron-marsh.net/c/81/4'>{shown}</a>"
+        )
+    };
+    let receipt = "Your card was declined, so we could not renew your subscription. Update your billing details: https://www.otter-pond.net/invoices";
+    let cases =
+        [mail(bulk, shop, &offer("www.otter-pond.net")), mail(&passed("otter-pond.net"), shop, receipt)];
+    assert_verdicts(&[], &["unknown", "benign"], &cases.map(|mail| (mail, "")));
+    let forged = mail(bulk, "PayPal <service@paypal.com>", &offer("www.paypal.com"));
+    assert_verdicts(&[], &["suspicious", "phishing"], &[(forged, "the link text names paypal")]);
+}
+
+#[test]
 fn only_the_receiving_servers_results_count() {
     let failed = "Authentication-Results: mx.northwind.example; spf=fail (a; dmarc=pass) smtp.mailfrom=paypal.com;\n \
         dmarc=fail header.from=paypal.com\n";

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use sources::Document;
 
 use crate::document_links::links_in;
-use crate::mail::{MailJudge, MailJudgement};
+use crate::mail::{MailJudge, MailJudgement, drop_senders_labels};
 
 /// A document with more is a list, which `url` reads.
 pub(crate) const MAX_LINKS: usize = 10_000;
@@ -22,6 +22,9 @@ pub(crate) struct Linked {
 pub(crate) fn judge_links(judge: &Judge, documents: &[&Document]) -> Vec<Linked> {
     let of_one = |document: &Document| {
         let mut links = links_in(&document.links, &document.text);
+        if let Some(mail) = &document.mail {
+            drop_senders_labels(&mut links, mail, judge);
+        }
         links.extend(document.url.as_deref().map(Link::from));
         let unjudged = links.len().saturating_sub(MAX_LINKS);
         let assessed = judge.assess(&links[..links.len() - unjudged]);

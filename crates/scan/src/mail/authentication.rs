@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sources::Mail;
 
-use super::sender::{Sender, domain_of, is_free_mail};
+use super::address::{domain_of, is_free_mail, recipient_domains};
+use super::sender::Sender;
 use super::signal::{PHISHING_POINTS, Signal};
 
 /// The receiving server's results, each as it spells them: `pass`, `fail`, `softfail`, `none` and so on.
@@ -94,14 +95,17 @@ fn trusted_checks(mail: &Mail) -> Vec<Check> {
 
 /// Whether the recipient's own list or group passed the mail on, which breaks the checks of the true sender.
 fn was_relayed(mail: &Mail, sender: &Sender) -> bool {
-    let recipients = mail.to.iter().take(50).filter_map(|to| domain_of(&to.address));
-    let relays: Vec<_> =
-        recipients.filter(|domain| !is_free_mail(domain) && !sender.owns(domain.site())).collect();
+    let relays: Vec<_> = recipient_domains(mail)
+        .filter(|domain| !is_free_mail(domain) && !sender.owns(domain.site()))
+        .collect();
     // The sender writes `To`, and so could name a domain of their own there. That only takes one signal away.
     let is_relay = |domain: &str| relays.iter().any(|relay| relay.site() == links::site(domain));
-    trusted_checks(mail).iter().any(|check| {
+    let is_signed = trusted_checks(mail).iter().any(|check| {
         check.method == "dkim" && check.result == "pass" && check.domain.as_deref().is_some_and(is_relay)
-    })
+    });
+    // Many lists do not sign. Anyone can claim to be one, so that is no excuse for a known name that fails.
+    let takes_bounces = mail.return_path.as_deref().and_then(domain_of).is_some_and(|to| is_relay(to.host()));
+    is_signed || mail.list.is_some() && takes_bounces && !sender.is_known()
 }
 
 impl Authentication {
@@ -147,7 +151,7 @@ impl Authentication {
             };
             Signal::new(points, format!("DMARC failed: {name} did not send it"))
         } else if is_signed {
-            Signal::new(0.5, format!("it is signed, but not by {name}"))
+            Signal::common(0.5, format!("it is signed, but not by {name}"))
         } else if is(&self.spf, &["fail", "softfail"]) {
             Signal::new(3.0, format!("SPF failed, and no signature shows that {name} sent it"))
         } else if is(&self.spf, &["pass"]) {

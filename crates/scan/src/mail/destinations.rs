@@ -1,9 +1,10 @@
 //! Where a mail sends its reader.
 
-use links::{Assessment, Trust, Verdict, defang};
+use links::{Address, Assessment, Trust, Verdict, defang};
 use sources::Mail;
 
-use super::sender::{Sender, domain_of, is_free_mail};
+use super::address::{domain_of, is_free_mail, recipient_domains};
+use super::sender::Sender;
 use super::signal::{PHISHING_POINTS, Signal, strongest};
 
 /// Shared hosts that honest mail links to in its footer.
@@ -54,8 +55,14 @@ pub(super) fn signals(
     // Without proof of the sender, a lure's true links may only be copied.
     let links_home = links_home && (is_authentic == Some(true) || !has_lure);
     let flagged = links.iter().filter_map(|link| flagged(link, sender, links_home));
-    let foreign =
-        destinations(links).filter(|_| !links_home).filter_map(|link| foreign(link, sender, has_lure));
+    // A list signs each mail with its own page, and colleagues send links to their own site.
+    let familiar: Vec<Address> = recipient_domains(mail).collect();
+    let is_familiar = |link: &Assessment| {
+        link.trust == Trust::Unlisted && familiar.iter().any(|to| to.site() == site(link))
+    };
+    let is_newsletter = mail.list_unsubscribe && links.iter().any(|link| link.trust == Trust::Tracker);
+    let strange = destinations(links).filter(|link| !links_home && !is_familiar(link));
+    let foreign = strange.filter_map(|link| foreign(link, sender, has_lure, is_newsletter));
     let signals = [strongest(flagged.chain(foreign)), free_contact(mail, has_lure)];
     signals.into_iter().flatten().collect()
 }
@@ -68,7 +75,7 @@ fn flagged(link: &Assessment, sender: &Sender, links_home: bool) -> Option<Signa
         (Verdict::Phishing, false) if is_senders(link, sender) => 2.0,
         (Verdict::Phishing, false) => 3.5,
         (Verdict::Suspicious, true) => 3.0,
-        (Verdict::Suspicious, false) if links_home => 1.0,
+        (Verdict::Suspicious, false) if links_home || is_senders(link, sender) => 1.0,
         (Verdict::Suspicious, false) => 0.5 + 2.25 * link.judgement.phishing?,
         _ => return None,
     };
@@ -77,7 +84,7 @@ fn flagged(link: &Assessment, sender: &Sender, links_home: bool) -> Option<Signa
 }
 
 /// A link in a mail that has none to its sender's site.
-fn foreign(link: &Assessment, sender: &Sender, has_lure: bool) -> Option<Signal> {
+fn foreign(link: &Assessment, sender: &Sender, has_lure: bool, is_newsletter: bool) -> Option<Signal> {
     let (points, what) = match link.trust {
         _ if is_senders(link, sender) => return None,
         Trust::Address => (2.5, "a bare IP address"),
@@ -92,7 +99,14 @@ fn foreign(link: &Assessment, sender: &Sender, has_lure: bool) -> Option<Signal>
         _ => return None,
     };
     let doubt = link.judgement.phishing?.min(0.5) + if has_lure { 0.5 } else { 0.0 };
-    Some(Signal::new(points + doubt, format!("it sends the reader to {}, {what}", host(link))))
+    let reason = format!("it sends the reader to {}, {what}", host(link));
+    let is_common = match link.trust {
+        Trust::Unlisted | Trust::Tracker => true,
+        Trust::Address => false,
+        // A mail service keeps its customers' archives and forms on shared hosts.
+        _ => is_newsletter && !has_lure,
+    };
+    Some(Signal { points: points + doubt, reason, is_common })
 }
 
 /// A lure with no page of its own has the reader write to a free mailbox.
@@ -117,6 +131,15 @@ fn free_contact(mail: &Mail, has_lure: bool) -> Option<Signal> {
     Some(Signal::new(1.0, format!("it gives a free mailbox, {}, as its contact", defang(address))))
 }
 
+/// Whether the markup hides the target of a link to a site that is not well known.
+pub(super) fn has_doubtful_button(mail: &Mail, links: &[&Assessment]) -> bool {
+    let is_doubtful = |link: &&&Assessment| !matches!(link.trust, Trust::Trusted | Trust::Established);
+    let is_button = |link: &&Assessment| {
+        mail.links.iter().any(|button| button.url == link.judgement.input && button.text != button.url)
+    };
+    links.iter().filter(is_doubtful).take(100).any(is_button)
+}
+
 /// What speaks for a mail. An honest notice and a lure have the same words, but the notice leads to its sender.
 pub(super) fn credit(
     links: &[&Assessment],
@@ -132,6 +155,8 @@ pub(super) fn credit(
     let points = match (is_authentic, sender.is_known()) {
         (Some(true) | None, true) if links_home && leads_only_home => 3.0,
         (Some(true), true) if links_home => 1.5,
+        // A lure borrows a name. A small shop's receipt has a lure's words, but its own name on all three.
+        (Some(true) | None, false) if links_home && leads_only_home && sender.is_named_for_its_site() => 1.5,
         _ if has_lure => return None,
         _ if links_home && leads_only_home => 1.0,
         (Some(true), true) => 0.5,

@@ -1,8 +1,10 @@
 //! The verdict on a mail: signals from its sender, its authentication, its links, its files and its wording, summed.
 
+mod address;
 mod attachments;
 mod authentication;
 mod body;
+mod bounce;
 mod destinations;
 mod forwarded;
 mod sender;
@@ -10,7 +12,7 @@ mod signal;
 mod wording;
 
 use foldhash::HashMap;
-use links::{Assessment, Judge, Verdict};
+use links::{Address, Assessment, Judge, Link, Trust, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sources::Mail;
@@ -40,6 +42,28 @@ pub struct MailJudgement {
     /// Whether the judged message stood inside the one that was given.
     #[serde(default)]
     pub forwarded: bool,
+}
+
+/// A mail service rewrites every link, also one whose text is the sender's own address. In bulk mail that does
+/// come from there it deceives nobody, so such a text is taken off its link. Many senders never set
+/// authentication up, so only a well-known one must have passed.
+pub(crate) fn drop_senders_labels(links: &mut [Link], mail: &Mail, judge: &Judge) {
+    let Some(domain) = mail.from.first().and_then(|from| address::domain_of(&from.address)) else { return };
+    let shows_sender = |link: &&mut Link| {
+        let text = link.text.as_deref().filter(|text| text.to_lowercase().contains(domain.site()));
+        text.and_then(|text| Address::read(text).ok()).is_some_and(|shown| shown.site() == domain.site())
+    };
+    let mut labelled = links.iter_mut().filter(shows_sender).peekable();
+    if labelled.peek().is_none() || !mail.inner.is_empty() || address::is_free_mail(&domain) {
+        return;
+    }
+    let is_believed = match Authentication::of(mail, Some(&domain)) {
+        Some(results) if results.dmarc.as_deref() == Some("fail") => false,
+        _ if !mail.list_unsubscribe => false,
+        Some(results) if results.aligned => true,
+        _ => Sender::of(mail, judge).trust != Trust::Trusted,
+    };
+    labelled.filter(|_| is_believed).for_each(|link| link.text = None);
 }
 
 /// Judges the messages of one document.
@@ -76,13 +100,15 @@ impl<'a> MailJudge<'a> {
         let sender = Sender::of(mail, self.judge);
         let authentication = Authentication::of(mail, sender.address.as_ref());
         let is_authentic = authentication.as_ref().map(|results| results.aligned);
-        let lure = Lure::find(&mail.subject, &mail.text);
-        let has_lure = lure.as_ref().is_some_and(Lure::is_clear);
         let targets = links_in(&mail.links, &mail.text);
         let links: Vec<&Assessment> =
             targets.iter().filter_map(|link| self.links.get(link.target.as_str()).copied()).collect();
+        let is_bounce = bounce::is_bounce(mail) && !destinations::has_doubtful_button(mail, &links);
+        let lure = Lure::find(&mail.subject, &mail.text).filter(|lure| !is_bounce || lure.needs_no_link());
+        let has_lure = lure.as_ref().is_some_and(Lure::is_clear);
 
-        let mut signals = sender.signals(mail, self.judge, has_lure);
+        let mut signals = sender.signals(mail);
+        signals.extend(sender.false_claim(mail, self.judge, has_lure).filter(|_| !is_bounce));
         let unproven = authentication.as_ref().and_then(|results| results.signal(mail, &sender));
         signals.extend(unproven.or_else(|| sender.foreign_bounces(mail)));
         signals.extend(destinations::signals(mail, &links, &sender, is_authentic, has_lure));
@@ -94,7 +120,7 @@ impl<'a> MailJudge<'a> {
             signals.extend(destinations::credit(&links, &sender, is_authentic, has_lure));
         }
 
-        let verdict = match signals.iter().map(|signal| signal.points).sum() {
+        let verdict = match signal::total(&signals) {
             PHISHING_POINTS.. => Verdict::Phishing,
             SUSPICIOUS_POINTS.. => Verdict::Suspicious,
             _ if self.has_unread_part || is_authentic != Some(true) => Verdict::Unknown,

@@ -13,30 +13,33 @@ const STEM_LETTERS: usize = 7;
 const WINDOW: usize = 32;
 /// A lure must be where it is read, so the rest of a long mail is not weighed.
 const MAX_STEMS: usize = 800;
+const MAX_LETTERS: usize = 4 * MAX_STEMS;
 
-/// What each kind of lure says, and whether it needs neither a link nor a false name to work.
-const KINDS: [(&str, bool); 10] = [
-    ("a threat to the reader's account", false),
-    ("a failed payment, a fine or a refund", false),
-    ("a parcel that is held up", false),
-    ("a document to open", false),
-    ("a prize or a reward to claim", false),
-    ("a fortune from a stranger", true),
-    ("an urgent payment, or new bank details", true),
-    ("blackmail", true),
-    ("a charge to dispute by telephone", true),
-    ("a miracle cure, a date or easy money", false),
+/// What each kind of lure says, and its further points if it needs neither a link nor a false name to work.
+const KINDS: [(&str, f32); 10] = [
+    ("a threat to the reader's account", 0.0),
+    ("a failed payment, a fine or a refund", 0.0),
+    ("a parcel that is held up", 0.0),
+    ("a document to open", 0.0),
+    ("a prize or a reward to claim", 0.0),
+    ("a fortune from a stranger", 2.0),
+    ("an urgent payment, or new bank details", 1.0),
+    ("blackmail", 2.0),
+    ("a charge to dispute by telephone", 1.0),
+    ("a miracle cure, a date or easy money", 0.0),
 ];
 
 /// The log-odds from which wording counts, and the most points that it gets.
 const LEAST_LOG_ODDS: f32 = 0.0;
 const MOST_POINTS: f32 = 3.0;
+/// Up to here, honest mail is worded so too.
+const COMMON_LOG_ODDS: f32 = 3.0;
 
 type Weights = [i8; KINDS.len()];
 
 fn weights(key: u32) -> Weights {
     let (records, _) = WEIGHTS.as_chunks::<{ KEY_BYTES + KINDS.len() }>();
-    let found = records.binary_search_by(|record| record[..KEY_BYTES].cmp(&key.to_be_bytes()));
+    let found = records.binary_search_by_key(&key, |&[a, b, c, d, ..]| u32::from_be_bytes([a, b, c, d]));
     found.map_or_else(
         |_| Weights::default(),
         |at| std::array::from_fn(|kind| records[at][KEY_BYTES + kind].cast_signed()),
@@ -45,13 +48,12 @@ fn weights(key: u32) -> Weights {
 
 /// The keys of each word's first letters, without accents; in a script with no spaces, of each pair of characters.
 fn stems(text: &str) -> impl Iterator<Item = u32> {
-    let is_unspaced = |c: char| ('\u{3040}'..='\u{9fff}').contains(&c);
-    let key = |letters: &[char]| crc32fast::hash(letters.iter().collect::<String>().as_bytes());
-    let words = text.split_whitespace().filter(|word| !word.contains("://"));
-    words.flat_map(move |word| {
+    text.split_whitespace().filter(|word| !word.contains("://")).flat_map(|word| {
         let is_seen = |c: &char| !is_combining_mark(*c) && !links::INVISIBLE.contains(c);
-        let letters: Vec<char> =
-            word.nfkd().filter(is_seen).flat_map(char::to_lowercase).take(4 * MAX_STEMS).collect();
+        let letters: Vec<char> = match word.is_ascii() {
+            true => word.chars().map(|c| c.to_ascii_lowercase()).take(MAX_LETTERS).collect(),
+            false => word.nfkd().filter(is_seen).flat_map(char::to_lowercase).take(MAX_LETTERS).collect(),
+        };
         let runs = letters
             .split(|c| !c.is_alphabetic())
             .flat_map(|run| run.chunk_by(|&a, &b| is_unspaced(a) == is_unspaced(b)));
@@ -64,6 +66,18 @@ fn stems(text: &str) -> impl Iterator<Item = u32> {
         }
         keys
     })
+}
+
+fn is_unspaced(letter: char) -> bool {
+    ('\u{3040}'..='\u{9fff}').contains(&letter)
+}
+
+fn key(stem: &[char]) -> u32 {
+    let (mut bytes, mut length) = ([0; 4 * STEM_LETTERS], 0);
+    for letter in stem {
+        length += letter.encode_utf8(&mut bytes[length..]).len();
+    }
+    crc32fast::hash(&bytes[..length])
 }
 
 pub(super) struct Lure {
@@ -91,8 +105,8 @@ impl Lure {
 
     fn of(passage: &[(u32, Weights)], discount: f32) -> Self {
         let mut distinct = passage.to_vec();
-        distinct.sort_unstable();
-        distinct.dedup();
+        distinct.sort_unstable_by_key(|&(key, _)| key);
+        distinct.dedup_by_key(|&mut (key, _)| key);
         let (biases, share) = (weights(0), 1.0 / (distinct.len().max(1) as f32).sqrt());
         let odds: [f32; KINDS.len()] = std::array::from_fn(|kind| {
             let sum: f32 = distinct.iter().map(|(_, weights)| f32::from(weights[kind])).sum();
@@ -115,12 +129,14 @@ impl Lure {
 
     /// Whether it is plainly a fraud that is done by an answer or a call, and so works from a true account too.
     pub fn needs_no_link(&self) -> bool {
-        KINDS[self.kind].1 && self.is_plain()
+        KINDS[self.kind].1 > 0.0 && self.is_plain()
     }
 
     pub fn signal(&self) -> Signal {
+        let (_, without_link) = KINDS[self.kind];
         let points =
-            (0.5 + 0.5 * self.log_odds).min(MOST_POINTS) + if self.needs_no_link() { 1.0 } else { 0.0 };
-        Signal::new(points, format!("it is worded like a lure: {}", KINDS[self.kind].0))
+            (0.5 + 0.5 * self.log_odds).min(MOST_POINTS) + if self.is_plain() { without_link } else { 0.0 };
+        let reason = format!("it is worded like a lure: {}", KINDS[self.kind].0);
+        Signal { points, reason, is_common: self.log_odds < COMMON_LOG_ODDS }
     }
 }
