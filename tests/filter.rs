@@ -92,6 +92,27 @@ fn short_english_titles_are_judged() {
 }
 
 #[test]
+fn a_long_text_that_is_only_skimmed_still_gives_an_asset_named_at_its_end() {
+    let sandbox = Sandbox::new();
+    let letter =
+        "The garden club meets on Saturday to plant tulips, and there will be tea and cake for everyone. "
+            .repeat(30);
+    sandbox.write("assets.csv", "product,version\nOpenSSH,9.2\n");
+    sandbox.write("a.txt", &letter);
+    sandbox.write("b.txt", format!("{letter}\nA flaw in OpenSSH before 9.8 lets a stranger run code."));
+    let results = sandbox.run(&["scan", "a.txt", "b.txt", "--inventory", "assets.csv"]).results();
+    assert!(results[0]["relevant"] == false && results[0]["passage"].as_str().unwrap().contains("tulips"));
+    assert_eq!(results[0]["security"], sandbox.run(&["text", letter.trim()]).results()[0]["security"]);
+    assert!(results[1]["relevant"] == true && results[1]["assets"][0]["status"] == "affected");
+}
+
+#[test]
+fn no_break_spaces_change_no_score() {
+    let results = run(&["text", SECURITY, &SECURITY.replace(' ', "\u{a0}")]).results();
+    assert_eq!(results[0], results[1]);
+}
+
+#[test]
 fn a_long_text_shows_its_best_passage() {
     let text = [format!("{OTHER}. ").repeat(20), format!("{SECURITY}. ").repeat(30)].concat();
     let result = &run(&["text", &text]).results()[0];

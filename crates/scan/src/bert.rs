@@ -8,7 +8,7 @@ use learn::{Model, Prediction};
 use rayon::prelude::*;
 
 use crate::heads::Heads;
-use crate::{Error, Relevance, Result};
+use crate::{Error, Relevance, Result, skim};
 
 /// The name of the built-in model's task, and of the class that is kept.
 pub const SECURITY: &str = "security";
@@ -61,6 +61,11 @@ impl Bert {
     pub fn classes(&self) -> [&str; 2] {
         let classes = &self.model.tasks()[self.task].classes;
         [if classes.len() == 2 { &classes[1 - self.kept] } else { "other" }, &classes[self.kept]]
+    }
+
+    /// The answer for a text that is plainly not about security. Only the built-in model may be asked.
+    pub fn skim(&self, text: &str) -> Option<Relevance> {
+        skim::skim(&self.model, self.task, self.kept, text)
     }
 
     pub fn judge(&self, texts: &[&str], finds_spans: bool) -> Vec<Tagged> {

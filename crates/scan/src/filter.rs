@@ -1,5 +1,6 @@
 //! The Natural Language Filter: the built-in model, a BERT folder or a Doc2Vec folder, behind one type.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use learn::Precision;
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::bert::{Bert, Tagged};
 use crate::legible::{NOT_ENGLISH, is_foreign, unreadable, why_undecided};
-use crate::{Relevance, Result};
+use crate::{Relevance, Result, skim};
 
 /// The built-in text model: the filter, the span head and the reader's heads.
 pub static BUILT_IN: learn::Files = learn::embed_model!("../../../models/text");
@@ -21,6 +22,7 @@ const ENOUGH_KNOWN_WORDS: f32 = 0.5;
 pub struct Filter {
     model: Model,
     threshold: f32,
+    is_built_in: bool,
 }
 
 enum Model {
@@ -44,7 +46,7 @@ impl Filter {
             Model::Bert(bert) => bert.threshold(),
             Model::Doc2Vec(_) => None,
         };
-        Ok(Self { model, threshold: calibrated.unwrap_or(0.5) })
+        Ok(Self { model, threshold: calibrated.unwrap_or(0.5), is_built_in: folder.is_none() })
     }
 
     /// Keeps texts from this score.
@@ -98,32 +100,59 @@ impl Filter {
 
     /// With `finds_spans`, one pass of the encoder gives both the score and the spans.
     pub(crate) fn judge_and_tag(&self, texts: &[impl AsRef<str> + Sync], finds_spans: bool) -> Vec<Tagged> {
-        let starts: Vec<&str> = texts.iter().map(|text| judged_part(text.as_ref())).collect();
-        let mut answers = match &self.model {
-            Model::Bert(bert) => bert.judge(&starts, finds_spans),
-            Model::Doc2Vec(model) => {
-                model.judge(&starts).into_par_iter().zip(&starts).map(from_doc2vec).collect()
-            }
-        };
-        let why_undecided = |text| match &self.model {
-            Model::Bert(bert) => why_undecided(&bert.model, text),
-            Model::Doc2Vec(_) => unreadable(text),
-        };
-        (answers.par_iter_mut().zip(&starts).zip(texts)).for_each(
-            |((Tagged { relevance, .. }, start), text)| {
-                if let Some(why) = why_undecided(start) {
-                    *relevance = Relevance::cannot_tell(why);
-                } else if !relevance.is_undecided() {
-                    relevance.security = round(relevance.security);
-                    relevance.relevant = relevance.security >= self.threshold;
-                    if start.len() < text.as_ref().len() {
-                        relevance.note = Some(format!("judged by its first {} KB", MAX_JUDGED_BYTES >> 10));
-                    }
-                }
-            },
-        );
+        let starts: Vec<Cow<str>> =
+            texts.iter().map(|text| with_plain_spaces(judged_part(text.as_ref()))).collect();
+        let glances: Vec<Glance> = starts.par_iter().map(|start| self.glance(start)).collect();
+        let open = starts.iter().zip(&glances).filter(|(_, glance)| glance.needs_reading);
+        let mut read = self.read(&Vec::from_iter(open.map(|(start, _)| &**start)), finds_spans).into_iter();
+        let mut answers = Vec::with_capacity(texts.len());
+        for (Glance { settled, needs_reading }, text) in glances.into_iter().zip(texts) {
+            let unread = Tagged { has_no_event: true, ..Tagged::default() };
+            let mut tagged = needs_reading.then(|| read.next()).flatten().unwrap_or(unread);
+            tagged.relevance = self.with_decision(settled.unwrap_or(tagged.relevance), text.as_ref());
+            answers.push(tagged);
+        }
         answers
     }
+
+    fn glance(&self, text: &str) -> Glance {
+        let Model::Bert(bert) = &self.model else {
+            return Glance { settled: unreadable(text).map(Relevance::cannot_tell), needs_reading: true };
+        };
+        let undecided = why_undecided(&bert.model, text).map(Relevance::cannot_tell);
+        if !self.is_built_in || self.threshold < skim::LOWEST_THRESHOLD || skim::needs_reading(text) {
+            return Glance { settled: undecided, needs_reading: true };
+        }
+        let settled = undecided.or_else(|| bert.skim(text));
+        Glance { needs_reading: settled.is_none(), settled }
+    }
+
+    fn read(&self, texts: &[&str], finds_spans: bool) -> Vec<Tagged> {
+        match &self.model {
+            Model::Bert(bert) => bert.judge(texts, finds_spans),
+            Model::Doc2Vec(model) => {
+                model.judge(texts).into_par_iter().zip(texts).map(from_doc2vec).collect()
+            }
+        }
+    }
+
+    fn with_decision(&self, relevance: Relevance, text: &str) -> Relevance {
+        if relevance.is_undecided() {
+            return relevance;
+        }
+        let security = round(relevance.security);
+        let is_cut = text.len() > MAX_JUDGED_BYTES;
+        let note = is_cut.then(|| format!("judged by its first {} KB", MAX_JUDGED_BYTES >> 10));
+        Relevance { security, relevant: security >= self.threshold, note, ..relevance }
+    }
+}
+
+/// What is known of a text before the model has read it.
+struct Glance {
+    /// Its answer, if the model cannot judge it or a skim has settled it.
+    settled: Option<Relevance>,
+    /// Whether the model reads it, for its score or only for its spans.
+    needs_reading: bool,
 }
 
 pub(crate) fn built_in() -> Result<learn::Model> {
@@ -132,6 +161,11 @@ pub(crate) fn built_in() -> Result<learn::Model> {
 
 pub(crate) fn judged_part(text: &str) -> &str {
     &text[..text.floor_char_boundary(MAX_JUDGED_BYTES)]
+}
+
+/// The n-grams would take words that a no-break space joins for one. Mentions count characters, and so stay in place.
+fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{a0}') { text.replace('\u{a0}', " ").into() } else { text.into() }
 }
 
 fn from_doc2vec((judgement, text): (Option<doc2vec::Judgement>, &&str)) -> Tagged {

@@ -25,6 +25,7 @@ mod mail;
 mod relevance;
 mod result;
 mod scanner;
+mod skim;
 mod tagger;
 
 pub use bert::SECURITY;

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use sources::Document;
 
 use crate::bert::Tagged;
+use crate::heads::Heads;
 use crate::linked::{Linked, MAX_LINKS, judge_links};
 use crate::tagger::Tagger;
 use crate::{Filter, Relevance, Result, Scan};
@@ -89,7 +90,8 @@ impl Scanner {
     }
 
     fn read_with_names(&self, document: &Document, judged: &Judged) -> (Reading, Vec<Mention>) {
-        self.with_source(document, judged, |source| analyzer::read_with_names(source, &self.names))
+        let heads = self.tagger.heads(&self.filter, judged.has_no_event);
+        with_source(document, &judged.scan, heads, |source| analyzer::read_with_names(source, &self.names))
     }
 
     fn run_models(&self, documents: &[&Document]) -> Vec<Judged> {
@@ -113,28 +115,36 @@ impl Scanner {
         documents.par_iter().zip(tagged).zip(linked).map(scan).collect()
     }
 
-    /// Calls `read` on the document as the Analyzer needs it. A structured advisory says in its fields what the
-    /// heads would look for, so they are not asked.
-    fn with_source<T>(&self, document: &Document, judged: &Judged, read: impl FnOnce(&Source<'_>) -> T) -> T {
-        let record = document.advisory.as_ref().map(|advisory| &advisory.record);
-        let heads = self.tagger.heads(&self.filter, judged.has_no_event).filter(|_| record.is_none());
-        read(&Source {
-            text: &document.text,
-            mentions: &judged.scan.mentions,
-            record,
-            informal: document.is_post(),
-            model: heads.as_ref().map(|heads| heads as &dyn analyzer::Model),
-        })
-    }
-
     fn analyze(&self, document: &Document, judged: Judged) -> Scan {
+        let has_assets = !self.analyzer.inventory().assets().is_empty();
+        let heads = self.tagger.heads(&self.filter, judged.has_no_event);
+        let heads = if has_assets { heads } else { heads.map(Heads::for_no_assets) };
         let Analysis { cves, mentions, assets, exploited, severity, priority, .. } =
-            self.with_source(document, &judged, |source| self.analyzer.analyze(source));
+            with_source(document, &judged.scan, heads, |source| self.analyzer.analyze(source));
         let mut result = judged.scan;
         let as_an_advisory = document.advisory.as_ref().map(|_| KEPT_AS_AN_ADVISORY);
         keep(&mut result, as_an_advisory.or((!assets.is_empty()).then_some(KEPT_FOR_AN_ASSET)));
         Scan { cves, mentions, assets, exploited, severity, priority, ..result }
     }
+}
+
+/// Calls `read` on the document as the Analyzer needs it. A structured advisory says in its fields what the heads
+/// would look for, so they are not asked.
+fn with_source<T>(
+    document: &Document,
+    scan: &Scan,
+    heads: Option<Heads>,
+    read: impl FnOnce(&Source) -> T,
+) -> T {
+    let record = document.advisory.as_ref().map(|advisory| &advisory.record);
+    let heads = heads.filter(|_| record.is_none());
+    read(&Source {
+        text: &document.text,
+        mentions: &scan.mentions,
+        record,
+        informal: document.is_post(),
+        model: heads.as_ref().map(|heads| heads as &dyn analyzer::Model),
+    })
 }
 
 fn without_models(document: &Document) -> Scan {

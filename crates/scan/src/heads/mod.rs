@@ -48,6 +48,7 @@ pub(crate) struct Heads<'a> {
     exploitation: Head<1>,
     event: Head<4>,
     asks_for_events: bool,
+    asks_for_roles: bool,
 }
 
 impl<'a> Heads<'a> {
@@ -59,6 +60,7 @@ impl<'a> Heads<'a> {
             exploitation: Head::find(model, "exploitation", ["exploited"])?,
             event: Head::find(model, "event", ["roundup", "breach", "malicious_release", "campaign"])?,
             asks_for_events: true,
+            asks_for_roles: true,
         })
     }
 
@@ -72,10 +74,18 @@ impl<'a> Heads<'a> {
     pub fn without_events(self) -> Self {
         Self { asks_for_events: false, ..self }
     }
+
+    /// Events and roles only bear on what a text says of an asset.
+    pub fn for_no_assets(self) -> Self {
+        Self { asks_for_roles: false, ..self.without_events() }
+    }
 }
 
 impl analyzer::Model for Heads<'_> {
     fn roles(&self, passages: &[Passage]) -> Vec<[f32; 4]> {
+        if !self.asks_for_roles {
+            return Vec::new();
+        }
         let input = |Passage { text, version }: &Passage| {
             let (heading, before) =
                 text[..version.start].split_once('\n').unwrap_or(("", &text[..version.start]));
