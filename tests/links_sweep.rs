@@ -330,14 +330,21 @@ fn the_request_is_judged_and_nothing_beside_it() {
 
 #[test]
 fn times_are_read_in_their_usual_forms() {
-    let times = ["1700000000000", "2023-11-14T23:13:20+01:00", "2023-11-14 22:13:20", "2023/11/14 22:13:20"];
+    let times = [
+        "1700000000000",
+        "2023-11-14T23:13:20+01:00",
+        "2023-11-14 22:13:20",
+        "2023/11/14 22:13:20",
+        "14 Nov 2023 22:13:20",
+        "45244.925925926",
+    ];
     let rows = times
         .iter()
         .enumerate()
         .map(|(row, time)| format!("{{\"time\":\"{time}\",\"url\":\"a{row}.example\"}}\n"));
     let common = "10.0.0.1 - - [14/Nov/2023:23:13:20 +0100] \"GET http://b.example/ HTTP/1.1\" 200 9 TCP_MISS:DIRECT\n";
     let sites = Sandbox::new().pipe(&["sweep", "-"], rows.collect::<String>() + common).results();
-    assert_eq!(sites.iter().map(|site| &site["first_seen"]).collect::<Vec<_>>(), ["2023-11-14T22:13:20Z"; 5]);
+    assert_eq!(sites.iter().map(|site| &site["first_seen"]).collect::<Vec<_>>(), ["2023-11-14T22:13:20Z"; 7]);
 }
 
 #[test]
@@ -451,5 +458,50 @@ fn every_line_of_the_shared_logs_is_read() {
         let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).count();
         let stderr = common::run(&["sweep", &file]).exits(0).stderr;
         assert!(stderr.contains(&format!("{lines} lines")) && stderr.contains(" 0 unreadable"), "{stderr}");
+    }
+}
+
+/// A workbook with a sheet of that name for each table, whose cells are parted by commas.
+fn workbook(sheets: [(&str, &str); 2]) -> Vec<u8> {
+    let link = |id: &str, kind: &str, target: &str| {
+        let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+        format!(r#"<Relationship Id="{id}" Type="{kind}" Target="{target}"/>"#)
+    };
+    let cell = |text| format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#);
+    let row = |line: &str| {
+        format!("<row>{}</row>", line.split(',').map(|text| cell(text.to_owned())).collect::<String>())
+    };
+    let names = sheets.map(|(name, _)| format!(r#"<sheet name="{name}" r:id="{name}"/>"#)).concat();
+    let links = sheets.map(|(name, _)| link(name, "worksheet", &format!("worksheets/{name}.xml"))).concat();
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let mut add = |name: &str, content: String| {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(content.as_bytes()).unwrap();
+    };
+    add(
+        "_rels/.rels",
+        format!("<Relationships>{}</Relationships>", link("r", "officeDocument", "xl/workbook.xml")),
+    );
+    add("xl/workbook.xml", format!(r#"<workbook xmlns:r="r"><sheets>{names}</sheets></workbook>"#));
+    add("xl/_rels/workbook.xml.rels", format!("<Relationships>{links}</Relationships>"));
+    for (name, table) in sheets {
+        let rows: String = table.lines().map(row).collect();
+        add(
+            &format!("xl/worksheets/{name}.xml"),
+            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
+        );
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_bad_row_of_a_workbook_is_named_with_its_sheet() {
+    let sandbox = Sandbox::new();
+    let may = "url,label\na.example,legit\nb.example,phishing";
+    sandbox
+        .write("rows.xlsx", workbook([("May", may), ("June", "url,label\nc.example,legit\nno link,unsure")]));
+    for command in [&["sweep", "rows.xlsx"][..], &["eval", "--data", "rows.xlsx"]] {
+        let outcome = sandbox.run(command);
+        assert!(outcome.stderr.contains("rows.xlsx, sheet June, line 3"), "{outcome:#?}");
     }
 }

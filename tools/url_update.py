@@ -26,6 +26,10 @@ SUFFIXES = PublicSuffixList()
 BERT_WEIGHTS, OWN_WEIGHTS = "model.safetensors", "threatsift.safetensors"
 # Many more hosts than this teach the model that a bare host is harmless.
 ESTABLISHED_ROWS = 80_000
+NETWORK_ESTABLISHED_ROWS = 220_000
+NETWORK_UNLABELLED_HOSTS = 180_000
+# Their sites are young and have odd names, as phishing sites have, and no list of established hosts holds them.
+YOUNG_SOURCES = {"awesome", "cnindie", "confs", "hn", "isadev", "ruanyf", "smallweb"}
 AD_FOLD = 8
 PUBLISHED_TESTS = ["phishing.test", "phishing.test-2026", "phishing.test-hard-legit", "ebbu2017.test"]
 
@@ -97,17 +101,25 @@ def mail_links(data: Path) -> list[Row]:
     return [row for row in read(data / "urls/mail-links.train.csv.zst") if host_of(row.url) not in hosts]
 
 
+def reserved_sites(data: Path, prepared: Path) -> set[str]:
+    """Those of the tests and the validation file, from which no row may be added."""
+    files = [data / f"urls/{name}.csv.zst" for name in PUBLISHED_TESTS]
+    files += [prepared / "phishing.test-popular.csv", prepared / "phishing.valid.csv"]
+    return {site(row) for file in files for row in read(file)}
+
+
+def established_hosts(data: Path) -> tuple[list[Row], list[Row], list[Row]]:
+    with zstandard.open(data / "lists/established-hosts.txt.zst", "rt") as file:
+        return split_by_site(
+            [Row(line.split()[0], "legit", "established") for line in file if line[0] != "#"], 12
+        )
+
+
 def write_rows(data: Path, prepared: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     old_train, old_valid = read(prepared / "phishing.train.csv"), read(prepared / "phishing.valid.csv")
-    tests = [read(data / f"urls/{name}.csv.zst") for name in PUBLISHED_TESTS]
-    tests.append(read(prepared / "phishing.test-popular.csv"))
-    reserved = {site(row) for rows in (*tests, old_valid) for row in rows}
-    trained = {site(row) for row in old_train}
-
-    with zstandard.open(data / "lists/established-hosts.txt.zst", "rt") as file:
-        hosts = [Row(line.split()[0], "legit", "established") for line in file if line[0] != "#"]
-    established = split_by_site(hosts, 12)
+    reserved, trained = reserved_sites(data, prepared), {site(row) for row in old_train}
+    established = established_hosts(data)
     more = read(data / "urls/phishing-more.train.csv.zst")
     later = split_by_site([row._replace(label="phishing") for row in more if not is_address(row)], 12)
 
@@ -139,6 +151,42 @@ def write_rows(data: Path, prepared: Path, out: Path) -> None:
         write(out / f"{task}.new.csv", train[rows:])
         write(out / f"{task}.valid.csv", sample(read(prepared / f"{task}.valid.csv"), 8_000))
     write(out / "replay.csv", replay)
+
+
+def is_bare(row: Row) -> bool:
+    return "/" not in row.url.split("://", 1)[-1].rstrip("/")
+
+
+def young_hosts(rows: list[Row], reserved: set[str]) -> list[Row]:
+    """The hosts of the young sources' pages, where no row has them already or calls them phishing."""
+    taken = {host_of(row.url) for row in rows if is_bare(row) or row.label == "phishing"}
+    hosts = {host_of(row.url) for row in rows if row.source in YOUNG_SOURCES and site(row) not in reserved}
+    return [Row(host, "legit", "young-host") for host in sorted(hosts - taken)]
+
+
+def write_network_rows(data: Path, prepared: Path, update: Path) -> None:
+    update_valid = read(update / "phishing.valid.csv")
+    reserved = reserved_sites(data, prepared)
+    reserved |= {site(row) for row in update_valid + read(update / "phishing.test-established.csv")}
+
+    rows = [row for row in read(update / "phishing.all.csv") if row.source != "established"]
+    young = [row for row in rows if is_bare(row) and row.source.removesuffix("-host") in YOUNG_SOURCES]
+    established = (row for row in established_hosts(data)[0] if site(row) not in reserved)
+    # A young site's host stands twice.
+    rows += (
+        young + 2 * young_hosts(rows, reserved) + sample(established, NETWORK_ESTABLISHED_ROWS, per_site=3)
+    )
+    write(update / "network.train.csv", rows)
+
+    # With the later hosts in it, calibration trusts the network too much on pages.
+    held_out = [row for row in update_valid if row.source == "established"]
+    write(update / "network.valid.csv", read(prepared / "phishing.valid.csv") + held_out)
+
+    with zstandard.open(data / "urls/unlabelled.sorted.txt.zst", "rt", errors="replace") as file:
+        rows = [Row(line.strip(), "", "unlabelled") for line in file]
+    rows = sample((row for row in rows if site(row) not in reserved), len(rows), per_site=30)
+    hosts = [row for row in rows if is_bare(row)][:NETWORK_UNLABELLED_HOSTS]
+    write(update / "network.unlabelled.csv", [row for row in rows if not is_bare(row)] + hosts)
 
 
 def ngram_weights(model: Path, task: int) -> NDArray[np.float32]:
@@ -175,12 +223,17 @@ def main() -> None:
     rows = steps.add_parser("rows", help="write the new rows, and the old ones to rehearse")
     for name in ("data", "prepared", "out"):
         rows.add_argument(name, type=Path)
+    network = steps.add_parser("network-rows", help="add the rows of the first stage to what `rows` wrote")
+    for name in ("data", "prepared", "update"):
+        network.add_argument(name, type=Path)
     mean = steps.add_parser("average", help="average the old model with the new encoder and n-grams")
     for name in ("old", "encoder", "ngrams", "out"):
         mean.add_argument(name, type=Path)
     given = parser.parse_args()
     if given.step == "rows":
         write_rows(given.data, given.prepared, given.out)
+    elif given.step == "network-rows":
+        write_network_rows(given.data, given.prepared, given.update)
     else:
         average(given.old, given.encoder, given.ngrams, given.out)
 

@@ -37,7 +37,8 @@ threatsift train --data "$work/update/phishing.all.csv" --valid "$work/update/ph
 python tools/url_update.py average "$work/old" "$work/encoder" "$work/ngrams" "$work/mean"
 # This changes no weight. It sets the calibration, the first stage and the thresholds anew.
 threatsift train --base "$work/mean" --max-rows 500 --epochs 1 --learning-rate 1e-9 --out "$work/new" "${tasks[@]}"
+threatsift model export "$work/new" --compact --out "$work/updated"
 
-threatsift model export "$work/new" --compact --out models/url
+models/url/first-stage.sh "$data" "$work" models/url
 cp "$work/rows/derived.txt" crates/links/lists/derived.txt
 cargo run --release -p threatsift-tools -- established-hosts --from "$data" --out crates/links/lists

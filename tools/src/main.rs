@@ -14,6 +14,18 @@ use clap::Parser;
 enum Command {
     /// Make the URL model's training files, and the list of known sites
     UrlData(Folders),
+    /// Give the URL model its first stage
+    UrlNetwork {
+        /// The model to learn from
+        #[arg(long, value_name = "DIR")]
+        teacher: PathBuf,
+        /// The folder that `url_update.py network-rows` wrote
+        #[arg(long, value_name = "DIR")]
+        rows: PathBuf,
+        /// The folder for the model
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
     /// Make the filter of established hosts
     EstablishedHosts(Folders),
     /// Make training data for the head that finds products and versions
@@ -39,6 +51,7 @@ struct Folders {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::UrlData(folders) => urls::prepare(&folders.from, &folders.out),
+        Command::UrlNetwork { teacher, rows, out } => urls::network::distil(&teacher, &rows, &out),
         Command::EstablishedHosts(folders) => urls::write_established(&folders.from, &folders.out),
         Command::SpanData { folders, descriptions } => {
             spans::prepare(&folders.from, &folders.out, descriptions)

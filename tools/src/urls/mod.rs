@@ -2,6 +2,7 @@
 
 mod examples;
 mod lists;
+pub mod network;
 mod phishing;
 
 use std::fs;

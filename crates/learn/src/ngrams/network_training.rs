@@ -11,7 +11,7 @@ use crate::reading::Reading;
 
 const EPOCHS: usize = 4;
 /// 4 MB of int8.
-const MOST_BUCKETS: usize = 1 << 19;
+const MOST_BUCKETS: usize = 500_000;
 const EMBEDDING_RATE: f32 = 0.5;
 const LAYER_RATE: f32 = 0.05;
 /// AdaGrad's starting sums.
@@ -123,4 +123,28 @@ impl Trainer {
 #[inline(always)]
 fn add_scaled<const LENGTH: usize>(sum: &mut [f32; LENGTH], values: &[f32; LENGTH], factor: f32) {
     *sum = std::array::from_fn(|at| sum[at] + factor * values[at]);
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::{Kind, Labels};
+
+    #[test]
+    fn a_page_may_mean_opposite_things_on_two_hosts() {
+        let url = |row: usize| {
+            format!("{}{row}.example/{}", ["otter", "heron"][row % 2], ["login", "about"][row / 2 % 2])
+        };
+        let is_positive = |row: usize| row % 2 == row / 2 % 2;
+        let urls: Vec<String> = (0..4000).map(url).collect();
+        let targets =
+            (0..4000).flat_map(|row| [!is_positive(row), is_positive(row)].map(f32::from)).collect();
+        let labels = Labels::new(vec!["no".into(), "yes".into()], targets);
+        let trained = || train(&Reading::new(Kind::Url, 16), (&urls, &labels), &mut Pcg64::seed_from_u64(1));
+        let network = trained();
+        assert!((5000..5100).all(|row| (network.logit(&url(row)) > 0.0) == is_positive(row)));
+        assert_eq!(network.levels, trained().levels);
+    }
 }

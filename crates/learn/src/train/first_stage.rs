@@ -7,8 +7,9 @@ use crate::thresholds::{negatives_needed, upper_bound};
 /// What the first stage may cost, as shares.
 const ACCURACY_BUDGET: f64 = 0.0005;
 const DETECTION_BUDGET: f64 = 0.005;
-/// The false-alarm rates at which detection is compared.
-const RATES: [f64; 2] = [0.01, 0.001];
+/// The false-alarm rates at which detection is compared. Lists settle most harmless traffic, so 1% of all of it is
+/// a few percent of what the model is asked.
+const RATES: [f64; 3] = [0.001, 0.01, 0.03];
 const BOUNDS_TRIED: usize = 50;
 
 /// The validation rows of a two-class task.
@@ -23,7 +24,7 @@ pub(super) struct Rows<'a> {
 /// The rows that a model gets right, and the positives that it detects at each of [`RATES`].
 struct Counts {
     right: usize,
-    detected: [usize; 2],
+    detected: [usize; RATES.len()],
 }
 
 impl Rows<'_> {
@@ -41,7 +42,7 @@ impl Rows<'_> {
     pub fn widest_stage(&self, scale: f32, shift: f32) -> Option<FirstStage> {
         let positives = self.is_positive.iter().filter(|is_positive| **is_positive).count();
         let negatives = self.is_positive.len() - positives;
-        if negatives < negatives_needed(RATES[1]) || upper_bound(0, positives) > DETECTION_BUDGET {
+        if negatives < negatives_needed(RATES[0]) || upper_bound(0, positives) > DETECTION_BUDGET {
             return None;
         }
         let full = self.counts(self.joined, positives);

@@ -100,7 +100,7 @@ pub struct Training {
     pub head: Option<Pooling>,
     /// Epochs that train only the head, at a rate of 2e-3, before the others.
     pub frozen_epochs: Option<u16>,
-    /// Join the encoder with a linear model on hashed n-grams: more accurate, and faster on URLs. By default, for URLs, unless --head or --preset is given.
+    /// Join the encoder with a small model on hashed n-grams: more accurate, and faster on URLs. By default, for URLs, unless --head or --preset is given.
     pub ngrams: Option<bool>,
     /// The windows of a long text that training reads; scoring reads them all.
     pub windows: u16,

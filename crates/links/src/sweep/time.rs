@@ -1,18 +1,25 @@
 //! The ways in which logs write a time. One without a zone is taken as UTC.
 
+use std::ops::Range;
+
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 use super::fields::{Fields, Role};
 
-const CIVIL_FORMS: [&str; 5] = [
+const CIVIL_FORMS: [&str; 6] = [
+    "%d %b %Y %H:%M:%S%.f",
     "%a %b %d %H:%M:%S %Y",
     "%Y/%m/%d %H:%M:%S%.f",
     "%d-%b-%Y %H:%M:%S%.f",
     "%b %d %Y %H:%M:%S%.f",
     "%d.%m.%Y %H:%M:%S",
 ];
+
+/// A spreadsheet counts days. As seconds, these would all lie on 1 January 1970.
+const SPREADSHEET_DAYS: Range<f64> = 30_000.0..80_000.0;
+const UNIX_EPOCH_DAY: f64 = 25_569.0;
 
 /// Which comes first in a date with slashes and the year last.
 #[derive(Clone, Copy)]
@@ -88,6 +95,11 @@ impl Clock {
 
 fn timestamp(text: &str) -> Option<Timestamp> {
     if let Ok(number) = text.parse::<f64>() {
+        let number = if SPREADSHEET_DAYS.contains(&number) {
+            ((number - UNIX_EPOCH_DAY) * 86_400.0).round()
+        } else {
+            number
+        };
         let seconds =
             [1.0, 1e3, 1e6, 1e9].into_iter().map(|unit| number / unit).find(|&seconds| seconds < 1e11)?;
         return Timestamp::from_microsecond((seconds * 1e6).round() as i64).ok();

@@ -83,7 +83,7 @@ pub struct Training {
     /// Epochs that train only the head, at a rate of 2e-3, before the others
     #[arg(long, value_name = "N")]
     frozen_epochs: Option<u16>,
-    /// Join the encoder with a linear model on hashed n-grams: more accurate, and faster on URLs
+    /// Join the encoder with a small model on hashed n-grams: more accurate, and faster on URLs
     /// [default: for URLs, unless --head or --preset is given]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     ngrams: Option<bool>,
