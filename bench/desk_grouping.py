@@ -1,8 +1,10 @@
 """Score a desk's grouping on the benchmark week, apart for the events that it was fitted to and for the others.
 
-    python3 bench/desk_grouping.py BINARY WEEK_DIR [--keep HOME]
+    python3 bench/desk_grouping.py BINARY WEEK_DIR [--keep HOME] [--fit]
 
 Only the week's articles are collected, with no inventory. Each figure is over pairs of labelled articles.
+`--fit` also prints the constants of `crates/desk/src/stories/pair.rs`. It needs scikit-learn, and beside the binary
+the example that `cargo build -p threatsift-desk --example pairs` makes.
 """
 
 import argparse
@@ -15,6 +17,8 @@ import tempfile
 from pathlib import Path
 
 Events = list[list[str]]
+FITTED = ["march", "april", "may", "june"]
+HELD_OUT = "late_april"
 
 
 def key(url: str) -> str:
@@ -59,20 +63,49 @@ def report(name: str, events: Events, story_of: dict[str, int]) -> None:
     )
 
 
+def fit(program: Path, home: Path, samples: dict[str, Events]) -> None:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    event_of = {
+        article: (name, number)
+        for name, events in samples.items()
+        for number, event in enumerate(events)
+        for article in event
+    }
+    features, labels = [], []
+    for line in subprocess.run([program, home], check=True, capture_output=True).stdout.splitlines():
+        pair = json.loads(line)
+        one, other = (event_of.get(key(url)) for url in pair["urls"])
+        # An event can run on into the next period, whose labels do not know of it. The gold events are whole.
+        if one and other and (one[0] == other[0] or "gold" in (one[0], other[0])):
+            features.append(pair["features"])
+            labels.append(one == other)
+    scaler = StandardScaler().fit(features)
+    regression = LogisticRegression(max_iter=300).fit(scaler.transform(features), labels)
+    weights = regression.coef_[0] / scaler.scale_
+    print(f"BIAS = {regression.intercept_[0] - weights @ scaler.mean_:.2f}")
+    print(f"WEIGHTS = [{', '.join(f'{weight:.2f}' for weight in weights)}]")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
     parser.add_argument("week", type=Path)
     parser.add_argument("--keep", type=Path, metavar="HOME", help="a new folder to leave the desk in")
+    parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        story_of = stories_by_article(arguments.binary, arguments.week, arguments.keep or Path(folder))
     lines = (arguments.week / "events.jsonl").read_text().splitlines()
-    gold = [[key(url) for url in json.loads(line)["urls"]] for line in lines]
-    report("gold, fitted", gold[0::2], story_of)
-    report("gold, held out", gold[1::2], story_of)
-    report("April, fitted", sample("april"), story_of)
-    report("May, held out", sample("may"), story_of)
+    fitted = {"gold": [[key(url) for url in json.loads(line)["urls"]] for line in lines]}
+    fitted |= {name: sample(name) for name in FITTED}
+    with tempfile.TemporaryDirectory() as folder:
+        home = arguments.keep or Path(folder)
+        story_of = stories_by_article(arguments.binary, arguments.week, home)
+        if arguments.fit:
+            fit(Path(arguments.binary).parent / "examples/pairs", home, fitted)
+    for name, events in fitted.items():
+        report(f"{name}, fitted", events, story_of)
+    report(f"{HELD_OUT}, held out", sample(HELD_OUT), story_of)
 
 
 if __name__ == "__main__":

@@ -49,12 +49,13 @@ class Server:
 
     def call(self, method: str, path: str, body: Any = None) -> bytes:
         connection = HTTPConnection(self.address)
-        connection.request(method, path, body and json.dumps(body), {"Authorization": f"Bearer {TOKEN}"})
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        connection.request(method, path, content, {"Authorization": f"Bearer {TOKEN}"})
         response = connection.getresponse()
-        content = response.read()
+        answer = response.read()
         if response.status >= 400:
-            raise RuntimeError(f"{method} {path}: {response.status} {content[:200]!r}")
-        return content
+            raise RuntimeError(f"{method} {path}: {response.status} {answer[:200]!r}")
+        return answer
 
     def resident_megabytes(self) -> int:
         return int(Path(f"/proc/{self.pid}/status").read_text().split("VmRSS:")[1].split()[0]) >> 10

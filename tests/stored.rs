@@ -48,6 +48,37 @@ fn a_desk_keeps_its_sources_assets_stories_and_marks() {
 }
 
 #[test]
+fn a_desk_keeps_its_retrained_models_in_use() {
+    let sandbox = Sandbox::new();
+    for (from, to) in [("home", "home"), ("doc2vec", "home/models/1"), ("url-model", "home/models/2")] {
+        for file in fs::read_dir(format!("{FIRST}/{from}")).unwrap().map(Result::unwrap) {
+            sandbox.write(&format!("{to}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+        }
+    }
+    // The rows that the first release's `retrain` wrote for a model that it promoted.
+    let errors = serde_json::json!({"examples": 12, "errors_before": 3, "errors_after": 0});
+    let database = rusqlite::Connection::open(sandbox.path("home/desk.sqlite")).unwrap();
+    for (id, target, method) in [(1, "filter", "doc2vec"), (2, "url", "url")] {
+        let report = serde_json::json!({
+            "method": method, "promoted": true, "reason": "it is no worse than the model in use",
+            "trained_on": {"mark": 30, "built_in": 9}, "marks": errors, "labelled": errors, "built_in": errors,
+        });
+        let row = (id, target, report.to_string());
+        database.execute("INSERT INTO models VALUES (?, ?, 'active', 1790000000, ?)", row).unwrap();
+    }
+    drop(database);
+
+    assert!(sandbox.run(&["plan"]).results().iter().any(|line| line["target"] == "9.8p1"));
+    let history = sandbox.run(&["retrain", "--history"]).results();
+    assert_eq!([&history[0]["standing"], &history[1]["standing"]], ["active", "active"]);
+    let text = || sandbox.run(&["text", "attackers exploit router flaw"]).results().swap_remove(0);
+    assert_near(&text()["security"], 0.5613);
+    assert_near(&sandbox.run(&["url", "recipes-3.example"]).results()[0]["phishing"], 5.982e-6);
+    sandbox.run(&["retrain", "--rollback"]).exits(0);
+    assert!(text()["security"].as_f64().unwrap() > 0.9);
+}
+
+#[test]
 fn models_give_the_scores_that_they_gave() {
     let urls = common::run(&["url", "--model", &format!("{FIRST}/url-model"), "recipes-3.example"]).results();
     assert_near(&urls[0]["phishing"], 5.982e-6);

@@ -22,19 +22,59 @@ fn an_asset_keeps_its_id_when_its_version_owner_or_hosts_change() {
     import(&desk, "w1,nginx,1.24.0,web\nw2,nginx,1.24.0,web\nl1,nginx,1.18.0,lab\nd1,Quillbase,1.0,data", "");
     import(
         &desk,
-        "d2,Quillbase,1.1,dba\nl1,nginx,1.26.0,lab\nw1,nginx,1.24.0,ops\nw3,nginx,1.24.0,ops\nx,OpenSSH,9.6,",
+        "d2,Quillbase,1.1,\nl1,nginx,1.26.0,lab\nw1,nginx,1.24.0,ops\nw3,nginx,1.24.0,ops\nx,OpenSSH,9.6,",
         "",
     );
     let expected = [
         "1 nginx 1.24.0 ops [w1,w3]",
         "2 nginx 1.26.0 lab [l1]",
-        "3 Quillbase 1.1 dba [d2]",
+        "3 Quillbase 1.1 null [d2]",
         "4 OpenSSH 9.6 null [x]",
     ];
     assert_eq!(listed(&desk), expected);
     desk.ok("asset set 4 --version 9.8 --owner ops --host y,x");
     desk.ok("asset add nginx 1.26.0 --owner lab --host l2");
     assert_eq!(listed(&desk)[1..], ["2 nginx 1.26.0 lab [l1,l2]", expected[2], "4 OpenSSH 9.8 ops [x,y]"]);
+}
+
+#[test]
+fn owners_that_look_the_same_are_one() {
+    let desk = TestDesk::new();
+    import(
+        &desk,
+        "w1,nginx,1.24.0,Équipe web\nw2,nginx,1.24.0,E\u{301}quipe\u{a0}web\nw3,nginx,1.24.0,Équipe  web",
+        "",
+    );
+    assert_eq!(listed(&desk), ["1 nginx 1.24.0 Équipe web [w1,w2,w3]"]);
+}
+
+#[test]
+fn a_decision_does_not_pass_to_another_teams_machines() {
+    let desk = TestDesk::new();
+    desk.collect("nvd.json", nvd(&[fixed_in("CVE-2025-1001", "Zephyrgate", "3.0")]));
+    import(&desk, "l1,Zephyrgate,2.0,lab", "");
+    desk.ok("mark not-affected 1 CVE-2025-1001");
+    assert!(desk.ok("plan").is_empty());
+    import(&desk, "w1,Zephyrgate,2.0,web", "");
+    assert_eq!(desk.column("plan", "owner"), ["web"]);
+}
+
+#[test]
+fn what_was_known_of_an_old_name_or_version_goes_with_it() {
+    let desk = TestDesk::new();
+    let old = analyzer::Asset {
+        source_version: Some("1.18.0-1".into()),
+        version_was_number: true,
+        ..analyzer::Asset::new("Edge box", "1.18")
+    };
+    desk.open().edit_assets(desk::AssetEdit::Add(vec![old])).unwrap();
+    desk.ok("asset match 1 nginx");
+    desk.ok("asset set 1 --version 1.26");
+    let asset = &desk.ok("asset list")[0];
+    assert_eq!(asset["matched"], json!(["f5:nginx"]));
+    assert!(asset["source_version"].is_null() && asset["version_was_number"].is_null(), "{asset}");
+    desk.ok("asset set 1 --product OpenSSH");
+    assert_eq!(desk.column("asset list", "matched"), [json!(["openbsd:openssh"])]);
 }
 
 #[test]

@@ -249,6 +249,16 @@ fn retention_spares_advisories_marks_and_open_stories_of_ours() {
 }
 
 #[test]
+fn retention_has_its_turn_though_no_source_is_due() {
+    let desk = TestDesk::new();
+    desk.collect("a.rss", feed(&[("Stale gossip", "")]));
+    desk.sql("UPDATE documents SET first_seen = first_seen - 400 * 86400");
+    desk.sql("UPDATE counters SET value = value - 3600 WHERE name = 'expired'");
+    assert!(desk.ok("collect --due").is_empty());
+    assert!(desk.ok("search stale").is_empty());
+}
+
+#[test]
 fn search_takes_phrases_and_prefixes_and_no_other_syntax() {
     let desk = TestDesk::new();
     desk.collect(

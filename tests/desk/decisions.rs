@@ -228,3 +228,12 @@ fn a_marked_link_has_one_result_in_scan_and_search() {
         (result("scan a.rss"), &json!(0.0))
     );
 }
+
+#[test]
+fn a_colleagues_mark_is_undone_only_by_its_number() {
+    let desk = shared_story();
+    desk.ok("mark handled 1 --by ann");
+    desk.run(&["mark", "undo", "--by", "bob"]).fails_with("`mark undo 1`");
+    desk.ok("mark undo 1 --by bob");
+    assert!(desk.ok("mark list").is_empty());
+}

@@ -128,7 +128,7 @@ fn a_story_is_found_in_any_state_by_its_asset_its_flaw_and_its_duplicates() {
         assert_eq!(ids(&StoryFilter { words: Some(words.into()), ..all.clone() }), [1], "{words}");
     }
     let handled = StoryFilter { state: Some(State::Handled), source: Some("a.rss".into()), ..all.clone() };
-    assert_eq!((ids(&handled), ids(&all), open.count_stories(&all).unwrap()), (vec![1], vec![3, 1], 2));
+    assert_eq!((ids(&handled), ids(&all), open.story_ids(&all).unwrap().len()), (vec![1], vec![3, 1], 2));
     assert_eq!(desk.column("brief --handled --asset 1", "id"), [1]);
 }
 
@@ -151,4 +151,18 @@ fn the_trend_counts_what_concerns_an_inventory_that_came_later() {
     desk.collect("nvd.json", nvd(&[fixed_in(CVE, "Zephyrgate", "3.0")]));
     desk.own("Zephyrgate,2.0,");
     assert_eq!(desk.open().trend(2).unwrap().iter().map(|day| day.ours).sum::<i64>(), 1);
+}
+
+#[test]
+fn a_script_loses_no_new_story_to_a_limit() {
+    let desk = TestDesk::new();
+    desk.collect("a.rss", feed(&[("Gang leaks files", ""), ("Printer worm", "")]));
+    assert_eq!(desk.ok("brief --since last --limit 1").len(), 1);
+    assert_eq!(desk.ok("brief --since last").len(), 2);
+    assert!(desk.ok("brief --since last").is_empty());
+}
+
+#[test]
+fn an_asset_that_does_not_exist_is_not_one_without_stories() {
+    TestDesk::new().run(&["brief", "--asset", "7"]).fails_with("there is no asset 7");
 }

@@ -11,6 +11,7 @@ mod morning;
 mod openapi;
 mod page;
 mod people;
+mod restoring;
 mod safety;
 mod schedule;
 mod screens;

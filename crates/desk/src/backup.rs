@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use crate::home::{Home, Job, is_desk_file};
+use crate::output::remove;
 use crate::store::{self, Counter, Store};
 use crate::{Desk, Error, OutputFile, Result};
 
@@ -37,6 +38,8 @@ impl Desk {
         // Opening it migrates an older desk and refuses a newer one, before anything is replaced.
         let restored = Self::open(Some(unpacked.path()))?;
         restored.store.check().map_err(Error::at(path))?;
+        // Any of them may have been ended since the backup.
+        restored.store.write(store::users::close_all_sessions)?;
 
         let jobs = [Job::Retrain, Job::Collect, Job::Alerts, Job::Stories];
         let _locks: Vec<File> =
@@ -51,6 +54,7 @@ impl Desk {
                 let revision =
                     present.read(|db| db.counter(Counter::Revision))?.max(restored.revision()?) + 1;
                 restored.store.write(|db| db.set_counter(Counter::Revision, revision))?;
+                restored.store.fit_pages_to(&present)?;
                 replace_files(&home, unpacked.path(), &files)?;
                 present.replace_with(&restored.store)?;
             }
@@ -188,11 +192,4 @@ fn replace_files(home: &Home, unpacked: &Path, restored: &[PathBuf]) -> Result<(
         put().map_err(Error::at(&path))?;
     }
     Ok(())
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::at(path)(error)),
-        _ => Ok(()),
-    }
 }

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
 
 use links::Verdict;
 use scan::{Config, Scanner};
@@ -29,6 +30,7 @@ pub struct Desk {
 #[derive(Clone)]
 pub(crate) struct SharedScanner {
     pub revision: i64,
+    lists_edited: Vec<Option<SystemTime>>,
     scanner: Arc<Scanner>,
 }
 
@@ -124,6 +126,12 @@ impl Desk {
         self.store.read(|db| db.counter(Counter::Revision))
     }
 
+    /// When each of the lists of hosts in the folder was last edited; `None` for one that is not there.
+    pub fn lists_edited(&self) -> Vec<Option<SystemTime>> {
+        let edited = |name| self.home.path(name).metadata().and_then(|file| file.modified()).ok();
+        links::List::FILES.into_iter().map(|(_, name)| edited(name)).collect()
+    }
+
     /// The folder of the retrained model in use; `None` for the built-in one.
     pub fn model_folder(&self, target: Target) -> Result<Option<PathBuf>> {
         let active = self.store.read(|db| models::latest(db, target, ModelStatus::Active))?;
@@ -149,16 +157,17 @@ impl Desk {
 
     /// The scanner that reads documents for the store. Of the inventory it has only the names that no catalogue knows.
     pub(crate) fn scanner(&self) -> Result<SharedScanner> {
-        let revision = self.revision()?;
+        let (revision, lists_edited) = (self.revision()?, self.lists_edited());
         let mut cached = self.scanner.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(scanner) = cached.as_ref().filter(|scanner| scanner.revision >= revision) {
+        let is_current = |it: &&SharedScanner| it.revision >= revision && it.lists_edited == lists_edited;
+        if let Some(scanner) = cached.as_ref().filter(is_current) {
             return Ok(scanner.clone());
         }
         // Whatever changes from here on leaves the scanner with an old revision, so it is built again.
         let names = Vec::from_iter(self.store.read(store::assets::spellings)?);
         // It does not know the marks on links, so that a stored verdict is right again once a mark is undone.
         let scanner = Config { names, link_marks: Vec::new(), ..self.scan_config()? }.scanner()?;
-        Ok(cached.insert(SharedScanner { revision, scanner: Arc::new(scanner) }).clone())
+        Ok(cached.insert(SharedScanner { revision, lists_edited, scanner: Arc::new(scanner) }).clone())
     }
 }
 

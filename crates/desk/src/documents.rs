@@ -36,7 +36,7 @@ pub struct StoredDocument {
     pub first_seen: Timestamp,
     /// Its story; none if the filter rejected it, or it is a routine record.
     pub story: Option<i64>,
-    /// Changes when it is marked. See [`Decision::seen`](crate::Decision::seen).
+    /// Changes when it is marked. A mark that gives an older one as `seen` is refused.
     pub revision: String,
 }
 

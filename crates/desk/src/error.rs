@@ -47,9 +47,9 @@ pub enum Error {
     /// The link judge could not be opened.
     #[error(transparent)]
     Links(#[from] links::Error),
-    /// Fine-tuning failed, or was stopped.
+    /// Fine-tuning failed or was stopped, or the GPU failed while scoring.
     #[error(transparent)]
-    Training(#[from] learn::Error),
+    Model(#[from] learn::Error),
     /// Doc2Vec's training failed.
     #[error(transparent)]
     Doc2Vec(#[from] doc2vec::Error),

@@ -27,6 +27,7 @@ mod alert;
 mod backup;
 mod brief;
 mod collect;
+mod continuity;
 mod deadlines;
 mod decisions;
 mod desk;
@@ -91,7 +92,7 @@ pub use stories::{
     Counts, Fact, Since, State, Story, StoryDetail, StoryFilter, Watch, WatchStatus, web_address,
 };
 pub use subscriptions::{Label, SourceOptions, Subscription};
-pub use text::{defuse, first_few};
+pub use text::{day, defuse, filled, first_few, minute};
 pub use tier::Tier;
 pub use training::{Comparison, Example, Method, ModelRecord, Origin, TrainingReport};
 pub use trend::Day;

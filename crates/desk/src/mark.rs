@@ -5,6 +5,8 @@ use links::Verdict;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::text::minute;
+
 /// What an analyst says. An `id` is a story's, or that of one document.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -98,6 +100,13 @@ impl MarkRecord {
     }
 }
 
-pub(crate) fn minute(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+/// To whom an asset's work is assigned, by its `marks`, which come the latest first.
+pub(crate) fn assignee(marks: &[MarkRecord]) -> Option<String> {
+    let mut standing =
+        marks.iter().filter(|record| record.until.is_none_or(|until| until > Timestamp::now()));
+    let latest = standing.find_map(|record| match &record.mark {
+        Mark::Assigned { to, .. } => Some(to),
+        _ => None,
+    });
+    latest?.clone()
 }

@@ -80,3 +80,11 @@ impl io::Seek for OutputFile {
         self.file.seek(to)
     }
 }
+
+/// A file that is not there counts as removed.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::at(path)(error)),
+        _ => Ok(()),
+    }
+}

@@ -1,6 +1,22 @@
-//! Strangers' text, made short and safe to show.
+//! Text made short and safe to show, and the few wordings that all fronts share.
 
+use jiff::Timestamp;
 use links::IndicatorKind;
+
+/// Such as `2027-01-04 09:30 UTC`.
+pub fn minute(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// The day in UTC, such as `2027-01-04`.
+pub fn day(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d").to_string()
+}
+
+/// What was typed, without the spaces around it, unless that is nothing.
+pub fn filled(text: impl AsRef<str>) -> Option<String> {
+    Some(text.as_ref().trim().to_owned()).filter(|text| !text.is_empty())
+}
 
 /// The start of a text on one line, cut between words where it can be.
 pub(crate) fn excerpt(text: &str, most_chars: usize) -> String {

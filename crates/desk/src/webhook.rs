@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use sources::Client;
-use uuid::Uuid;
 
 use crate::Tier;
+use crate::continuity::address_hash;
 use crate::store::DAY;
 use crate::store::alerts::{Entry, Topic};
 
@@ -64,7 +64,7 @@ impl Destination {
     /// Tells it from others, whatever its name.
     pub(crate) fn address_hash(&self) -> Option<[u8; 16]> {
         let address = self.url.as_ref().or(self.url_env.as_ref())?;
-        Some(Uuid::new_v5(&Uuid::NAMESPACE_URL, address.trim().as_bytes()).into_bytes())
+        Some(address_hash(address.trim()))
     }
 
     pub(crate) fn follows(&self, entry: &Entry) -> bool {

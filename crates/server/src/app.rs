@@ -7,6 +7,7 @@ use axum::extract::{DefaultBodyLimit, State};
 use axum::http::StatusCode;
 use axum::{Extension, Router, middleware};
 use desk::{Account, AssetEdit, Decision, Desk, InventoryChange, Mark, MarkRecord};
+use learn::Device;
 
 use crate::background::Background;
 use crate::error::{Failure, HttpResult};
@@ -67,7 +68,8 @@ impl App {
         work: impl FnOnce(&Self) -> HttpResult<T> + Send + 'static,
     ) -> HttpResult<T> {
         let app = self.clone();
-        tokio::task::spawn_blocking(move || work(&app)).await.map_err(Failure::internal)?
+        let guarded = move || Device::guard(|| work(&app)).map_err(Failure::internal)?;
+        tokio::task::spawn_blocking(guarded).await.map_err(Failure::internal)?
     }
 
     /// Makes the next request see a change to the desk. If that fails, the scheduled refresh reports it.

@@ -68,40 +68,21 @@ impl Background {
 /// The tasks end after [`Background::stop`].
 pub(crate) fn start(app: &Arc<App>) -> JoinSet<()> {
     let mut tasks = JoinSet::new();
-    let refresh = |app: &App| Ok(app.models.refresh(&app.desk)?);
-    tasks.spawn(repeat(
-        app.clone(),
-        "opening new models",
-        MODEL_CHECK,
-        |background| &background.models,
-        refresh,
-    ));
-    tasks.spawn(repeat(
-        app.clone(),
-        "collecting",
-        COLLECTION_CHECK,
-        |background| &background.collection,
-        collect,
-    ));
+    let mut spawn = |doing, interval, wake_up: WakeUp, task: Task| {
+        _ = tasks.spawn(repeat(app.clone(), doing, interval, wake_up, task))
+    };
+    spawn("opening new models", MODEL_CHECK, |it| &it.models, |app| Ok(app.models.refresh(&app.desk)?));
+    spawn("collecting", COLLECTION_CHECK, |it| &it.collection, collect);
     if app.options.collects {
-        tasks.spawn(repeat(
-            app.clone(),
-            "sending alerts",
-            ALERT_CHECK,
-            |background| &background.alerts,
-            send_alerts,
-        ));
+        spawn("sending alerts", ALERT_CHECK, |it| &it.alerts, send_alerts);
     }
     tasks
 }
 
-async fn repeat(
-    app: Arc<App>,
-    doing: &str,
-    interval: Duration,
-    wake_up: fn(&Background) -> &Notify,
-    task: fn(&App) -> HttpResult<()>,
-) {
+type WakeUp = fn(&Background) -> &Notify;
+type Task = fn(&App) -> HttpResult<()>;
+
+async fn repeat(app: Arc<App>, doing: &str, interval: Duration, wake_up: WakeUp, task: Task) {
     let mut last_failure = None;
     while app.background.until_stopped().is_continue() {
         let failure = app.blocking(task).await.err().map(|failure| failure.message);
@@ -115,23 +96,23 @@ async fn repeat(
 
 fn collect(app: &App) -> HttpResult<()> {
     let background = &app.background;
-    let collected = match background.collect_all.swap(false, Ordering::SeqCst) {
-        true => Some(Selection::All),
-        false => app.options.collects.then_some(Selection::Due),
-    }
-    .map_or(Ok(Vec::new()), |selection| {
-        app.desk.collect(selection, |progress| {
-            match progress {
-                Progress::Problem(problem) => app.log(format_args!("warning: {problem}")),
-                progress => {
-                    let mut activity = lock(&background.activity);
-                    activity.collecting = true;
-                    activity.step = step(&progress);
-                }
+    let report = |progress: Progress| {
+        match progress {
+            Progress::Problem(problem) => app.log(format_args!("warning: {problem}")),
+            progress => {
+                let mut activity = lock(&background.activity);
+                (activity.collecting, activity.step) = (true, step(&progress));
             }
-            background.until_stopped()
-        })
-    });
+        }
+        background.until_stopped()
+    };
+    let collected = if background.collect_all.swap(false, Ordering::SeqCst) {
+        app.desk.collect(Selection::All, report)
+    } else if app.options.collects {
+        app.desk.collect(Selection::Due, report)
+    } else {
+        Ok(Vec::new())
+    };
     lock(&background.activity).collecting = background.collect_all.load(Ordering::SeqCst);
     for total in collected? {
         match total.error {
@@ -190,8 +171,6 @@ fn train(app: &App, method: Method) -> HttpResult<String> {
         app.background.until_stopped()
     })?;
     app.refresh_models();
-    let fate = if record.report.promoted { "is now in use" } else { "is not used" };
-    let outcome = format!("Model {} {fate}: {}.", record.id, record.report.reason);
-    app.log(&outcome);
-    Ok(outcome)
+    app.log(record.outcome());
+    Ok(record.outcome())
 }

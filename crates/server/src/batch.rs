@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::{io, mem};
 
+use learn::Device;
 use tokio::sync::oneshot;
 
 use crate::app::lock;
@@ -44,7 +45,7 @@ struct Job<W: Work> {
     work: W,
     inputs: Vec<W::Input>,
     tokens: usize,
-    reply: oneshot::Sender<Vec<W::Output>>,
+    reply: oneshot::Sender<HttpResult<Vec<W::Output>>>,
 }
 
 impl<W: Work> Batcher<W> {
@@ -57,14 +58,13 @@ impl<W: Work> Batcher<W> {
         for _ in 0..workers {
             let (queue, run) = (queue.clone(), run.clone());
             // In a pool of its own, a worker does not queue behind a collection or a retraining.
-            rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?.spawn(
-                move || {
-                    while let Some(batch) = queue.next_batch() {
-                        // A panic drops the replies, which fails these requests and no others.
-                        let _ = catch_unwind(AssertUnwindSafe(|| answer(batch, &run)));
-                    }
-                },
-            );
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(io::Error::other)?;
+            pool.spawn(move || {
+                while let Some(batch) = queue.next_batch() {
+                    // A panic drops the replies, which fails these requests and no others.
+                    let _ = catch_unwind(AssertUnwindSafe(|| answer(batch, &run)));
+                }
+            });
         }
         Ok(Self { queue })
     }
@@ -90,7 +90,7 @@ impl<W: Work> Batcher<W> {
             }
             let Some((replied, tokens)) = replies.pop_front() else { return Ok(outputs) };
             waiting -= tokens;
-            outputs.extend(replied.await.map_err(|_| Failure::internal("the model failed on this batch"))?);
+            outputs.extend(replied.await.map_err(|_| Failure::internal("the model failed on this batch"))??);
         }
     }
 }
@@ -137,9 +137,10 @@ fn answer<W: Work>(mut batch: Vec<Job<W>>, run: impl Fn(W, Vec<W::Input>) -> Vec
     let Some(work) = batch.first().map(|job| job.work) else { return };
     let counts: Vec<usize> = batch.iter().map(|job| job.inputs.len()).collect();
     let inputs = batch.iter_mut().flat_map(|job| mem::take(&mut job.inputs)).collect();
-    let mut outputs = run(work, inputs).into_iter();
+    let mut outcome = Device::guard(|| run(work, inputs).into_iter());
     for (job, count) in batch.into_iter().zip(counts) {
-        let _ = job.reply.send(outputs.by_ref().take(count).collect());
+        let outputs = outcome.as_mut().map(|outputs| outputs.take(count).collect());
+        let _ = job.reply.send(outputs.map_err(Failure::internal));
     }
 }
 
@@ -205,6 +206,13 @@ mod tests {
     #[test]
     fn work_under_the_budget_is_still_shared_among_the_workers() {
         assert_eq!(batches(2, &[(0, PART_TOKENS); 8]), [4, 2, 1, 1]);
+    }
+
+    #[tokio::test]
+    async fn a_failure_of_the_device_is_an_error_with_its_cause() {
+        let cause = || learn::Error::Settings("out of memory".into());
+        let batcher = Batcher::start(1, move |_, _| std::panic::resume_unwind(Box::new(cause()))).unwrap();
+        assert_eq!(batcher.ask(Add(1), vec![2]).await.unwrap_err().message, "out of memory");
     }
 
     #[tokio::test]

@@ -17,7 +17,6 @@ mod api;
 mod app;
 mod background;
 mod batch;
-
 mod error;
 mod guard;
 mod listen;

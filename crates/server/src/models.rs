@@ -1,6 +1,7 @@
 //! The models in use. New ones are opened beside the old, so no request waits for a swap or is dropped by one.
 
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
 use desk::{Desk, LinkMarks};
 use learn::{Kind, Model, Precision};
@@ -17,25 +18,38 @@ pub(crate) struct Models {
     built_in_url: OnceLock<learn::Result<Model>>,
 }
 
-/// A scanner with the desk's models, inventory and marks on links at one moment.
+/// A scanner with the desk's models, inventory, lists and marks on links at one moment.
 struct Current {
     scanner: Arc<Scanner>,
+    built_from: Ingredients,
+    has_assets: bool,
+}
+
+/// Differs whenever a scanner would.
+#[derive(PartialEq)]
+struct Ingredients {
     revision: i64,
     link_marks: LinkMarks,
-    has_assets: bool,
+    lists_edited: Vec<Option<SystemTime>>,
+}
+
+impl Ingredients {
+    fn of(desk: &Desk) -> desk::Result<Self> {
+        Ok(Self {
+            revision: desk.revision()?,
+            link_marks: desk.link_marks()?,
+            lists_edited: desk.lists_edited(),
+        })
+    }
 }
 
 impl Current {
     fn open(desk: &Desk) -> desk::Result<Self> {
-        // Whatever changes from here on leaves these two out of date, so the scanner is built again.
-        let (revision, link_marks) = (desk.revision()?, desk.link_marks()?);
+        // Whatever changes from here on leaves this out of date, so the scanner is built again.
+        let built_from = Ingredients::of(desk)?;
         let config = Config { assets: desk.inventory()?, ..desk.scan_config()? };
         let has_assets = !config.assets.is_empty();
-        Ok(Self { scanner: Arc::new(config.scanner()?), revision, link_marks, has_assets })
-    }
-
-    fn is_up_to_date(&self, desk: &Desk) -> desk::Result<bool> {
-        Ok(self.revision == desk.revision()? && self.link_marks == desk.link_marks()?)
+        Ok(Self { scanner: Arc::new(config.scanner()?), built_from, has_assets })
     }
 }
 
@@ -61,7 +75,7 @@ impl Models {
     pub fn refresh(&self, desk: &Desk) -> desk::Result<()> {
         let _refreshing = lock(&self.refreshing);
         let old = lock(&self.current).clone();
-        if !old.is_up_to_date(desk)? {
+        if old.built_from != Ingredients::of(desk)? {
             let new = Arc::new(Current::open(desk)?);
             *lock(&self.current) = new;
         }

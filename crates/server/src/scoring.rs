@@ -112,13 +112,10 @@ impl Batchers {
                 models.scanner().scan(&documents)
             })?,
             vectors: batcher("embed", models, metrics, |models, Embed(kind), inputs| {
-                let vectors = models
-                    .built_in(kind)
-                    .map(|model| model.embed(&links::as_judged(kind, &inputs)))
-                    .unwrap_or_default();
-                inputs
-                    .into_iter()
-                    .zip(vectors)
+                // `App::embed` has opened it, and has reported any failure.
+                let Ok(model) = models.built_in(kind) else { return Vec::new() };
+                let vectors = model.embed(&links::as_judged(kind, &inputs));
+                std::iter::zip(inputs, vectors)
                     .map(|(input, embedding)| Embedded { input, embedding })
                     .collect()
             })?,

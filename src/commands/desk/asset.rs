@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use analyzer::{Asset, ColumnChoice, Criticality, Import, Inventory, Summary};
+use analyzer::{Asset, ColumnChoice, Criticality, Import, Summary, identify};
 use anyhow::{Result, bail};
-use desk::{AssetChange, AssetEdit, AssetStatus, Desk, InventoryChange, first_few};
+use desk::{AssetChange, AssetEdit, AssetStatus, Desk, InventoryChange, filled, first_few};
 use serde_json::{Value, json};
 use tables::Input;
 
@@ -128,10 +128,6 @@ impl Details {
     }
 }
 
-fn filled(text: String) -> Option<String> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
-}
-
 impl Command {
     pub fn run(self, desk: &Desk, printer: &mut Printer) -> Result<ExitCode> {
         let author = self.author.name();
@@ -141,14 +137,16 @@ impl Command {
             Action::Add { product, version, details } => {
                 let asset = details.on(Asset::new(&product, &version));
                 edit(AssetEdit::Add(vec![asset.clone()]))?;
-                summarise(desk, vec![asset])?;
+                summarise_one(desk, &asset)?;
             }
             Action::Set { id, product, version, details } => {
                 let old = desk.asset(id)?.asset;
                 let (product, version) =
                     (product.unwrap_or(old.product), version.map_or(old.version, filled));
-                edit(AssetEdit::Replace(id, details.on(Asset { product, version, ..old }).into()))?;
-                summarise(desk, vec![desk.asset(id)?.asset])?;
+                // The desk keeps a correction for as long as the name stays.
+                let asset = details.on(Asset { product, version, match_as: None, ..old });
+                edit(AssetEdit::Replace(id, asset.into()))?;
+                summarise_one(desk, &desk.asset(id)?.asset)?;
             }
             Action::Match { id, product: None } => {
                 let nearest = desk.asset(id)?.nearest(NEAREST);
@@ -214,7 +212,7 @@ impl ImportFiles {
             preview(desk, change, printer)?;
         } else {
             edit(change)?;
-            summarise(desk, desk.inventory()?)?;
+            summarise(desk, desk.inventory_summary()?)?;
         }
         if any_lost && !self.add {
             output::message(
@@ -228,7 +226,7 @@ impl ImportFiles {
 fn preview(desk: &Desk, edit: AssetEdit, printer: &mut Printer) -> Result<()> {
     let preview = desk.preview(edit)?;
     let row = |change: &AssetChange| {
-        let Asset { product, version, owner, .. } = change.after.as_ref().or(change.before.as_ref())?;
+        let Asset { product, version, owner, .. } = change.asset()?;
         Some(json!({
             "change": change.kind(), "id": change.id, "product": product, "version": version, "owner": owner,
             "difference": change.differences().join("; "),
@@ -239,7 +237,7 @@ fn preview(desk: &Desk, edit: AssetEdit, printer: &mut Printer) -> Result<()> {
     output::message(format_args!(
         "Nothing was changed. The import would add {added}, change {changed} and remove {removed}."
     ));
-    summarise(desk, preview.changes.into_iter().filter_map(|change| change.after).collect())
+    summarise(desk, preview.summary())
 }
 
 fn apply(desk: &Desk, edit: AssetEdit, author: Option<&str>) -> Result<()> {
@@ -248,17 +246,22 @@ fn apply(desk: &Desk, edit: AssetEdit, author: Option<&str>) -> Result<()> {
     output::message(format_args!(
         "The inventory has {assets} ({added} added, {changed} changed, {removed} removed)."
     ));
-    Some(desk.plan_summary()?).filter(|plan| plan.assets > 0).into_iter().for_each(output::message);
+    let plan = desk.plan_summary()?;
+    if plan.assets > 0 {
+        output::message(plan);
+    }
     Ok(())
 }
 
-/// Says which of `assets` were not recognised or are past their end of life, and which sources they lack.
-fn summarise(desk: &Desk, assets: Vec<Asset>) -> Result<()> {
-    if assets.is_empty() {
+fn summarise_one(desk: &Desk, asset: &Asset) -> Result<()> {
+    summarise(desk, Summary::of([(asset, &identify(asset))], &desk::day(jiff::Timestamp::now())))
+}
+
+/// Says which assets were not recognised or are past their end of life, and which sources they lack.
+fn summarise(desk: &Desk, summary: Summary) -> Result<()> {
+    if summary.assets == 0 {
         return Ok(());
     }
-    let today = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
-    let summary = Summary::new(&Inventory::new(assets), &today);
     output::message(&summary);
     let missing = desk.not_collected(summary.sources)?;
     if !missing.is_empty() {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use desk::{Desk, State, StoryFilter};
-use jiff::civil::{Date, DateTime};
+use jiff::civil::DateTime;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::TierName;
@@ -61,19 +61,14 @@ enum When {
 /// A date or time with no offset is in the local time zone.
 fn when(text: &str) -> Result<When, String> {
     let (now, text) = (ZonedDateTime::now(), text.trim());
-    let day = |date: Date| date.to_zoned_datetime(now.time_zone().clone()).map(Timestamp::from);
+    let local = |time: DateTime| time.to_zoned_datetime(now.time_zone().clone()).map(Timestamp::from);
+    let date_or_time = |_| local(text.replace('/', "-").parse()?);
+    let ago = |span: Span| now.checked_sub(span.abs()).map(Timestamp::from);
     let time = match text.to_lowercase().as_str() {
         "last" => return Ok(When::LastLook),
-        "today" => day(now.date()),
-        "yesterday" => now.date().yesterday().and_then(day),
-        span => (text.parse::<Timestamp>())
-            .or_else(|_| {
-                text.replace('/', "-")
-                    .parse::<DateTime>()?
-                    .to_zoned_datetime(now.time_zone().clone())
-                    .map(Timestamp::from)
-            })
-            .or_else(|_| now.checked_sub(span.parse::<Span>()?.abs()).map(Timestamp::from)),
+        "today" => local(now.date().into()),
+        "yesterday" => now.date().yesterday().and_then(|day| local(day.into())),
+        span => text.parse::<Timestamp>().or_else(date_or_time).or_else(|_| ago(span.parse()?)),
     };
     time.map(When::Time).map_err(|_| {
         "give `last`, `today`, `yesterday`, a span such as 12h or 3d, a date such as 2026-06-15, or a time such as \
@@ -88,21 +83,18 @@ impl Brief {
         let is_narrowed = self.tier.is_some() || self.asset.is_some() || self.watch.is_some() || self.handled;
         let starts_with_news = form.is_some() && !is_narrowed && !self.all;
         let when = self.since.or(starts_with_news.then_some(When::LastLook));
+        let default_limit = if when.is_some() && form.is_none() { u32::MAX } else { DEFAULT_LIMIT };
         let filter = StoryFilter {
             state: Some(if self.handled { State::Handled } else { State::Open }),
             tier: self.tier.map(Into::into),
             asset: self.asset,
-            watch: self.watch.as_deref().map(|name| desk.watch(name).map(|watch| watch.name)).transpose()?,
+            watch: self.watch,
             since: match when {
                 Some(When::LastLook) => desk.last_visit(&self.reader)?,
                 Some(When::Time(time)) => Some(time.into()),
                 None => None,
             },
-            limit: self.limit.unwrap_or(if when.is_some() && form.is_none() {
-                u32::MAX
-            } else {
-                DEFAULT_LIMIT
-            }),
+            limit: self.limit.unwrap_or(default_limit),
             ..StoryFilter::default()
         };
         let mut brief = desk.brief(&filter)?;
@@ -121,10 +113,16 @@ impl Brief {
             }
         }
         // A part of the desk is no look at the whole.
-        if when == Some(When::LastLook)
-            && !is_narrowed
-            && let Err(error) = desk.record_visit(&self.reader, brief.moment)
-        {
+        if when != Some(When::LastLook) || is_narrowed {
+            return Ok(ExitCode::SUCCESS);
+        }
+        // A page counts the stories that it leaves out, but a script would never hear of them.
+        let left_out = brief.passing.total() - brief.stories.len() as i64;
+        if form.is_none() && left_out > 0 {
+            output::message(format_args!(
+                "warning: the next brief will repeat this one, since --limit left out {left_out} of the new stories"
+            ));
+        } else if let Err(error) = desk.record_visit(&self.reader, brief.moment) {
             output::message(format_args!("warning: the next brief will repeat this one: {error}"));
         }
         Ok(ExitCode::SUCCESS)

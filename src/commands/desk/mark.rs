@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
-use desk::{Decision, Desk, Mark, MarkRecord, defuse};
+use anyhow::{Result, bail};
+use desk::{Decision, Desk, Mark, MarkRecord, day, defuse};
 use jiff::Timestamp;
 use links::Verdict;
 use serde_json::{Value, json};
@@ -82,7 +82,7 @@ enum Action {
     },
     /// Take back a mark
     Undo {
-        /// Its number [default: the latest]
+        /// Its number [default: the latest, if it is yours]
         mark: Option<i64>,
     },
     /// Show the latest marks
@@ -131,7 +131,8 @@ impl Command {
             Action::Accepted(Assets { assets }) => each(assets, |asset| Mark::Accepted { asset }),
             Action::NotAffected { asset, flaws } => each(flaws, |flaw| Mark::NotAffected { asset, flaw }),
             Action::Undo { mark } => {
-                let undone = desk.undo(mark)?;
+                let undone =
+                    desk.undo(if mark.is_some() { mark } else { own_latest(desk, author.name())? })?;
                 output::message("Undone:");
                 return print(printer, &[undone]);
             }
@@ -148,6 +149,19 @@ impl Command {
     }
 }
 
+/// Colleagues mark on the page at any moment, so the latest mark may not be the one that was meant.
+fn own_latest(desk: &Desk, author: Option<String>) -> Result<Option<i64>> {
+    let Some(latest) = desk.marks(1)?.pop() else { return Ok(None) };
+    if latest.author.is_some() && latest.author != author {
+        let (number, subject) = (latest.number, defuse(&latest.subject));
+        bail!(
+            "the latest mark, on {subject:?}, is not yours: {}; `mark undo {number}` takes it back",
+            latest.describe()
+        );
+    }
+    Ok(Some(latest.number))
+}
+
 fn print(printer: &mut Printer, records: &[MarkRecord]) -> Result<ExitCode> {
     printer.print_with(records, for_people)?;
     Ok(ExitCode::SUCCESS)
@@ -161,7 +175,6 @@ fn for_people(record: &MarkRecord) -> Value {
         (mark, Some(owner)) => format!("{} for {owner}", mark.kind()),
         (mark, None) => mark.kind().into(),
     };
-    let day = |time: Timestamp| time.strftime("%Y-%m-%d").to_string();
     json!({
         "mark": record.number, "kind": kind, "subject": defuse(&record.subject), "author": record.author,
         "made": day(record.made), "until": record.until.map(day), "note": record.note,

@@ -115,9 +115,7 @@ fn line(item: &WorkItem) -> Value {
         }
         WorkState::Accepted => {
             let (until, by, note) = match &item.accepted {
-                Some(it) => {
-                    (it.until.strftime("%Y-%m-%d").to_string(), it.author.as_deref(), it.note.as_deref())
-                }
+                Some(it) => (desk::day(it.until), it.author.as_deref(), it.note.as_deref()),
                 None => Default::default(),
             };
             json!({"id": asset, "asset": name, "flaws": flaws, "exploited": exploited, "until": until, "by": by, "note": note})
@@ -137,8 +135,8 @@ fn flaws_as_text(plan: &Plan, flaws: &[WorkFlaw]) -> Result<()> {
             "cvss": flaw.severity.map(|score| format!("{score:.1}")), "fixed": flaw.fixed, "evidence": flaw.reason(),
         })
     };
-    let rows = |group| flaws.iter().filter(|flaw| flaw.group() == group).map(row).collect();
-    WorkFlaw::GROUPS.into_iter().try_for_each(|group| section(group, rows(group)))
+    WorkFlaw::grouped(flaws)
+        .try_for_each(|(heading, flaws)| section(heading, flaws.into_iter().map(row).collect()))
 }
 
 fn weekly(report: &WeeklyReport, form: Option<Form>, printer: &mut Printer) -> Result<ExitCode> {

@@ -116,7 +116,7 @@ fn print_documents(printer: &mut Printer, documents: &[StoredDocument], if_none:
     }
     printer.print_with(documents, |StoredDocument { id, source, headline, scan, .. }| -> Value {
         json!({
-            "id": id, "date": scan.published.map(|time| time.strftime("%Y-%m-%d").to_string()),
+            "id": id, "date": scan.published.map(desk::day),
             "security": scan.relevance.security, "kept": scan.relevance.relevant,
             "title": defuse(headline), "source": source,
         })

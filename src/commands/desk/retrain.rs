@@ -63,8 +63,7 @@ impl Retrain {
             });
             bar.finish_and_clear();
             let record = record?;
-            let fate = if record.report.promoted { "is now in use" } else { "is not used" };
-            output::message(format_args!("Model {} {fate}: {}.", record.id, record.report.reason));
+            output::message(record.outcome());
             printer.print_with(&[record], for_people)?;
         }
         Ok(ExitCode::SUCCESS)
@@ -76,7 +75,7 @@ fn for_people(ModelRecord { id, status, trained, report, .. }: &ModelRecord) -> 
         (examples > 0).then(|| format!("{errors_before} → {errors_after} of {examples}"))
     };
     json!({
-        "id": id, "model": report.method, "standing": status, "trained": trained.strftime("%Y-%m-%d").to_string(),
+        "id": id, "model": report.method, "standing": status, "trained": desk::day(*trained),
         "errors_on_marks": errors(report.marks), "on_labelled": errors(report.labelled),
         "against_built_in": errors(report.built_in),
     })

@@ -17,7 +17,7 @@ pub enum Command {
         /// reddit:SUBREDDIT, mastodon:TAG@https://SERVER
         #[arg(required = true, value_name = "URL|FILE")]
         addresses: Vec<String>,
-        /// The name to show [default: the host, the service or the path]
+        /// The name to show [default: the host, the service, or the name of the file or folder]
         #[arg(long)]
         name: Option<String>,
         #[command(flatten)]

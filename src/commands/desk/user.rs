@@ -37,6 +37,13 @@ impl Command {
                 output::message(format_args!(
                     "{name} signs in with this token. Only its hash is kept, so it cannot be shown again."
                 ));
+                if let Some(owner) = owner.and_then(desk::filled)
+                    && !desk.owners()?.iter().any(|known| known.to_lowercase() == owner.to_lowercase())
+                {
+                    output::message(format_args!(
+                        "warning: no asset has the owner {owner:?}, so {name} cannot handle any owner's stories yet"
+                    ));
+                }
                 if has_format {
                     printer.print(&[json!({"name": name.trim(), "token": token})])?;
                 } else {

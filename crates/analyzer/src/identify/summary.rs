@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Inventory, nearest};
+use super::{Asset, Identity, Inventory, nearest};
 
 /// How many of a list are shown, and given their nearest names.
 const SHOWN: usize = 20;
@@ -50,14 +50,24 @@ pub struct Ended {
 impl Summary {
     /// Sums up an inventory as of a day, given as `YYYY-MM-DD`.
     pub fn new(inventory: &Inventory, today: &str) -> Self {
+        let rows = inventory.identities().iter().enumerate().flat_map(|(at, identity)| {
+            inventory.members(at).iter().map(move |&member| (&inventory.assets()[member], identity))
+        });
+        Self::of(rows, today)
+    }
+
+    /// The same for assets that are identified already.
+    pub fn of<'a>(rows: impl IntoIterator<Item = (&'a Asset, &'a Identity)>, today: &str) -> Self {
         let (mut sources, mut ended, mut unrecognised) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
-        let mut recognised = 0;
-        for (at, identity) in inventory.identities().iter().enumerate() {
-            let members = inventory.members(at);
-            let asset = &inventory.assets()[members[0]];
-            match identity.is_recognised() {
-                true => recognised += members.len(),
-                false => _ = unrecognised.entry(&asset.product).or_insert(asset),
+        let (mut assets, mut recognised, mut seen) = (0, 0, foldhash::HashSet::default());
+        for (asset, identity) in rows {
+            assets += 1;
+            recognised += usize::from(identity.is_recognised());
+            if !seen.insert(identity) {
+                continue;
+            }
+            if !identity.is_recognised() {
+                unrecognised.entry(&asset.product).or_insert(asset);
             }
             sources.extend(identity.needed_source());
             if let Some(end) = identity.end_of_life().filter(|end| end.is_past(today)) {
@@ -70,7 +80,7 @@ impl Summary {
             nearest: if at < SHOWN { nearest(asset, 3) } else { Vec::new() },
         });
         Self {
-            assets: inventory.assets().len(),
+            assets,
             recognised,
             unrecognised: unrecognised.collect(),
             sources: sources.into_iter().collect(),

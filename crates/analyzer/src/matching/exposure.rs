@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::installed::Installed;
@@ -12,6 +13,8 @@ use crate::{Claim, Event, Identity, Likeness, ProductName, Status, Version};
 
 /// How often a target is raised to a fix that the last one lacks. Each step leaves a branch.
 const MAX_STEPS: usize = 12;
+/// A kernel has tens of thousands of flaws, which are shared among threads in parts of this size.
+const SUBJECTS_IN_A_PART: usize = 256;
 
 /// A claim, with the document that makes it.
 #[derive(Clone, Copy, Debug)]
@@ -125,6 +128,12 @@ fn by_subject<'a>(installed: &Installed<'_>, claims: &[Cited<'a>]) -> Vec<(Subje
 }
 
 fn weigh_all(installed: &Installed<'_>, subjects: &[(Subject<'_>, Vec<Matched<'_>>)]) -> Vec<Exposure> {
+    if subjects.len() > SUBJECTS_IN_A_PART {
+        return subjects
+            .par_chunks(SUBJECTS_IN_A_PART)
+            .flat_map_iter(|part| weigh_all(installed, part))
+            .collect();
+    }
     let mut exposures: Vec<Exposure> = Vec::with_capacity(subjects.len());
     let mut last: Option<&[Matched<'_>]> = None;
     for (subject, claims) in subjects {

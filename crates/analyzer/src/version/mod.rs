@@ -8,14 +8,24 @@ mod part;
 mod scheme;
 mod spelling;
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::fmt;
 
+use foldhash::HashMap;
 use numbering::Line;
 pub(crate) use numbering::Listed;
 pub use numbering::Numbering;
 use part::Part;
 pub use scheme::Scheme;
+
+const LONGEST_BYTES: usize = 200;
+const MOST_REMEMBERED: usize = 4096;
+
+thread_local! {
+    /// A product's thousands of ranges end at a few hundred versions, and reading one costs far more than a copy.
+    static PARSED: RefCell<HashMap<(String, Scheme), Option<Version>>> = RefCell::default();
+}
 
 /// A version under a [`Scheme`].
 ///
@@ -49,7 +59,25 @@ pub struct Version {
 impl Version {
     /// Reads a version. Words such as `latest`, commit hashes, and lists or ranges give `None`.
     pub fn parse(written: &str, scheme: Scheme) -> Option<Self> {
-        let text = Some(written).filter(|written| written.len() <= 200).map(spelling::plain)?;
+        if written.len() > LONGEST_BYTES {
+            return None;
+        }
+        let key = (written.to_owned(), scheme);
+        if let Some(known) = PARSED.with_borrow(|parsed| parsed.get(&key).cloned()) {
+            return known;
+        }
+        let version = Self::parse_anew(written, scheme);
+        PARSED.with_borrow_mut(|parsed| {
+            if parsed.len() == MOST_REMEMBERED {
+                parsed.clear();
+            }
+            parsed.insert(key, version.clone());
+        });
+        version
+    }
+
+    fn parse_anew(written: &str, scheme: Scheme) -> Option<Self> {
+        let text = spelling::plain(written);
         let spelt = match scheme.is_general() {
             true => scheme.rules().rewrite(java_update(text.to_lowercase())),
             // CPE names and prose write 2.0-rc1 as "2.0 rc1".

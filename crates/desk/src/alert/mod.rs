@@ -9,6 +9,7 @@ use message::{Alert, Detail};
 use serde::Serialize;
 use sources::Client;
 
+use crate::continuity::take_continued;
 use crate::export::shared;
 use crate::home::Job;
 use crate::store::alerts::{self, Delivery};
@@ -98,14 +99,7 @@ impl Desk {
             |it, _| !it.removed,
         ];
         let (destinations, mut unclaimed) = (&self.settings.destinations, alerts::deliveries(db)?);
-        let mut claimed: Vec<Option<Delivery>> = vec![None; destinations.len()];
-        for is_same in by_strength {
-            for (delivery, destination) in claimed.iter_mut().zip(destinations).filter(|(it, _)| it.is_none())
-            {
-                *delivery =
-                    unclaimed.iter().position(|it| is_same(it, destination)).map(|at| unclaimed.remove(at));
-            }
-        }
+        let claimed = take_continued(&mut unclaimed, destinations, &by_strength);
         let new = Delivery { sent: alerts::last_number(db)?, ..Delivery::default() };
         let present = claimed.into_iter().zip(destinations).map(|(delivery, destination)| Delivery {
             destination: destination.name.clone(),

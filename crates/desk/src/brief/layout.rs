@@ -3,8 +3,8 @@
 use askama::Template;
 use tables::printable;
 
-use super::{Brief, WatchSection, minute};
-use crate::text::{defuse, first_few, markdown};
+use super::{Brief, WatchSection};
+use crate::text::{day, defuse, first_few, markdown, minute};
 use crate::{Counts, PlanSummary, StoredDocument, Story, Tier};
 
 const ASSET_LINES: usize = 4;
@@ -143,7 +143,7 @@ impl Item {
     fn new(story: &Story) -> Self {
         let mut byline = story.tags();
         byline.push(first_few(&story.sources, 3, "sources").join(", "));
-        byline.push(story.updated.strftime("%Y-%m-%d").to_string());
+        byline.push(day(story.updated));
         Self {
             id: story.id,
             title: defuse(&story.title),

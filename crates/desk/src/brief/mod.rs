@@ -9,10 +9,11 @@ use serde::Serialize;
 
 use crate::health::source_warning;
 use crate::home::Job;
-use crate::store::stories::Conditions;
+use crate::store::listing::Conditions;
 use crate::store::{Counter, Db, watches};
 use crate::stories::read_all;
-use crate::{Counts, Desk, Health, PlanSummary, Result, Since, StoredDocument, Story, StoryFilter};
+use crate::text::minute;
+use crate::{Counts, Desk, Health, PlanSummary, Result, Since, State, StoredDocument, Story, StoryFilter};
 
 const REVIEW_OFFERS: u32 = 3;
 const STORIES_OF_A_WATCH: u32 = 5;
@@ -71,7 +72,8 @@ impl Desk {
         let (healthy, status, problems) = self.condition()?;
         let (review, notices) = (self.review(REVIEW_OFFERS)?, self.notices()?);
         self.store.read(|db| {
-            let (made, stories) = (Timestamp::now(), filter.list(db)?);
+            let (made, conditions) = (Timestamp::now(), filter.conditions(db)?);
+            let stories = read_all(db, conditions.list(db, filter.offset, filter.limit)?)?;
             let counts = Counts::open(db)?;
             let is_plain = *filter
                 == StoryFilter { offset: filter.offset, limit: filter.limit, ..StoryFilter::default() };
@@ -81,11 +83,11 @@ impl Desk {
                 status,
                 problems,
                 counts,
-                passing: if is_plain { counts } else { Counts::passing(db, filter)? },
+                passing: if is_plain { counts } else { Counts::from_tiers(conditions.count_by_tier(db)?) },
                 since: filter.since.map(|since| since.time),
-                earlier: earlier(db, filter, filter.limit - stories.len() as u32)?,
+                earlier: earlier(db, &conditions, filter.limit - stories.len() as u32)?,
                 stories,
-                watches: watch_sections(db, filter)?,
+                watches: watch_sections(db, &conditions)?,
                 plan,
                 review,
                 notices,
@@ -113,28 +115,23 @@ impl Desk {
     }
 }
 
-fn earlier(db: Db, filter: &StoryFilter, room: u32) -> Result<Vec<Story>> {
-    let Some(change) = filter.since.and_then(|since| since.change) else { return Ok(Vec::new()) };
-    let ids = filter.with_conditions(|conditions| {
-        Conditions { changed_after: None, unchanged_after: Some(change), ..conditions }.list(db, 0, room)
-    })?;
-    read_all(db, ids)
+fn earlier(db: Db, new: &Conditions<State>, room: u32) -> Result<Vec<Story>> {
+    if new.changed_after.is_none() {
+        return Ok(Vec::new());
+    }
+    let old = Conditions { changed_after: None, unchanged_after: new.changed_after, ..new.clone() };
+    read_all(db, old.list(db, 0, room)?)
 }
 
-fn watch_sections(db: Db, filter: &StoryFilter) -> Result<Vec<WatchSection>> {
+fn watch_sections(db: Db, conditions: &Conditions<State>) -> Result<Vec<WatchSection>> {
+    if conditions.watch.is_some() {
+        return Ok(Vec::new());
+    }
     let mut sections = Vec::new();
-    for watch in watches::all(db)?.into_iter().filter(|_| filter.watch.is_none()) {
-        let filter = StoryFilter {
-            watch: Some(watch.name.clone()),
-            offset: 0,
-            limit: STORIES_OF_A_WATCH,
-            ..filter.clone()
-        };
-        sections.push(WatchSection { name: watch.name, count: filter.count(db)?, stories: filter.list(db)? });
+    for watch in watches::all(db)? {
+        let watched = Conditions { watch: Some(watch.id), ..conditions.clone() };
+        let stories = read_all(db, watched.list(db, 0, STORIES_OF_A_WATCH)?)?;
+        sections.push(WatchSection { name: watch.name, count: watched.count(db)?, stories });
     }
     Ok(sections)
-}
-
-fn minute(time: Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }

@@ -50,7 +50,8 @@ impl Desk {
             return Ok(ReadPage { page, documents: Vec::new(), revision: None });
         }
         let scanner = self.scanner()?;
-        let results = scanner.read(&documents);
+        // This thread's unwinding would not reach the caller's guard with its cause.
+        let results = learn::Device::guard(|| scanner.read(&documents))?;
         let documents =
             (documents, digests, results).into_par_iter().map(Prepared::new).collect::<Result<_>>()?;
         Ok(ReadPage { page, documents, revision: Some(scanner.revision) })
@@ -119,7 +120,7 @@ fn save(db: Db, source: i64, page: &Page, prepared: &[Prepared], total: &mut Col
     let ids = claims::bearing_on_stories(db, &Vec::from_iter(stored.iter().map(|(id, _)| *id)))?;
     maybe_ours.retain(|id| ids.contains(id));
     exposures::match_documents(db, &maybe_ours)?;
-    stories::enqueue(db, &ids)?;
+    store::grouping::enqueue(db, &ids)?;
 
     let mut changed_stories = store_scores(db, &page.scores)?;
     for key in &page.removed {

@@ -99,24 +99,7 @@ impl Desk {
         let retention_time = self.store.write(retention::check_clock)?;
         self.catch_up()?;
         let tasks = self.tasks(selection)?;
-        if tasks.is_empty() {
-            return self.update_plan().map(|()| Vec::new());
-        }
-        let client = Client::new(&self.settings.network)?;
-        let next = AtomicUsize::new(0);
-        let totals = thread::scope(|scope| {
-            // No buffer, so that memory holds one page for each thread and no more.
-            let (sender, receiver) = mpsc::sync_channel(0);
-            for sender in vec![sender; FETCHERS] {
-                let (tasks, client, next) = (&tasks, &client, &next);
-                scope.spawn(move || Self::fetch(tasks, next, client, &sender));
-            }
-            let (read_sender, read_receiver) = mpsc::sync_channel(0);
-            let tasks = &tasks;
-            scope.spawn(move || self.read_all(tasks, receiver).all(|read| read_sender.send(read).is_ok()));
-            self.store_all(tasks, read_receiver, &mut progress)
-        })?;
-        _ = progress(Progress::Finishing);
+        let totals = if tasks.is_empty() { Vec::new() } else { self.run_tasks(&tasks, progress)? };
         self.catch_up()?;
         // Retention spares the evidence of open work, so the plan comes both before and after it.
         self.update_plan()?;
@@ -125,6 +108,26 @@ impl Desk {
             self.catch_up()?;
             self.update_plan()?;
         }
+        Ok(totals)
+    }
+
+    fn run_tasks(
+        &self,
+        tasks: &[Task],
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Vec<Collected>> {
+        let (client, next) = (&Client::new(&self.settings.network)?, &AtomicUsize::new(0));
+        let totals = thread::scope(|scope| {
+            // No buffer, so that memory holds one page for each thread and no more.
+            let (sender, receiver) = mpsc::sync_channel(0);
+            for sender in vec![sender; FETCHERS] {
+                scope.spawn(move || Self::fetch(tasks, next, client, &sender));
+            }
+            let (read_sender, read_receiver) = mpsc::sync_channel(0);
+            scope.spawn(move || self.read_all(tasks, receiver).all(|read| read_sender.send(read).is_ok()));
+            self.store_all(tasks, read_receiver, &mut progress)
+        })?;
+        _ = progress(Progress::Finishing);
         Ok(totals)
     }
 

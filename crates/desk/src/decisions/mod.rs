@@ -10,6 +10,7 @@ use serde::Serialize;
 use self::subject::Subject;
 use crate::store::marks::{self, Scope};
 use crate::store::{self, Db};
+use crate::text::{filled, minute};
 use crate::{Desk, Error, Mark, MarkRecord, Result, exposures, stories};
 
 const LONGEST_NOTE: usize = 2000;
@@ -93,7 +94,7 @@ impl Desk {
         let Subject { title, scope, facts, dismissals } = self.subject(db, &mut decision)?;
         let Decision { mark, author, note, until, owner, .. } = decision;
         let made = Timestamp::from_second(store::now()).unwrap_or_default();
-        let [author, note] = [author, note].map(filled);
+        let [author, note] = [author, note].map(|text| text.and_then(filled));
         let mut record = MarkRecord { number: 0, mark, subject: title, made, author, note, until, owner };
         record.number = marks::insert(db, &record, &scope, &facts)?;
         for (asset, flaw) in &dismissals {
@@ -104,17 +105,13 @@ impl Desk {
     }
 }
 
-fn filled(text: Option<String>) -> Option<String> {
-    text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
-}
-
 fn check(Decision { mark, note, until, owner, .. }: &Decision) -> Result<()> {
     let trains = matches!(mark, Mark::Confirmed { .. } | Mark::NotSecurity { .. } | Mark::Link { .. });
     let objection = match until {
         None if matches!(mark, Mark::Accepted { .. }) => "a risk is accepted until a date: give one".into(),
         Some(_) if trains => format!("a mark of the kind `{}` has no end date; undo it instead", mark.kind()),
         Some(until) if *until <= Timestamp::now() => {
-            format!("{} has passed already", crate::mark::minute(*until))
+            format!("{} has passed already", minute(*until))
         }
         _ if owner.is_some() && !matches!(mark, Mark::Handled { .. }) => {
             "only `handled` can be for one owner".into()

@@ -1,16 +1,16 @@
 //! What a decision is about, and whether that is still what its author saw.
 
-use std::collections::BTreeSet;
-
-use analyzer::Status;
 use links::{Address, Verdict};
 use serde_json::{Value, json};
 
-use super::{Decision, filled};
+use super::Decision;
 use crate::exposures::asset_name;
+use crate::mark::assignee;
 use crate::plan::Risk;
 use crate::store::marks::{self, Scope};
 use crate::store::{self, Db};
+use crate::stories::exposed;
+use crate::text::{filled, first_few};
 use crate::{AssetAnswer, Desk, Error, Mark, MarkRecord, Result, Story, inventory, revision, stories};
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Desk {
             }
             Mark::Link { url, verdict } => of_link(url, *verdict),
             Mark::Assigned { asset, to } => {
-                *to = filled(to.take());
+                *to = to.take().and_then(filled);
                 self.of_asset(db, *asset, seen)
             }
             Mark::Accepted { asset } => {
@@ -139,13 +139,8 @@ fn what_changed(db: Db, id: i64, story: Option<&Story>) -> Result<String> {
 fn standing(story: &Story) -> String {
     let exposed: Vec<String> = exposed(story).map(ToString::to_string).collect();
     let exploited = story.exploited.then(|| "known to be exploited".to_owned());
-    let parts: Vec<String> =
-        exploited.into_iter().chain(crate::text::first_few(&exposed, 3, "assets")).collect();
+    let parts: Vec<String> = exploited.into_iter().chain(first_few(&exposed, 3, "assets")).collect();
     if parts.is_empty() { "no asset is exposed".into() } else { parts.join("; ") }
-}
-
-fn exposed(story: &Story) -> impl Iterator<Item = &AssetAnswer> {
-    story.assets.iter().filter(|answer| answer.finding.status != Status::NotAffected)
 }
 
 fn of_story(db: Db, story: &Story) -> Result<Subject> {
@@ -195,12 +190,8 @@ fn works_for(db: Db, story: &Story, author: Option<&str>) -> Result<Option<Strin
     let Some(owner) = store::users::named(db, author)?.and_then(|user| user.owner) else { return Ok(None) };
     if !exposed(story).any(|answer| is_owned_by(answer, &owner)) {
         for answer in exposed(story) {
-            let assignee =
-                marks::on_asset(db, answer.asset_id)?.into_iter().find_map(|record| match record.mark {
-                    Mark::Assigned { to, .. } => Some(to),
-                    _ => None,
-                });
-            if assignee.flatten().is_some_and(|name| name.to_lowercase() == author.to_lowercase()) {
+            let assignee = assignee(&marks::on_asset(db, answer.asset_id)?);
+            if assignee.is_some_and(|name| name.to_lowercase() == author.to_lowercase()) {
                 return Ok(answer.finding.owner.clone().or(Some(owner)));
             }
         }
@@ -233,12 +224,13 @@ fn owner_covered(
     given: Option<String>,
     author: Option<&str>,
 ) -> Result<Option<String>> {
-    let owners: BTreeSet<&str> =
-        exposed(story).filter_map(|answer| answer.finding.owner.as_deref()).collect();
+    let owners = story.owners();
     let spelt =
         |name: &str| owners.iter().find(|owner| owner.to_lowercase() == name.trim().to_lowercase()).copied();
     let works_for = works_for(db, story, author)?.or_else(|| Some(spelt(author?)?.to_owned()));
-    let Some(wanted) = filled(given).or(works_for.filter(|_| !owners.is_empty())) else { return Ok(None) };
+    let Some(wanted) = given.and_then(filled).or(works_for.filter(|_| !owners.is_empty())) else {
+        return Ok(None);
+    };
     let Some(owner) = spelt(&wanted) else {
         return Err(Error::Refused(format!(
             "story {} exposes no asset of {wanted}, so it is for others to handle",

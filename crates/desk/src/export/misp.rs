@@ -12,6 +12,8 @@ use uuid::Uuid;
 
 use super::Export;
 use super::entry::Entry;
+use crate::output::remove;
+use crate::text::day;
 use crate::{Error, OutputFile, Result};
 
 const MANIFEST: &str = "manifest.json";
@@ -39,12 +41,7 @@ pub(super) fn write(export: &Export, folder: &Path) -> Result<usize> {
     write!(manifest, "}}")?;
     manifest.finish()?;
     // An event that is left over may name assets.
-    for path in left_over.iter().map(|uuid| folder.join(format!("{uuid}.json"))) {
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::at(&path)(error)),
-            _ => {}
-        }
-    }
+    left_over.iter().try_for_each(|uuid| remove(&folder.join(format!("{uuid}.json"))))?;
     Ok(stories)
 }
 
@@ -125,7 +122,7 @@ fn event(export: &Export, entry: &Entry) -> Value {
     json!({
         "uuid": export.story_uuid(entry).to_string(),
         "info": entry.title(),
-        "date": story.published.strftime("%Y-%m-%d").to_string(),
+        "date": day(story.published),
         "timestamp": timestamp, "published": true, "publish_timestamp": timestamp,
         "analysis": if entry.story.confirmed { "2" } else { "0" },
         "threat_level_id": threat_level, "distribution": "0",

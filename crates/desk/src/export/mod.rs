@@ -125,6 +125,9 @@ impl Export<'_> {
         let mut written = foldhash::HashSet::default();
         for batch in ids.chunks(BATCH) {
             let room = limit - written.len();
+            if room == 0 {
+                break;
+            }
             let read = |db: Db| -> Result<Vec<Entry>> {
                 let entries = batch.iter().filter_map(|&id| Entry::read(db, id, self).transpose());
                 let entries = entries.filter(|entry| {

@@ -1,17 +1,20 @@
 //! What an edit would do to the inventory.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
-use analyzer::{Asset, Identity, identify};
+use analyzer::{Asset, Identity, Summary, identify};
 use foldhash::HashMap;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use super::pairing::{Candidate, pair, without_hosts};
 use crate::store::assets::{self, existing};
 use crate::store::{Db, claims};
+use crate::text::{day, filled};
 use crate::{Error, Result, revision};
 
 /// A change to the inventory.
@@ -41,9 +44,26 @@ pub struct AssetChange {
     pub before: Option<Asset>,
     /// As it will be; none for one that is removed.
     pub after: Option<Asset>,
+    /// That of `after`, once it has been worked out.
+    #[serde(skip)]
+    identity: OnceLock<Identity>,
 }
 
 impl AssetChange {
+    fn new(id: Option<i64>, before: Option<Asset>, after: Option<Asset>) -> Self {
+        Self { id, before, after, identity: OnceLock::new() }
+    }
+
+    /// The asset as it will be, or as it was if it is removed.
+    pub fn asset(&self) -> Option<&Asset> {
+        self.after.as_ref().or(self.before.as_ref())
+    }
+
+    /// The asset as it will be, with what it is taken for.
+    pub(super) fn identified(&self) -> Option<(&Asset, &Identity)> {
+        self.after.as_ref().map(|asset| (asset, self.identity.get_or_init(|| identify(asset))))
+    }
+
     /// `added`, `changed` or `removed`.
     pub fn kind(&self) -> &'static str {
         match (&self.before, &self.after) {
@@ -86,7 +106,7 @@ impl AssetChange {
 pub struct Preview {
     /// Each asset that it adds, changes or removes.
     pub changes: Vec<AssetChange>,
-    /// Changes with `changes`. See [`Desk::edit_assets_as`](crate::Desk::edit_assets_as).
+    /// Changes with `changes`. An import that gives an older one as `seen` is refused.
     pub revision: String,
 }
 
@@ -94,14 +114,15 @@ impl Preview {
     pub(super) fn of(db: Db, edit: AssetEdit) -> Result<Self> {
         let mut changes = changes(db, edit)?;
         changes.retain(|change| change.before != change.after);
-        if changes
-            .iter()
-            .filter_map(|change| change.after.as_ref())
-            .any(|asset| asset.product.trim().is_empty())
-        {
+        if changes.iter().flat_map(|change| &change.after).any(|asset| asset.product.trim().is_empty()) {
             return Err(Error::Refused("an asset needs a product name".into()));
         }
         Ok(Self { revision: revision::of(&changes), changes })
+    }
+
+    /// What the assets that it adds or changes are taken for.
+    pub fn summary(&self) -> Summary {
+        Summary::of(identified(&self.changes), &day(jiff::Timestamp::now()))
     }
 
     /// How many assets are `added`, `changed` or `removed`.
@@ -110,8 +131,13 @@ impl Preview {
     }
 }
 
+/// The assets as they will be, in order, each with what it is taken for.
+pub(super) fn identified(changes: &[AssetChange]) -> Vec<(&Asset, &Identity)> {
+    changes.par_iter().filter_map(AssetChange::identified).collect()
+}
+
 fn changes(db: Db, edit: AssetEdit) -> Result<Vec<AssetChange>> {
-    let change = |id, before, after| AssetChange { id: Some(id), before, after };
+    let change = |id, before, after| AssetChange::new(Some(id), before, after);
     match edit {
         AssetEdit::ReplaceAll(rows) => Ok(replace_all(&assets::all(db)?, rows)),
         AssetEdit::Add(rows) => Ok(add(&assets::all(db)?, rows)),
@@ -168,13 +194,18 @@ fn spelling(asset: &Asset) -> (&str, Option<&str>) {
     (&asset.product, asset.vendor.as_deref())
 }
 
-/// An edit that leaves the name and the version as they were must not change what they are taken for.
+/// What is known of a name or a version holds for as long as that stays, and no longer.
 fn continued(before: &Asset, mut after: Asset) -> Asset {
     if spelling(before) == spelling(&after) {
         after.match_as = after.match_as.or_else(|| before.match_as.clone());
     }
     sort_hosts(&mut after);
-    after.version_was_number |= before.version_was_number && before.version == after.version;
+    tidy_owner(&mut after);
+    let is_same_version = before.version == after.version;
+    after.version_was_number = before.version_was_number && is_same_version;
+    if !is_same_version && after.source_version == before.source_version {
+        after.source_version = None;
+    }
     after
 }
 
@@ -184,6 +215,7 @@ fn normalised(old: &[assets::Row], rows: Vec<Asset>) -> Vec<Asset> {
         old.iter().filter_map(|row| Some((spelling(&row.asset), row.asset.match_as.as_ref()?))).collect();
     let (mut places, mut merged) = (HashMap::default(), Vec::<Asset>::new());
     for mut row in rows {
+        tidy_owner(&mut row);
         let correction = corrections.get(&spelling(&row)).map(|name| (*name).clone());
         row.match_as = row.match_as.or(correction);
         let place = *places.entry(without_hosts(&row)).or_insert(merged.len());
@@ -197,6 +229,13 @@ fn normalised(old: &[assets::Row], rows: Vec<Asset>) -> Vec<Asset> {
     }
     merged.iter_mut().for_each(sort_hosts);
     merged
+}
+
+/// Work and alerts are routed by owner, so names that look the same must be the same.
+fn tidy_owner(asset: &mut Asset) {
+    let Some(owner) = &asset.owner else { return };
+    let words = owner.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    asset.owner = filled(words.collect::<Vec<_>>().join(" ").nfc().collect::<String>());
 }
 
 fn sort_hosts(asset: &mut Asset) {
@@ -214,11 +253,7 @@ fn add(old: &[assets::Row], rows: Vec<Asset>) -> Vec<AssetChange> {
             row.count = row.count.max(same.asset.count);
             sort_hosts(&mut row);
         }
-        AssetChange {
-            id: same.map(|same| same.id),
-            before: same.map(|same| same.asset.clone()),
-            after: Some(row),
-        }
+        AssetChange::new(same.map(|same| same.id), same.map(|same| same.asset.clone()), Some(row))
     };
     normalised(old, rows).into_iter().map(join).collect()
 }
@@ -231,30 +266,27 @@ fn replace_all(old: &[assets::Row], rows: Vec<Asset>) -> Vec<AssetChange> {
     rows.retain(|row| leaving.remove(row).map(|id| staying.insert(id)).is_none());
     let old: Vec<&assets::Row> = old.iter().filter(|row| !staying.contains(&row.id)).collect();
 
+    let mut changes: Vec<AssetChange> =
+        rows.into_iter().map(|row| AssetChange::new(None, None, Some(row))).collect();
     let pairs = if old.is_empty() {
-        vec![None; rows.len()]
+        Vec::new()
     } else {
-        pair(&candidates(old.iter().map(|row| &row.asset).collect()), &candidates(rows.iter().collect()))
+        let old: Vec<Candidate> =
+            old.par_iter().map(|row| Candidate::new(&row.asset, &identify(&row.asset))).collect();
+        let new = identified(&changes).into_iter().map(|(asset, identity)| Candidate::new(asset, identity));
+        pair(&old, &Vec::from_iter(new))
     };
-    let continuing: BTreeSet<usize> = pairs.iter().flatten().copied().collect();
-    let changed = rows.into_iter().zip(pairs).map(|(row, pair)| {
-        let before = pair.map(|at| old[at]);
-        AssetChange {
-            id: before.map(|it| it.id),
-            before: before.map(|it| it.asset.clone()),
-            after: Some(row),
+    let mut removed: Vec<Option<&assets::Row>> = old.into_iter().map(Some).collect();
+    for (change, pair) in changes.iter_mut().zip(pairs) {
+        if let Some(row) = pair.and_then(|at| removed[at].take()) {
+            (change.id, change.before) = (Some(row.id), Some(row.asset.clone()));
         }
-    });
-    let removed = old.iter().enumerate().filter(|(at, _)| !continuing.contains(at));
-    let removed = removed.map(|(_, row)| AssetChange {
-        id: Some(row.id),
-        before: Some(row.asset.clone()),
-        after: None,
-    });
-    changed.chain(removed).collect()
-}
-
-fn candidates(assets: Vec<&Asset>) -> Vec<Candidate<'_>> {
-    let identities: Vec<Identity> = assets.par_iter().map(|asset| identify(asset)).collect();
-    assets.into_iter().zip(&identities).map(|(asset, identity)| Candidate::new(asset, identity)).collect()
+    }
+    changes.extend(
+        removed
+            .into_iter()
+            .flatten()
+            .map(|row| AssetChange::new(Some(row.id), Some(row.asset.clone()), None)),
+    );
+    changes
 }

@@ -12,8 +12,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::exposures::save_identities;
-use crate::mark::minute;
 use crate::store::{Db, assets, backlog, claims, work};
+use crate::text::minute;
 use crate::{Desk, Error, Result, revision};
 
 /// What an edit did.
@@ -118,24 +118,26 @@ fn apply(db: Db, changes: &[AssetChange]) -> Result<(Before, usize)> {
     }
     let known_names = assets::spellings(db)?;
     let identities =
-        save_identities(db, changes.iter().filter_map(|change| change.after.as_ref()).collect())?;
+        save_identities(db, diff::identified(changes).into_iter().map(|(_, identity)| identity))?;
     let mut touched = BTreeSet::from_iter(identities.iter().copied());
     let (mut identities, mut before) = (identities.into_iter(), Vec::new());
     for change in changes {
         if let Some(id) = change.id {
             touched.extend(assets::one(db, id)?.and_then(|row| row.identity));
         }
-        match (change.after.as_ref().and_then(|asset| Some((asset, identities.next()?))), change.id) {
-            (Some((asset, identity)), id) => {
-                before.push((assets::save(db, id, asset, identity)?, change.before.clone()))
+        let id = match (&change.after, change.id) {
+            (Some(asset), id) => {
+                let identity = identities.next().expect("each asset that stays has an identity");
+                assets::save(db, id, asset, identity)?
             }
             (None, Some(id)) => {
                 assets::delete(db, id)?;
                 work::close(db, id)?;
-                before.push((id, change.before.clone()));
+                id
             }
-            (None, None) => {}
-        }
+            (None, None) => continue,
+        };
+        before.push((id, change.before.clone()));
     }
     let mut tokens = BTreeSet::new();
     for identity in touched {

@@ -34,6 +34,15 @@ pub(super) fn pair(old: &[Candidate], new: &[Candidate]) -> Vec<Option<usize>> {
     pairs.of_new
 }
 
+/// One team's decisions on its machines must not pass to another team's machines.
+fn is_another_installation(old: &Asset, new: &Asset) -> bool {
+    let owners = old.owner.as_ref().zip(new.owner.as_ref());
+    owners.is_some_and(|(old, new)| old.to_lowercase() != new.to_lowercase())
+        && !old.hosts.is_empty()
+        && !new.hosts.is_empty()
+        && !old.hosts.iter().any(|host| new.hosts.binary_search(host).is_ok())
+}
+
 /// What rows must share to be one asset on several machines.
 pub(super) fn without_hosts(asset: &Asset) -> Asset {
     let Asset {
@@ -85,6 +94,7 @@ impl<'a> Pairs<'a> {
                 let queue = free.get_mut(key)?;
                 std::iter::from_fn(|| queue.pop_front()).find(|&at| !self.is_taken[at])
             });
+            pair.take_if(|at| is_another_installation(self.old[*at].asset, candidate.asset));
             if let Some(at) = *pair {
                 self.is_taken[at] = true;
             }

@@ -12,6 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::exposures::{Evidence, asset_name, flaw_key, judge};
+use crate::mark::assignee;
 use crate::store::claims::{self, FlawFacts};
 use crate::store::work::ExposureRow;
 use crate::store::{Db, assets, marks, work};
@@ -103,8 +104,12 @@ struct Judged<'a> {
 
 impl<'a> Judged<'a> {
     fn new(identity: Identity, cited: &'a [Cited<'a>]) -> Self {
-        let exposures: Vec<Exposure> = judge(&identity, cited).into_iter().filter(is_work).collect();
-        Self { target: analyzer::target(&identity, cited, &exposures), identity, cited, exposures }
+        let mut exposures = judge(&identity, cited);
+        // The target must keep the cleared ones clear, and would weigh them once more to find them.
+        exposures.retain(|exposure| is_work(exposure) || exposure.status == Status::NotAffected);
+        let target = analyzer::target(&identity, cited, &exposures);
+        exposures.retain(is_work);
+        Self { identity, cited, exposures, target }
     }
 
     fn target_for(&self, flaws: &[&Flaw]) -> Option<String> {
@@ -246,13 +251,7 @@ fn with_decisions(
     mut assessment: Assessment,
 ) -> Result<Assessment> {
     let decisions = marks::on_asset(db, row.id)?;
-    let assignments =
-        decisions.iter().filter(|record| record.until.is_none_or(|until| until > jiff::Timestamp::now()));
-    let mut assignees = assignments.filter_map(|record| match &record.mark {
-        Mark::Assigned { to, .. } => Some(to.clone()),
-        _ => None,
-    });
-    assessment.assignee = assignees.next().flatten();
+    assessment.assignee = assignee(&decisions);
     let acceptance = decisions.into_iter().find(|record| matches!(record.mark, Mark::Accepted { .. }));
     if let Some(MarkRecord { number, author, note, until: Some(until), .. }) = acceptance {
         assessment.returned = marks::facts::<Risk>(db, number)?.unwrap_or_default().growth(&row.asset, flaws);

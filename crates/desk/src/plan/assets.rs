@@ -1,12 +1,15 @@
 //! Each asset with what it was taken for and its exposure, and what the inventory as a whole lacks.
 
-use analyzer::{Asset, Identity};
+use std::collections::BTreeSet;
+
+use analyzer::{Asset, Identity, Summary};
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde::de::IgnoredAny;
 
 use super::assess::Assessment;
 use super::day;
-use crate::store::{assets, now};
+use crate::store::{assets, documents, now};
 use crate::{Desk, Result, revision};
 
 /// An asset, what it was taken for, and how many flaws it has.
@@ -28,14 +31,16 @@ pub struct AssetStatus {
     pub end_of_life: Option<String>,
     /// The source that has the advisories for it, if the desk lacks that.
     pub missing_source: Option<String>,
-    /// Changes with the row. See [`Desk::edit_assets_as`].
+    /// Changes with the row. An edit that gives an older one as `seen` is refused.
     pub revision: String,
+    #[serde(skip)]
+    desk_has_documents: bool,
 }
 
 impl AssetStatus {
     /// Whether a count of zero means that no flaw is known: it was recognised, and its advisories are collected.
     pub fn is_covered(&self) -> bool {
-        !self.matched.is_empty() && self.missing_source.is_none()
+        self.desk_has_documents && !self.matched.is_empty() && self.missing_source.is_none()
     }
 
     /// Known products with names like its own, to correct the match with.
@@ -55,9 +60,17 @@ impl Desk {
         self.statuses(Some(id))?.pop().ok_or_else(|| assets::no_asset(id))
     }
 
+    /// What the whole inventory was taken for.
+    pub fn inventory_summary(&self) -> Result<Summary> {
+        self.catch_up_claims()?;
+        let rows = self.store.read(|db| assets::assessed::<IgnoredAny>(db, None))?;
+        Ok(Summary::of(rows.iter().map(|(_, asset, identity, _)| (asset, identity)), &day(now()).to_string()))
+    }
+
     fn statuses(&self, only: Option<i64>) -> Result<Vec<AssetStatus>> {
         self.refresh_plan()?;
         let (missing, today) = (self.missing_sources()?, day(now()).to_string());
+        let desk_has_documents = self.store.read(documents::latest_id)? > 0;
         let status = |(id, asset, identity, assessment): (i64, Asset, Identity, Option<Assessment>)| {
             let Assessment { flaws, questions, .. } = assessment.unwrap_or_default();
             let ended = identity.end_of_life().filter(|end| end.is_past(&today));
@@ -70,9 +83,15 @@ impl Desk {
                 matched: identity.matched,
                 revision: revision::of(&asset),
                 asset,
+                desk_has_documents,
             }
         };
         Ok(self.store.read(|db| assets::assessed(db, only))?.into_iter().map(status).collect())
+    }
+
+    /// The owners that the inventory names.
+    pub fn owners(&self) -> Result<BTreeSet<String>> {
+        Ok(self.inventory()?.into_iter().filter_map(|asset| asset.owner).collect())
     }
 
     /// The sources, such as `osv:Debian`, that the inventory needs and the desk does not collect.

@@ -26,7 +26,7 @@ pub use weekly::{OwnerWeek, Week, WeeklyReport};
 use crate::deadlines::Deadlines;
 use crate::home::Job;
 use crate::store::{self, DAY, Db};
-use crate::{Desk, Result, Urgency, exposures, revision, source_warning};
+use crate::{Desk, Error, Result, Urgency, exposures, first_few, revision, source_warning};
 
 /// Which part of the plan an asset is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -96,7 +96,7 @@ pub struct WorkItem {
     pub accepted: Option<Acceptance>,
     /// Why it is back after an acceptance.
     pub returned: Option<String>,
-    /// Changes with the asset, its flaws and the decisions on it. See [`Decision::seen`](crate::Decision::seen).
+    /// Changes with the asset, its flaws and the decisions on it. A mark that gives an older one as `seen` is refused.
     pub revision: String,
 }
 
@@ -315,17 +315,17 @@ impl Desk {
 
     /// A mistyped name must not read as an owner with nothing to do.
     fn check_owner(&self, name: &str) -> Result<()> {
-        let mut known: BTreeSet<String> =
-            self.store.read(store::assets::all)?.into_iter().filter_map(|row| row.asset.owner).collect();
-        let people = self.store.read(store::users::all)?.into_iter().map(|user| user.name);
-        let assignees = self.store.read(store::marks::assignees)?;
-        let owners = crate::text::first_few(&Vec::from_iter(&known), 20, "owners").join(", ");
-        known.extend(people.chain(assignees));
-        match name.is_empty() || known.iter().any(|known| known.to_lowercase() == name.trim().to_lowercase())
-        {
-            true => Ok(()),
-            false if owners.is_empty() => Err(crate::Error::NotFound("the inventory names no owners".into())),
-            false => Err(crate::Error::NotFound(format!("no owner is named {name:?}; there are {owners}"))),
+        let (owners, wanted) = (self.owners()?, name.trim().to_lowercase());
+        let people = self.users()?.into_iter().map(|user| user.name);
+        let mut known = owners.iter().cloned().chain(people).chain(self.store.read(store::marks::assignees)?);
+        if wanted.is_empty() || known.any(|known| known.to_lowercase() == wanted) {
+            return Ok(());
         }
+        Err(Error::NotFound(if owners.is_empty() {
+            "the inventory names no owners".into()
+        } else {
+            let owners = first_few(&Vec::from_iter(owners), 20, "owners").join(", ");
+            format!("no owner is named {name:?}; there are {owners}")
+        }))
     }
 }

@@ -4,8 +4,7 @@ use askama::Template;
 use tables::printable;
 
 use super::{OwnerWeek, Plan, PlanSummary, Week, WeeklyReport, WorkFlaw, WorkItem, WorkState, flaws};
-use crate::mark::minute;
-use crate::text::{first_few, markdown};
+use crate::text::{first_few, markdown, minute};
 use crate::{Desk, Result, defuse};
 
 const HOSTS_SHOWN: usize = 20;
@@ -72,16 +71,11 @@ impl Plan {
 impl std::fmt::Display for PlanSummary {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { assets, exploited, overdue, questions, accepted } = *self;
+        let among_them = format!("{exploited} with an exploited flaw, {overdue} overdue");
         match assets {
             0 => write!(formatter, "No asset is known to need work.")?,
-            1 => write!(
-                formatter,
-                "1 asset needs work: {exploited} with an exploited flaw, {overdue} overdue."
-            )?,
-            _ => write!(
-                formatter,
-                "{assets} assets need work: {exploited} with an exploited flaw, {overdue} overdue."
-            )?,
+            1 => write!(formatter, "1 asset needs work: {among_them}.")?,
+            _ => write!(formatter, "{assets} assets need work: {among_them}.")?,
         }
         if questions > 0 {
             write!(formatter, " With open questions only: {questions}.")?;
@@ -100,7 +94,7 @@ impl WorkItem {
             (_, WorkState::Question) => format!("Check {}", self.name()),
             (Some(target), _) => format!("Update {} to {target}", self.name()),
             (None, _) if self.flaws > self.no_fix => format!("Update {}", self.name()),
-            (None, _) => format!("Mitigate {}, or ask its maker for a fix", self.name()),
+            (None, _) => format!("Update or mitigate {}: no source names a fixed version", self.name()),
         }
     }
 
@@ -136,16 +130,19 @@ impl WorkItem {
 }
 
 impl WorkFlaw {
-    /// The headings under which an asset's flaws are shown.
-    pub const GROUPS: [&str; 3] = ["Flaws with a fix", "Flaws with no known fix", "Open questions"];
-
-    /// The part of an asset's flaws that it is shown in.
-    pub fn group(&self) -> &'static str {
-        match (self.status, &self.fixed) {
-            (analyzer::Status::Affected, Some(_)) => Self::GROUPS[0],
-            (analyzer::Status::Affected, None) => Self::GROUPS[1],
-            _ => Self::GROUPS[2],
+    /// `flaws` under the headings that have any.
+    pub fn grouped(flaws: &[Self]) -> impl Iterator<Item = (&'static str, Vec<&Self>)> {
+        let mut groups =
+            ["Flaws with a fix", "Flaws with no known fix", "Open questions"].map(|name| (name, Vec::new()));
+        for flaw in flaws {
+            let group = match (flaw.status, &flaw.fixed) {
+                (analyzer::Status::Affected, Some(_)) => 0,
+                (analyzer::Status::Affected, None) => 1,
+                _ => 2,
+            };
+            groups[group].1.push(flaw);
         }
+        groups.into_iter().filter(|(_, flaws)| !flaws.is_empty())
     }
 
     /// Its source, the words that decide, and any doubt or dissent, in one printable line.
@@ -171,14 +168,14 @@ impl Entry {
                 evidence: flaw.reason(),
             }
         };
-        let group =
-            |name| (name, flaws.iter().filter(|flaw| flaw.group() == name).map(line).collect::<Vec<_>>());
+        let groups =
+            WorkFlaw::grouped(&flaws).map(|(name, flaws)| (name, flaws.into_iter().map(line).collect()));
         Self {
             asset: item.asset,
             task: printable(&item.task()).into(),
             is_overdue: item.overdue,
             facts: item.facts(),
-            groups: WorkFlaw::GROUPS.into_iter().map(group).filter(|(_, lines)| !lines.is_empty()).collect(),
+            groups: groups.collect(),
             left_out: total - flaws.len(),
         }
     }

@@ -2,6 +2,8 @@
 
 mod sync;
 
+use std::path::Path;
+
 use sources::{Listing, Source};
 
 use crate::store::Db;
@@ -66,7 +68,7 @@ impl Desk {
                 {
                     check_name(all, name)?;
                 }
-                added.add(all, source, name.unwrap_or(&source.name()), options);
+                added.add(all, source, name.unwrap_or(&default_name(source)), options);
             }
             Ok(added)
         })
@@ -151,6 +153,14 @@ impl ChangedSource {
             [] => format!("Nothing changed in {}.", self.name),
             changes => format!("{} {}.", self.name, changes.join(", and ")),
         }
+    }
+}
+
+/// A name stands in every line of evidence, and may leave the desk, so a path gives only its last part.
+fn default_name(source: &Source) -> String {
+    match Path::new(source.address()).file_name() {
+        Some(last) if source.is_local() => last.to_string_lossy().into_owned(),
+        _ => source.name(),
     }
 }
 

@@ -6,22 +6,18 @@
 use std::collections::BTreeSet;
 
 use sources::Source;
-use uuid::Uuid;
 
-use crate::store::Db;
+use crate::continuity::{address_hash, take_continued};
 use crate::store::sources::{self as stored, StoredSource};
+use crate::store::{Db, grouping};
 use crate::subscriptions::{Subscription, free_name};
 use crate::{Result, stories};
-
-fn hash(address: &str) -> Option<[u8; 16]> {
-    Some(Uuid::new_v5(&Uuid::NAMESPACE_URL, address.as_bytes()).into_bytes())
-}
 
 /// Gives the source with this name another address.
 pub(super) fn readdress(db: Db, name: &str, address: &str) -> Result<()> {
     for source in stored::all(db)?.into_iter().filter(|source| source.name == name) {
         stored::reset(db, source.id)?;
-        stored::save(db, &[&StoredSource { address: hash(address), ..source }])?;
+        stored::save(db, &[&StoredSource { address: Some(address_hash(address)), ..source }])?;
     }
     Ok(())
 }
@@ -39,7 +35,7 @@ pub(super) fn sync(db: Db, subscriptions: &[Subscription]) -> Result<()> {
         if new.private && !old.private {
             stories::update(db, &stored::documents(db, new.id)?, &[])?;
         } else if new.private != old.private || new.name != old.name {
-            stories::enqueue(db, &stored::documents(db, new.id)?)?;
+            grouping::enqueue(db, &stored::documents(db, new.id)?)?;
         }
     }
     Ok(())
@@ -49,28 +45,21 @@ pub(super) fn sync(db: Db, subscriptions: &[Subscription]) -> Result<()> {
 fn reconcile(stored: &[StoredSource], subscriptions: &[Subscription], mut next_id: i64) -> Vec<StoredSource> {
     type Sameness = fn(&StoredSource, &Subscription) -> bool;
     let by_strength: [Sameness; 4] = [
-        |source, wanted| !source.removed && source.address == hash(&wanted.address),
+        |source, wanted| !source.removed && source.address == Some(address_hash(&wanted.address)),
         |source, wanted| !source.removed && source.name == wanted.name,
-        |source, wanted| source.address == hash(&wanted.address),
+        |source, wanted| source.address == Some(address_hash(&wanted.address)),
         // The first release kept no hash, and named a file or a service by its address.
         |source, wanted| source.address.is_none() && source.name == wanted.address,
     ];
     let mut unclaimed = stored.to_vec();
-    let mut ids = vec![None; subscriptions.len()];
-    for is_same in by_strength {
-        for (id, subscription) in ids.iter_mut().zip(subscriptions).filter(|(id, _)| id.is_none()) {
-            *id = unclaimed
-                .iter()
-                .position(|source| is_same(source, subscription))
-                .map(|at| unclaimed.remove(at).id);
-        }
-    }
+    let continued = take_continued(&mut unclaimed, subscriptions, &by_strength);
+    let ids = continued.into_iter().map(|source| source.map(|source| source.id));
     let mut all = Vec::new();
-    for (id, Subscription { name, address, options }) in ids.into_iter().zip(subscriptions) {
+    for (id, Subscription { name, address, options }) in ids.zip(subscriptions) {
         all.push(StoredSource {
             id: id.unwrap_or(next_id),
             name: name.clone(),
-            address: hash(address),
+            address: Some(address_hash(address)),
             private: options.private,
             local: address.parse::<Source>().ok().is_none_or(|source| source.is_local()),
             shared: options.shared,

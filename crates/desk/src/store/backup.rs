@@ -17,6 +17,20 @@ impl Store {
         copy(&self.connect()?, &mut Connection::open(path)?)
     }
 
+    /// Makes a database that nobody else has open fit to replace `other`, whose log takes pages of one size only.
+    pub fn fit_pages_to(&self, other: &Self) -> Result<()> {
+        let page_size = |store: &Self| store.read(|db| db.value::<u32>("PRAGMA page_size", []));
+        let wanted = page_size(other)?;
+        if page_size(self)? != wanted {
+            self.close_idle();
+            let connection = self.connect()?;
+            connection.pragma_update(None, "journal_mode", "DELETE")?;
+            connection.pragma_update(None, "page_size", wanted)?;
+            connection.execute_batch("PRAGMA temp_store = FILE; VACUUM;")?;
+        }
+        Ok(())
+    }
+
     /// Takes the content of `other` in one transaction, which other connections see as any other.
     pub fn replace_with(&self, other: &Self) -> Result<()> {
         copy(&other.connect()?, &mut self.connect()?)

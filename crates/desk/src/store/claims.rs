@@ -7,13 +7,12 @@ use jiff::civil::Date;
 use rayon::prelude::*;
 
 use super::compression::{pack, unpack};
-use super::{DAY, Db, Json, now};
+use super::stories::recent_since;
+use super::{Db, Json};
 use crate::Result;
 
 /// A condition on `documents`: neither its publisher nor an analyst has taken it back.
 const STANDS: &str = "NOT retracted AND label IS NOT 0";
-/// How much older than the latest record another may be, and still be news.
-const FRESH_DAYS: i64 = 30;
 
 /// A product's key as one word of the full-text index. Two keys may share one, which only costs a comparison.
 pub(crate) fn token(key: &str) -> String {
@@ -208,12 +207,10 @@ pub(crate) fn set_exposure(db: Db, document: i64, worst: Option<Status>) -> Resu
 pub(crate) fn bearing_on_stories(db: Db, documents: &[i64]) -> Result<Vec<i64>> {
     let sql = "
         SELECT documents.id FROM json_each(?1) CROSS JOIN documents ON documents.id = value
-        WHERE kind != 'advisory' OR story IS NOT NULL OR exploited OR incident OR (NOT history AND published > ?2)
+        WHERE kind != 'advisory' OR story IS NOT NULL OR exploited OR incident OR (NOT history AND published >= ?2)
         UNION SELECT iif(own, given.document, other.document)
         FROM json_each(?1) CROSS JOIN cves given ON given.document = value CROSS JOIN cves other ON other.cve = given.cve
              CROSS JOIN documents ON documents.id = other.document CROSS JOIN (SELECT 0 AS own UNION SELECT 1)
         WHERE story IS NOT NULL AND given.is_subject AND other.is_subject AND NOT roundup";
-    let latest =
-        "SELECT published FROM documents WHERE kind = 'advisory' AND published <= ? ORDER BY published DESC";
-    db.values(sql, (Json(documents), db.value::<i64>(latest, [now()])?.unwrap_or(0) - FRESH_DAYS * DAY))
+    db.values(sql, (Json(documents), recent_since(db)?))
 }

@@ -7,11 +7,12 @@ use rusqlite_migration::{M, Migrations};
 
 use crate::{Error, Result};
 
-const STEPS: [M<'static>; 4] = [
+const STEPS: [M<'static>; 5] = [
     M::up(include_str!("001-create.sql")),
     M::up(include_str!("002-privacy.sql")),
     M::up(include_str!("003-claims.sql")),
     M::up(include_str!("004-stories.sql")),
+    M::up(include_str!("005-regroup.sql")),
 ];
 
 /// Whether the database at `path` has an earlier format. One that is empty or has a later format is an error.

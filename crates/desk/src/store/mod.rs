@@ -12,6 +12,7 @@ pub(crate) mod documents;
 pub(crate) mod exports;
 pub(crate) mod grouping;
 pub(crate) mod indicators;
+pub(crate) mod listing;
 pub(crate) mod marks;
 mod migrations;
 pub(crate) mod models;

@@ -39,10 +39,11 @@ pub(crate) fn save(db: Db, sources: &[&StoredSource]) -> Result<()> {
     Ok(())
 }
 
-/// Also in the stories, which quote it.
+/// Also in the cards of stories, which quote it, and are still text when the first release's names are replaced.
 pub(crate) fn rename(db: Db, old: &str, new: &str) -> Result<()> {
     db.run("UPDATE sources SET name = ?2 WHERE name = ?1", (old, new))?;
-    let sql = "UPDATE stories SET card = replace(card, json_quote(?1), json_quote(?2)) WHERE instr(card, json_quote(?1))";
+    let sql = "UPDATE stories SET card = replace(card, json_quote(?1), json_quote(?2))
+               WHERE typeof(card) = 'text' AND instr(card, json_quote(?1))";
     db.run(sql, (old, new)).map(drop)
 }
 

@@ -1,13 +1,17 @@
-//! Stories: what they are derived from, and how they are stored and listed.
+//! Stories: what they are derived from, and how they are stored.
 
 use jiff::Timestamp;
 use rusqlite::named_params;
+use rusqlite::types::Value;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sources::Kind;
 
-use super::{Counter, Db, Json, Time, Word, now};
+use super::{Counter, DAY, Db, Json, Time, Word, now, pack, unpack};
 use crate::Result;
+
+/// A record is news for this long, counted back from the desk's latest record.
+const RECENT_DAYS: i64 = 30;
 
 /// A prefix for a query: `family` holds the story `:story` and those that duplicate it.
 pub(super) const FAMILY: &str = "WITH RECURSIVE family (story) AS (
@@ -194,11 +198,10 @@ pub(crate) fn epss(db: Db, flaws: &[String]) -> Result<Option<f32>> {
     db.value("SELECT max(probability) FROM json_each(?) CROSS JOIN epss ON cve = value", [Json(flaws)])
 }
 
-/// The date of the latest record. Dates ahead of the clock were stored under a wrong one.
-pub(crate) fn latest_record_date(db: Db) -> Result<i64> {
-    Ok(db
-        .value("SELECT max(published) FROM documents WHERE kind = 'advisory' AND published <= ?", [now()])?
-        .unwrap_or(0))
+/// The date from which a record is news. Dates ahead of the clock were stored under a wrong one.
+pub(crate) fn recent_since(db: Db) -> Result<i64> {
+    let sql = "SELECT max(published) FROM documents WHERE kind = 'advisory' AND published <= ?";
+    Ok(db.value(sql, [now()])?.unwrap_or(0) - RECENT_DAYS * DAY)
 }
 
 /// Stories that were open for being recent, and are dated before `date`.
@@ -312,7 +315,7 @@ pub(crate) fn save(db: Db, story: Derived<impl Serialize, impl Serialize>) -> Re
     let state = Word(state);
     let sql = "UPDATE stories SET (state, tier, rank, updated, news, fades, duplicate_of, card) = (?, ?, ?, ?, ?, ?, ?, ?)
                WHERE id = ?";
-    db.run(sql, (&state, tier, rank, updated, news, fades, duplicate_of, Json(card), id))?;
+    db.run(sql, (&state, tier, rank, updated, news, fades, duplicate_of, pack(card)?, id))?;
     db.run("DELETE FROM story_assets WHERE story = ?", [id])?;
     let sql = "INSERT OR IGNORE INTO story_assets SELECT value ->> 0, ?1, value ->> 1, ?2 = 'open' FROM json_each(?3)";
     db.run(sql, (id, &state, Json(assets)))?;
@@ -327,104 +330,16 @@ pub(crate) fn delete(db: Db, story: i64) -> Result<()> {
     db.run("DELETE FROM stories WHERE id = ?", [story]).map(drop)
 }
 
+/// A card repeats most of an answer for each asset, so it is compressed. Earlier formats kept it as text.
 pub(crate) fn card<Card: DeserializeOwned>(db: Db, story: i64) -> Result<Option<Card>> {
-    Ok(db.value::<Json<Card>>("SELECT card FROM stories WHERE id = ?", [story])?.map(|card| card.0))
+    match db.value("SELECT card FROM stories WHERE id = ?", [story])? {
+        Some(Value::Blob(packed)) => Ok(Some(unpack(&packed)?)),
+        Some(Value::Text(json)) => Ok(Some(serde_json::from_str(&json).map_err(std::io::Error::from)?)),
+        _ => Ok(None),
+    }
 }
 
 /// Open stories in each tier, the lowest first.
-pub(crate) fn open_counts(db: Db) -> Result<Vec<i64>> {
-    db.values("SELECT stories FROM story_counts ORDER BY tier", [])
-}
-
-/// Conditions on stories, all of which must hold. What is said of a duplicate counts for its original.
-pub(crate) struct Conditions<'a, State> {
-    /// `None` is every state. Stories that were merged into another are then left out.
-    pub state: Option<State>,
-    pub tier: Option<i64>,
-    pub asset: Option<i64>,
-    pub source: Option<&'a str>,
-    /// A query of the full-text index.
-    pub words: Option<&'a str>,
-    pub watch: Option<&'a str>,
-    pub changed_after: Option<i64>,
-    pub changed_since: Option<i64>,
-    pub unchanged_after: Option<i64>,
-}
-
-type Parameters<'a> = Vec<Box<dyn rusqlite::ToSql + 'a>>;
-
-impl<State: Serialize> Conditions<'_, State> {
-    fn sql(&self) -> (String, Parameters<'_>) {
-        let with_originals = |stories: &str| {
-            format!(
-                "id IN (WITH RECURSIVE found (id) AS ({stories}
-                        UNION SELECT duplicate_of FROM found CROSS JOIN stories USING (id)
-                        WHERE duplicate_of IS NOT NULL) SELECT id FROM found)"
-            )
-        };
-        let (mut conditions, mut parameters): (Vec<String>, Parameters) = (Vec::new(), Vec::new());
-        let mut require = |condition: &str, value: Option<Box<dyn rusqlite::ToSql>>| {
-            if let Some(value) = value {
-                parameters.push(value);
-                conditions.push(condition.replace('?', &format!("?{}", parameters.len())));
-            }
-        };
-        let number = |value: Option<i64>| value.map(|value| Box::new(value) as _);
-        let text = |value: Option<&str>| value.map(|value| Box::new(value.to_owned()) as _);
-        require("tier = ?", number(self.tier));
-        require("change > ?", number(self.changed_after));
-        require("changed >= ?", number(self.changed_since));
-        require("change <= ?", number(self.unchanged_after));
-        require("id IN (SELECT story FROM story_assets WHERE asset = ?)", number(self.asset));
-        let of_source = "SELECT story FROM documents INDEXED BY documents_by_story
-                         WHERE story IS NOT NULL AND source = (SELECT id FROM sources WHERE name = ?)";
-        require(&with_originals(of_source), text(self.source));
-        // Most matches are routine records, which are passed over without reading their rows.
-        let with_words =
-            "SELECT story FROM documents WHERE id IN (SELECT rowid FROM words WHERE words MATCH ?
-                              AND +rowid IN (SELECT id FROM documents WHERE story IS NOT NULL))
-                          UNION SELECT rowid FROM story_words WHERE story_words MATCH ?";
-        require(&with_originals(with_words), text(self.words));
-        let watched = "SELECT story FROM watched CROSS JOIN documents ON documents.id = document
-                       WHERE watch = (SELECT id FROM watches WHERE name = ?) AND story IS NOT NULL";
-        require(&with_originals(watched), text(self.watch));
-        match &self.state {
-            Some(state) => {
-                parameters.push(Box::new(Word(state)));
-                conditions.push(format!("state = ?{}", parameters.len()));
-            }
-            None => conditions.push("duplicate_of IS NULL".into()),
-        }
-        (conditions.join(" AND "), parameters)
-    }
-
-    /// Ids in reading order; across states, the open ones first.
-    pub fn list(&self, db: Db, offset: u32, limit: u32) -> Result<Vec<i64>> {
-        let (conditions, mut parameters) = self.sql();
-        let open_first = if self.state.is_none() { "state != 'open'," } else { "" };
-        parameters.extend([Box::new(limit) as _, Box::new(offset) as _]);
-        let sql = format!(
-            "SELECT id FROM stories WHERE {conditions} ORDER BY {open_first} tier DESC, rank DESC, id DESC LIMIT ? OFFSET ?"
-        );
-        db.values(&sql, rusqlite::params_from_iter(parameters))
-    }
-
-    /// The lowest tier first.
-    pub fn count_by_tier(&self, db: Db) -> Result<Vec<i64>> {
-        let (conditions, parameters) = self.sql();
-        let sql = format!(
-            "SELECT sum(tier = 0), sum(tier = 1), sum(tier = 2), sum(tier = 3) FROM stories WHERE {conditions}
-             HAVING count(*) > 0"
-        );
-        let counts = db.row(&sql, rusqlite::params_from_iter(parameters), |row| {
-            (0..4).map(|at| row.get(at)).collect()
-        })?;
-        Ok(counts.unwrap_or_default())
-    }
-
-    pub fn count(&self, db: Db) -> Result<i64> {
-        let (conditions, parameters) = self.sql();
-        let sql = format!("SELECT count(*) FROM stories WHERE {conditions}");
-        Ok(db.value(&sql, rusqlite::params_from_iter(parameters))?.unwrap_or(0))
-    }
+pub(crate) fn open_counts(db: Db) -> Result<[i64; 4]> {
+    Ok(db.values("SELECT stories FROM story_counts ORDER BY tier", [])?.try_into().unwrap_or_default())
 }

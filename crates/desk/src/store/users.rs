@@ -76,3 +76,7 @@ pub(crate) fn session(db: Db, secret_hash: &[u8]) -> Result<Option<Session>> {
 pub(crate) fn close_session(db: Db, secret_hash: &[u8]) -> Result<()> {
     db.run("DELETE FROM sessions WHERE secret_hash = ?", [secret_hash]).map(drop)
 }
+
+pub(crate) fn close_all_sessions(db: Db) -> Result<()> {
+    db.run("DELETE FROM sessions", []).map(drop)
+}

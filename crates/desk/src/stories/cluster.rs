@@ -5,17 +5,20 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use foldhash::HashMap;
 
+use crate::store::DAY;
 use crate::store::grouping::Candidate;
 
 /// Two texts can come into one story only through a chain of pairs that are at least this alike, which keeps a
 /// change to one story from reaching all others.
-pub(super) const CHAIN_PERCENT: u32 = 30;
+pub(super) const CHAIN_PERCENT: u32 = 50;
 /// Two groups merge from this mean likeness.
-const MERGE_PERCENT: f64 = 32.0;
+const MERGE_PERCENT: f64 = 62.0;
 /// A story drifts as it is followed up, so the mean over many pairs is judged a little more kindly.
-const PAIRS_EXPONENT: f64 = 0.85;
+const PAIRS_EXPONENT: f64 = 0.75;
 /// A text is compared with only so many others, so a larger group must not dilute the mean.
 const LARGEST_COUNTED_GROUP: usize = 20;
+/// Texts that are further apart are unlike by their dates alone, so they must not dilute it either.
+const MOST_COUNTED_DAYS_APART: i64 = 14;
 
 /// The documents of one story, and the flaws that belong to it, the main one first.
 pub(super) struct Event {
@@ -71,8 +74,8 @@ pub(super) fn events(mut documents: Vec<&Candidate>, similar: &[(i64, i64, u32)]
 /// Texts that are taken for one event so far.
 #[derive(Default)]
 struct Group<'a> {
-    /// Positions among the texts. Empty once it has merged into another.
-    texts: Vec<usize>,
+    /// The date of each, and its position among the texts. Empty once it has merged into another.
+    texts: BTreeSet<(i64, usize)>,
     flaws: BTreeSet<&'a String>,
     likeness: BTreeMap<usize, Likeness>,
 }
@@ -89,7 +92,7 @@ struct Groups<'a>(Vec<Group<'a>>);
 /// Agglomerative clustering with a bar on the mean likeness, after texts with one main flaw are put together.
 fn merge_texts<'a>(texts: &[&'a Candidate], similar: &[(i64, i64, u32)]) -> Vec<Vec<&'a Candidate>> {
     let alone = |(at, text): (usize, &&'a Candidate)| Group {
-        texts: vec![at],
+        texts: BTreeSet::from([(text.published, at)]),
         flaws: text.flaws.iter().chain(&text.main_flaw).collect(),
         likeness: BTreeMap::new(),
     };
@@ -112,10 +115,7 @@ fn merge_texts<'a>(texts: &[&'a Candidate], similar: &[(i64, i64, u32)]) -> Vec<
             offers.extend(groups.offers(first));
         }
     }
-    let in_order = |mut group: Group| {
-        group.texts.sort_unstable();
-        group.texts.into_iter().map(|at| texts[at]).collect()
-    };
+    let in_order = |group: Group| group.texts.into_iter().map(|(_, at)| texts[at]).collect();
     groups.0.into_iter().filter(|group| !group.texts.is_empty()).map(in_order).collect()
 }
 
@@ -150,12 +150,22 @@ fn root(parents: &mut [usize], mut at: usize) -> usize {
     at
 }
 
+impl Group<'_> {
+    /// How many of its texts count in its mean likeness with `other`.
+    fn counted_against(&self, other: &Self) -> usize {
+        let (Some((first, _)), Some((last, _))) = (other.texts.first(), other.texts.last()) else { return 1 };
+        let margin = MOST_COUNTED_DAYS_APART * DAY;
+        let near = self.texts.range((first - margin, 0)..=(last + margin, usize::MAX));
+        near.take(LARGEST_COUNTED_GROUP).count().max(1)
+    }
+}
+
 impl Groups<'_> {
     /// Their likeness, if its mean is high enough. Texts on different flaws never merge.
     fn may_merge(&self, one: usize, other: usize) -> Option<Likeness> {
         let likeness = *self.0[one].likeness.get(&other)?;
         let (one, other) = (&self.0[one], &self.0[other]);
-        let pairs = one.texts.len().min(LARGEST_COUNTED_GROUP) * other.texts.len().min(LARGEST_COUNTED_GROUP);
+        let pairs = one.counted_against(other) * other.counted_against(one);
         let mean = f64::from(likeness.sum) / (pairs as f64).powf(PAIRS_EXPONENT);
         let flaws_agree =
             one.flaws.is_empty() || other.flaws.is_empty() || !one.flaws.is_disjoint(&other.flaws);

@@ -68,7 +68,7 @@ pub(crate) fn facts(story: &Story) -> Facts {
 }
 
 /// The answers that do not clear their asset.
-pub(super) fn exposed(story: &Story) -> impl Iterator<Item = &AssetAnswer> {
+pub(crate) fn exposed(story: &Story) -> impl Iterator<Item = &AssetAnswer> {
     story.assets.iter().filter(|answer| answer.finding.status != Status::NotAffected)
 }
 

@@ -9,9 +9,10 @@ use sources::Kind;
 
 use super::describe::from_members;
 use super::refresh::assess;
-use super::{State, Story};
+use super::{State, Story, watch};
 use crate::search::Query;
-use crate::store::stories::{self, Conditions, Member, Scope};
+use crate::store::listing::{self, Conditions};
+use crate::store::stories::{self, Member, Scope};
 use crate::store::{self, Db};
 use crate::{Desk, Error, MarkRecord, Reported, Result, StoredDocument, Tier, documents, indicators};
 
@@ -43,9 +44,8 @@ pub struct StoryFilter {
 
 impl Default for StoryFilter {
     fn default() -> Self {
-        let state = Some(State::Open);
         Self {
-            state,
+            state: Some(State::Open),
             tier: None,
             asset: None,
             source: None,
@@ -74,32 +74,29 @@ impl From<Timestamp> for Since {
 }
 
 impl StoryFilter {
-    /// Calls `work` with the filter in the store's terms.
-    pub(crate) fn with_conditions<T>(&self, work: impl FnOnce(Conditions<State>) -> Result<T>) -> Result<T> {
+    /// The filter in the store's terms. Its search is run here, once, however often they are then used. An asset or
+    /// a watch that does not exist is an error, since an empty list would read as an all-clear.
+    pub(crate) fn conditions(&self, db: Db) -> Result<Conditions<State>> {
+        self.asset.map(|id| store::assets::existing(db, id)).transpose()?;
+        let watch = self.watch.as_ref().map(|name| watch::find(db, name)).transpose()?;
         let words = self.words.as_deref().filter(|words| !words.trim().is_empty());
-        let query = words.map(Query::parse).transpose()?.map(|query| query.for_index());
-        work(Conditions {
+        let query = words.map(Query::parse).transpose()?;
+        let (changed_after, changed_since) = match self.since {
+            Some(Since { change: Some(change), .. }) => (Some(change), None),
+            Some(Since { time, .. }) => (None, Some(time.as_second())),
+            None => (None, None),
+        };
+        Ok(Conditions {
             state: self.state,
             tier: self.tier.map(|tier| tier as i64),
             asset: self.asset,
-            source: self.source.as_deref(),
-            words: query.as_deref(),
-            watch: self.watch.as_deref(),
-            changed_after: self.since.and_then(|since| since.change),
-            changed_since: self
-                .since
-                .filter(|since| since.change.is_none())
-                .map(|since| since.time.as_second()),
+            source: self.source.clone(),
+            watch: watch.map(|watch| watch.id),
+            among: query.map(|query| listing::search(db, &query.for_index())).transpose()?,
+            changed_after,
+            changed_since,
             unchanged_after: None,
         })
-    }
-
-    pub(crate) fn list(&self, db: Db) -> Result<Vec<Story>> {
-        read_all(db, self.with_conditions(|conditions| conditions.list(db, self.offset, self.limit))?)
-    }
-
-    pub(crate) fn count(&self, db: Db) -> Result<i64> {
-        self.with_conditions(|conditions| conditions.count(db))
     }
 }
 
@@ -138,31 +135,30 @@ impl Counts {
         [self.other, self.possibly_ours, self.ours, self.exploited][tier as usize]
     }
 
-    /// From a count for each tier, the lowest first.
-    fn from_tiers(counts: Vec<i64>) -> Self {
-        let [other, possibly_ours, ours, exploited] = counts.try_into().unwrap_or_default();
+    /// The count for all tiers together.
+    pub fn total(&self) -> i64 {
+        self.other + self.possibly_ours + self.ours + self.exploited
+    }
+
+    pub(crate) fn from_tiers([other, possibly_ours, ours, exploited]: [i64; 4]) -> Self {
         Self { exploited, ours, possibly_ours, other }
     }
 
     pub(crate) fn open(db: Db) -> Result<Self> {
         stories::open_counts(db).map(Self::from_tiers)
     }
-
-    /// Of the stories that pass a filter, whatever its offset and limit.
-    pub(crate) fn passing(db: Db, filter: &StoryFilter) -> Result<Self> {
-        filter.with_conditions(|conditions| conditions.count_by_tier(db)).map(Self::from_tiers)
-    }
 }
 
 impl Desk {
     /// Stories in the order in which to read them.
     pub fn stories(&self, filter: &StoryFilter) -> Result<Vec<Story>> {
-        self.store.read(|db| filter.list(db))
+        self.catch_up_if_idle()?;
+        self.store.read(|db| read_all(db, filter.conditions(db)?.list(db, filter.offset, filter.limit)?))
     }
 
-    /// How many stories pass a filter, whatever its offset and limit.
-    pub fn count_stories(&self, filter: &StoryFilter) -> Result<i64> {
-        self.store.read(|db| filter.count(db))
+    /// The ids of all stories that pass a filter, whatever its offset and limit.
+    pub fn story_ids(&self, filter: &StoryFilter) -> Result<Vec<i64>> {
+        self.store.read(|db| filter.conditions(db)?.list(db, 0, u32::MAX))
     }
 
     /// The story with this id, or the story of the document with this id. A duplicate gives its original, and a

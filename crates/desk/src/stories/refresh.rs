@@ -18,13 +18,6 @@ use crate::{AssetAnswer, Result, Tier, exposures, revision};
 
 /// The EPSS probability from which a flaw ranks higher.
 pub(crate) const LIKELY_EXPLOITED: f32 = 0.1;
-/// A record is news for this long, counted back from the desk's latest record.
-const RECENT_DAYS: i64 = 30;
-
-/// The date from which a record is news.
-pub(super) fn recent_since(db: Db) -> Result<i64> {
-    Ok(stories::latest_record_date(db)? - RECENT_DAYS * DAY)
-}
 
 /// Brings `stale` stories up to date, and then those that they are merged into.
 pub(crate) fn refresh(db: Db, stale: impl IntoIterator<Item = i64>) -> Result<()> {
@@ -40,7 +33,7 @@ pub(crate) fn refresh(db: Db, stale: impl IntoIterator<Item = i64>) -> Result<()
             stale.insert(story);
         }
     }
-    let recent = recent_since(db)?;
+    let recent = stories::recent_since(db)?;
     while !stale.is_empty() {
         let mut originals = BTreeSet::new();
         for story in stale {
@@ -85,7 +78,7 @@ fn refresh_one(db: Db, id: i64, recent: i64) -> Result<()> {
     description.story.revision = revision(&description);
 
     let story = &description.story;
-    let asset_names = story.assets.iter().map(|answer| answer.asset_name());
+    let asset_names: BTreeSet<String> = story.assets.iter().map(AssetAnswer::asset_name).collect();
     let flaws = description.flaws.iter().map(|flaw| flaw.id.clone());
     let derived = Derived {
         id,

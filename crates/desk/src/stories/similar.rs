@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
+use super::pair::Pair;
 use super::terms::{Usage, is_common, terms};
 use crate::store::DAY;
 use crate::store::grouping::Lead;
@@ -27,18 +28,6 @@ const MOST_RARITY_OF_COMMON_WORDS: f32 = 0.3;
 /// Two items of one outlet whose texts share this much are filled-in copies of a form.
 const TEMPLATE_SHARE: f32 = 0.6;
 
-/// A logistic regression, fitted to pairs of articles from six outlets.
-const BIAS: f32 = -4.92;
-const PER_TERM_COSINE: f32 = 8.73;
-const PER_NAME_COSINE: f32 = 11.43;
-const PER_LOG_DAY_APART: f32 = -1.97;
-const FROM_ONE_OUTLET: f32 = -0.68;
-/// An outlet follows an event up on a later day, and hardly ever within hours. This fades by a factor of e a day.
-const FROM_ONE_OUTLET_AT_ONCE: f32 = -7.47;
-/// Items that are this few seconds apart are undated, or dated by the day, and that weight is reduced for them.
-const SAME_TIME: i64 = 60;
-const SHARE_AT_THE_SAME_TIME: f32 = 0.25;
-
 struct Text {
     document: i64,
     source: i64,
@@ -51,6 +40,17 @@ struct Text {
     terms: Vec<(String, Usage)>,
 }
 
+impl Text {
+    /// The place of a term among its own.
+    fn find(&self, term: &String) -> Option<usize> {
+        self.terms.binary_search_by(|(known, _)| known.cmp(term)).ok()
+    }
+
+    fn shares_outlet_with(&self, other: &Self) -> bool {
+        self.outlet.is_some() && self.outlet == other.outlet
+    }
+}
+
 #[derive(Default)]
 struct TermCounts {
     /// The positions of the texts that have the term, the earliest first.
@@ -59,8 +59,13 @@ struct TermCounts {
     in_lower_case: u32,
 }
 
-/// A term's weights in the two vectors of a text.
+/// What a term weighs in one text.
 struct Weights {
+    /// From 0 to 1.
+    rarity: f32,
+    /// How often it is written as a name, from 0 to 1.
+    name_share: f32,
+    /// Its weights in the text's two vectors.
     term: f32,
     name: f32,
 }
@@ -124,18 +129,26 @@ impl Window {
     /// The earlier texts that the latest one may share its event with, each with the likelihood in percent, by id.
     pub fn similar_to_latest(&self) -> Vec<(i64, u32)> {
         let Some(text) = self.texts.back() else { return Vec::new() };
-        let weights = self.weights(text);
         let mut similar: Vec<(i64, u32)> =
             self.same_address(text).map(|other| (other.document, 100)).collect();
-        for other in self.candidates(text, &weights) {
-            let percent = (100.0 * self.likelihood(text, &weights, other)).round() as u32;
+        for (other, pair) in self.pairs_with_latest() {
+            let percent = (100.0 * pair.probability()).round() as u32;
             if percent >= LEAST_PERCENT {
-                similar.push((other.document, percent));
+                similar.push((other, percent));
             }
         }
         similar.sort_by_key(|&(document, _)| document);
         similar.dedup_by_key(|&mut (document, _)| document);
         similar
+    }
+
+    /// The ids of the earlier texts that are worth comparing with the latest one, each with how they compare.
+    pub fn pairs_with_latest(&self) -> Vec<(i64, Pair)> {
+        let Some(text) = self.texts.back() else { return Vec::new() };
+        let weights = self.weights(text);
+        let others =
+            self.candidates(text, &weights).into_iter().filter(|other| !fill_one_template(text, other));
+        others.map(|other| (other.document, self.compare(text, &weights, other))).collect()
     }
 
     fn at(&self, position: usize) -> &Text {
@@ -181,16 +194,12 @@ impl Window {
             let name_share =
                 (counts.as_name as f32 + 0.5) / ((counts.as_name + counts.in_lower_case) as f32 + 1.0);
             let term = rarity * if usage.in_title { TITLE_WEIGHT } else { 1.0 };
-            Weights { term, name: term * name_share }
+            Weights { rarity, name_share, term, name: term * name_share }
         };
         text.terms.iter().map(weigh).collect()
     }
 
-    fn likelihood(&self, text: &Text, weights: &[Weights], other: &Text) -> f32 {
-        let is_one_outlet = text.outlet.is_some() && text.outlet == other.outlet;
-        if is_one_outlet && fill_one_template(text, other) {
-            return 0.0;
-        }
+    fn compare(&self, text: &Text, weights: &[Weights], other: &Text) -> Pair {
         let other_weights = self.weights(other);
         let cosine = |weight: fn(&Weights) -> f32| {
             let length = |all: &[Weights]| all.iter().map(|it| weight(it).powi(2)).sum::<f32>().sqrt();
@@ -198,26 +207,45 @@ impl Window {
                 .map(|(at, there)| weight(&weights[at]) * weight(&other_weights[there]));
             products.sum::<f32>() / (length(weights) * length(&other_weights))
         };
-        let seconds_apart = text.published - other.published;
-        let days_apart = seconds_apart as f32 / DAY as f32;
-        let closeness = if seconds_apart < SAME_TIME { SHARE_AT_THE_SAME_TIME } else { (-days_apart).exp() };
-        let logit = BIAS
-            + PER_TERM_COSINE * cosine(|weights| weights.term)
-            + PER_NAME_COSINE * cosine(|weights| weights.name)
-            + PER_LOG_DAY_APART * days_apart.ln_1p()
-            + f32::from(is_one_outlet) * (FROM_ONE_OUTLET + FROM_ONE_OUTLET_AT_ONCE * closeness);
-        1.0 / (1.0 + (-logit).exp())
+        let telling = shared_terms(text, other).filter(|&(at, _)| !is_common(&text.terms[at].0));
+        Pair {
+            term_cosine: cosine(|weights| weights.term),
+            name_cosine: cosine(|weights| weights.name),
+            rarest_name: telling
+                .map(|(at, _)| weights[at].rarity * weights[at].name_share)
+                .fold(0.0, f32::max),
+            missing_names: missing_names(text, weights, other).min(missing_names(
+                other,
+                &other_weights,
+                text,
+            )),
+            seconds_apart: text.published - other.published,
+            is_one_outlet: text.shares_outlet_with(other),
+        }
     }
 }
 
 /// The place of each shared term in one text, and in the other.
 fn shared_terms<'a>(one: &'a Text, other: &'a Text) -> impl Iterator<Item = (usize, usize)> + 'a {
-    let find = |term: &String| other.terms.binary_search_by(|(known, _)| known.cmp(term)).ok();
-    one.terms.iter().enumerate().filter_map(move |(at, (term, _))| Some((at, find(term)?)))
+    one.terms.iter().enumerate().filter_map(move |(at, (term, _))| Some((at, other.find(term)?)))
+}
+
+/// The weight of the rare names in a text's title that the other text lacks.
+fn missing_names(text: &Text, weights: &[Weights], other: &Text) -> f32 {
+    let mut missing = 0.0;
+    for ((term, usage), weights) in text.terms.iter().zip(weights) {
+        if usage.in_title && !is_common(term) && other.find(term).is_none() {
+            missing += weights.rarity.powi(2) * weights.name_share;
+        }
+    }
+    missing
 }
 
 /// One outlet's notices for two products can differ in a single word of the title.
 fn fill_one_template(one: &Text, other: &Text) -> bool {
+    if !one.shares_outlet_with(other) {
+        return false;
+    }
     let count =
         |text: &Text, is_in: fn(&Usage) -> bool| text.terms.iter().filter(|(_, usage)| is_in(usage)).count();
     let shared = |is_in: fn(&Usage) -> bool| {

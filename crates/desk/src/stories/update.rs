@@ -1,9 +1,9 @@
 //! Keeps stories up to date as documents, marks and the inventory change.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::grouping::regroup;
-use super::refresh::{recent_since, refresh};
+use super::refresh::refresh;
 use super::similar::{WINDOW, Window};
 use super::watch;
 use crate::home::Job;
@@ -12,11 +12,6 @@ use crate::{Desk, Result};
 
 /// Documents in one transaction, so that marks are not kept waiting.
 const BATCH: usize = 2000;
-
-/// Leaves new or changed documents for [`Desk::update_stories`].
-pub(crate) fn enqueue(db: Db, documents: &[i64]) -> Result<()> {
-    grouping::enqueue(db, documents)
-}
 
 /// Brings `stories`, and those that `documents` bear on, up to date at once.
 pub(crate) fn update(db: Db, documents: &[i64], stories: &[i64]) -> Result<()> {
@@ -40,7 +35,24 @@ impl Desk {
         for batch in self.store.read(|db| grouping::queued(db, -1))?.chunks(BATCH) {
             self.store.write(|db| place(db, batch))?;
         }
-        self.store.write(|db| refresh(db, stories::faded(db, recent_since(db)?)?))
+        self.store.write(|db| refresh(db, stories::faded(db, stories::recent_since(db)?)?))
+    }
+
+    /// Calls `visit` with the addresses and the features of each pair of texts that grouping compares.
+    #[doc(hidden)]
+    pub fn each_compared_pair(&self, mut visit: impl FnMut([&Option<String>; 2], &[f32])) -> Result<()> {
+        let leads =
+            self.store.read(|db| grouping::leads(db, &grouping::texts_from(db, 0, 0, i32::MAX as usize)?))?;
+        let addresses: HashMap<i64, _> = leads.iter().map(|lead| (lead.document, lead.url.clone())).collect();
+        let mut window = Window::default();
+        for lead in leads {
+            let address = &addresses[&lead.document];
+            window.add(lead);
+            for (earlier, pair) in window.pairs_with_latest() {
+                visit([address, &addresses[&earlier]], &pair.features());
+            }
+        }
+        Ok(())
     }
 
     /// Compares each of `texts`, which come with their dates, and every text whose window holds one of them.

@@ -18,7 +18,7 @@ pub struct Watch {
     pub name: String,
     /// Other names to search for, in any language.
     pub aliases: Vec<String>,
-    /// A search, as [`Desk::search`] takes it, in place of the names.
+    /// A search to follow in place of the names, written as for `search`.
     pub search: Option<String>,
 }
 
@@ -78,11 +78,6 @@ impl Desk {
         self.store.read(|db| watches::all(db)?.into_iter().map(|watch| status(db, watch.into())).collect())
     }
 
-    /// The watch with this name, in any letter case.
-    pub fn watch(&self, name: &str) -> Result<Watch> {
-        self.store.read(|db| find(db, name)).map(Into::into)
-    }
-
     /// Ends a watch, and drops its alerts that still wait.
     pub fn remove_watch(&self, name: &str) -> Result<()> {
         self.store.write(|db| {
@@ -95,14 +90,17 @@ impl Desk {
     }
 }
 
-fn find(db: Db, name: &str) -> Result<StoredWatch> {
+/// The watch with this name, in any letter case.
+pub(super) fn find(db: Db, name: &str) -> Result<StoredWatch> {
     let found =
         watches::all(db)?.into_iter().find(|watch| watch.name.to_lowercase() == name.trim().to_lowercase());
     found.ok_or_else(|| Error::NotFound("no watch has that name; `threatsift watch list` shows them".into()))
 }
 
 fn status(db: Db, watch: Watch) -> Result<WatchStatus> {
-    let stories = StoryFilter { watch: Some(watch.name.clone()), ..StoryFilter::default() }.count(db)?;
+    let stories = StoryFilter { watch: Some(watch.name.clone()), ..StoryFilter::default() }
+        .conditions(db)?
+        .count(db)?;
     Ok(WatchStatus { watch, stories })
 }
 

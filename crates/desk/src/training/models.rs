@@ -27,6 +27,14 @@ pub struct ModelRecord {
     pub report: TrainingReport,
 }
 
+impl ModelRecord {
+    /// Whether its training put it in use, and why, in a sentence.
+    pub fn outcome(&self) -> String {
+        let fate = if self.report.promoted { "is now in use" } else { "is not used" };
+        format!("Model {} {fate}: {}.", self.id, self.report.reason)
+    }
+}
+
 impl Desk {
     /// Every retrained model, the latest first. Where none is active, the built-in one is in use.
     pub fn models(&self) -> Result<Vec<ModelRecord>> {

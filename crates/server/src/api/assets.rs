@@ -3,7 +3,6 @@
 use analyzer::Asset;
 use axum::extract::{Path, Query};
 use desk::{AssetEdit, AssetStatus, InventoryChange, Preview};
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

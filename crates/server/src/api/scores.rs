@@ -128,13 +128,8 @@ pub(super) async fn scan_file(
     Query(FileName { name }): Query<FileName>,
     file: Bytes,
 ) -> HttpResult<Json<ScannedFile>> {
-    app.scan_file(
-        &share,
-        name.filter(|name| !name.is_empty()).unwrap_or_else(|| "the file".into()),
-        file.into(),
-    )
-    .await
-    .map(Json)
+    let name = name.filter(|name| !name.is_empty()).unwrap_or_else(|| "the file".into());
+    app.scan_file(&share, name, file.into()).await.map(Json)
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -85,8 +85,7 @@ pub(super) async fn brief(app: Shared, reader: Sender, Query(query): Query<Story
 pub(super) async fn visit(app: Shared, reader: Sender, query: Query<StoryQuery>) -> Reply<Brief> {
     let is_filtered = query.0 != StoryQuery { limit: query.limit, ..StoryQuery::default() };
     let shown = brief(app.clone(), reader.clone(), query).await?;
-    let new: i64 = Tier::ALL.map(|tier| shown.passing.of(tier)).iter().sum();
-    if !is_filtered && new == shown.stories.len() as i64 {
+    if !is_filtered && shown.passing.total() == shown.stories.len() as i64 {
         let moment = shown.moment;
         app.blocking(move |app| Ok(app.desk.record_visit(reader.name(), moment)?)).await?;
     }

@@ -27,14 +27,6 @@ struct AssetPage {
     users: Vec<User>,
 }
 
-impl AssetPage {
-    fn groups(&self) -> impl Iterator<Item = (&'static str, Vec<&WorkFlaw>)> {
-        let group =
-            |name| (name, self.work.flaws.iter().filter(|flaw| flaw.group() == name).collect::<Vec<_>>());
-        WorkFlaw::GROUPS.into_iter().map(group).filter(|(_, flaws)| !flaws.is_empty())
-    }
-}
-
 pub(super) async fn show(app: Shared, visit: Visit, paging: Paging<50>, Id(id): Id) -> Page {
     app.blocking(move |App { desk, .. }| {
         let (it, work) = (desk.asset(id)?, desk.work(id, paging.offset(), paging.limit())?);

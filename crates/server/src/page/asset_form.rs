@@ -29,13 +29,12 @@ pub(super) struct AssetForm {
 
 impl AssetForm {
     /// `old` with the form's fields, and the warnings that an import of it would give. What the form does not show
-    /// is kept, unless it was about a field that has changed.
+    /// is kept.
     pub fn over(&self, old: Asset) -> HttpResult<(Asset, Vec<String>)> {
         let hosts = match self.hosts == old.hosts.join(", ") {
             true => old.hosts.clone(),
             false => self.hosts.split([',', ';', '\n']).filter_map(filled).collect(),
         };
-        let version = filled(&self.version);
         let asset = Asset {
             product: self.product.trim().to_owned(),
             vendor: filled(&self.vendor),
@@ -46,12 +45,10 @@ impl AssetForm {
             criticality: show::from_word(&self.criticality),
             internet_facing: self.internet_facing.parse().ok(),
             count: old.count.filter(|_| hosts == old.hosts),
-            source_version: old.source_version.filter(|_| version == old.version),
-            version_was_number: old.version_was_number && version == old.version,
             // The desk keeps a correction for as long as the name stays.
             match_as: None,
             hosts,
-            version,
+            version: filled(&self.version),
             ..old
         };
         let problems = Import::check(&asset);

@@ -54,6 +54,9 @@ pub(super) async fn check(app: Shared, share: Extension<Share>, visit: Visit, up
         }
         None => Check { pasted: pasted.clone(), ..check_text(&app, &share, &pasted).await? },
     };
+    if page.documents.is_empty() && page.links.is_empty() && page.cves.is_empty() {
+        return Err(Failure::refused("the file holds no text and no link"));
+    }
     page.documents
         .sort_by_key(|scan| Reverse((scan.priority.level, scan.worst_verdict(), scan.relevance.relevant)));
     page.hidden = page.documents.len().saturating_sub(SHOWN_DOCUMENTS);

@@ -3,14 +3,13 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use analyzer::{Asset, ColumnChoice, Import, Inventory, Summary};
+use analyzer::{ColumnChoice, Import, Summary};
 use askama::Template;
 use axum::Form;
 use axum::extract::Query;
 use axum::http::StatusCode;
 use axum::response::Redirect;
 use desk::{AssetChange, AssetEdit, Desk, first_few};
-use jiff::Timestamp;
 use serde::Deserialize;
 use tables::Input;
 
@@ -101,19 +100,14 @@ impl Effect {
     ) -> HttpResult<Self> {
         let (read_as, removes) = (import.describe(), choices.removes(&import));
         let problems = first_few(&import.problems, SHOWN_PROBLEMS, "problems");
-        let today = Timestamp::now().strftime("%Y-%m-%d").to_string();
-        let summary = Summary::new(&Inventory::new(import.assets.clone()), &today);
         let mut preview = desk.preview(choices.edit(import))?;
+        let summary = preview.summary();
         let counts = ["added", "changed", "removed"].map(|kind| (kind, preview.count(kind)));
         preview.changes.sort_by_key(|change| (change.after.is_some(), change.before.is_none()));
         let pager = paging.pager(visit, preview.changes.len());
         let (changes, revision) = (paging.cut(preview.changes), preview.revision);
         Ok(Self { read_as, removes, problems, summary, counts, changes, pager, revision })
     }
-}
-
-fn asset_of(change: &AssetChange) -> Option<&Asset> {
-    change.after.as_ref().or(change.before.as_ref())
 }
 
 pub(super) async fn upload(app: Shared, mut upload: Upload) -> HttpResult<Redirect> {

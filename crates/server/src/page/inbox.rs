@@ -79,21 +79,13 @@ struct Inbox {
 /// The stories that are new or changed since the reader's last visit.
 struct News {
     since: Timestamp,
-    count: i64,
-    /// At least those that are on the page.
     ids: HashSet<i64>,
 }
 
 impl News {
     fn find(desk: &Desk, filter: &StoryFilter, since: Since) -> desk::Result<Self> {
-        let filter = StoryFilter {
-            since: Some(since),
-            offset: 0,
-            limit: filter.offset + filter.limit,
-            ..filter.clone()
-        };
-        let ids = desk.stories(&filter)?.iter().map(|story| story.id).collect();
-        Ok(Self { since: since.time, count: desk.count_stories(&filter)?, ids })
+        let ids = desk.story_ids(&StoryFilter { since: Some(since), ..filter.clone() })?;
+        Ok(Self { since: since.time, ids: ids.into_iter().collect() })
     }
 }
 
@@ -137,8 +129,7 @@ pub(super) async fn stories(
         };
         let brief = desk.brief(&filter)?;
         last_visit::note_look(desk, visit.name(), brief.moment)?;
-        let total: i64 = Tier::ALL.map(|tier| brief.passing.of(tier)).iter().sum();
-        let pager = paging.pager(&visit, total as usize);
+        let pager = paging.pager(&visit, brief.passing.total() as usize);
         let news = since.map(|since| News::find(desk, &filter, since)).transpose()?;
 
         let assets = desk.assets()?;
@@ -167,6 +158,6 @@ pub(super) struct Seen {
 
 pub(super) async fn mark_seen(app: Shared, reader: Sender, Form(seen): Form<Seen>) -> HttpResult<Redirect> {
     let moment = Since { time: seen.time, change: Some(seen.change) };
-    app.blocking(move |app| Ok(last_visit::end(&app.desk, reader.name(), moment)?)).await?;
+    app.blocking(move |app| Ok(app.desk.record_visit(reader.name(), moment)?)).await?;
     Ok(Redirect::to(local(&seen.back)))
 }

@@ -10,7 +10,7 @@ const BREAK_SECONDS: i64 = 3600;
 pub(super) fn before_this_one(desk: &Desk, reader: &str) -> Result<Option<Since>> {
     let latest = desk.last_visit(&latest_look(reader))?;
     if let Some(latest) = latest.filter(|look| seconds_since(look) > BREAK_SECONDS) {
-        end(desk, reader, latest)?;
+        desk.record_visit(reader, latest)?;
     }
     desk.last_visit(reader)
 }
@@ -20,13 +20,9 @@ pub(super) fn note_look(desk: &Desk, reader: &str, moment: Since) -> Result<()> 
     match desk.last_visit(&latest_look(reader))? {
         Some(look) if look.change == moment.change && seconds_since(&look) < 60 => return Ok(()),
         Some(_) => {}
-        None => end(desk, reader, moment)?,
+        None => desk.record_visit(reader, moment)?,
     }
     desk.record_visit(&latest_look(reader), moment)
-}
-
-pub(super) fn end(desk: &Desk, reader: &str, moment: Since) -> Result<()> {
-    desk.record_visit(reader, moment)
 }
 
 /// No user's name has a line break.

@@ -1,6 +1,7 @@
 //! How the templates word things.
 
 use analyzer::Status;
+pub(super) use desk::filled;
 use desk::{Mark, Story};
 use jiff::Timestamp;
 use links::{Judgement, Verdict};
@@ -17,11 +18,6 @@ pub(crate) fn word(value: &impl Serialize) -> String {
 /// The reverse of [`word`].
 pub(super) fn from_word<T: DeserializeOwned>(word: &str) -> Option<T> {
     T::deserialize(IntoDeserializer::<value::Error>::into_deserializer(word)).ok()
-}
-
-/// What was typed into a field, unless that is nothing.
-pub(super) fn filled(field: &str) -> Option<String> {
-    Some(field.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 /// A message with quotation marks where it has backticks for a terminal.
@@ -72,7 +68,7 @@ pub(super) fn web_address(scan: &scan::Scan) -> Option<String> {
 pub(super) fn source(name: &str) -> String {
     let short = match name.split_once("://") {
         Some((_, address)) => address.trim_start_matches("www.").split('/').next(),
-        None if name.starts_with('/') => name.rsplit('/').next(),
+        None if std::path::Path::new(name).is_absolute() => name.rsplit(std::path::is_separator).next(),
         None => None,
     };
     tables::printable(short.unwrap_or(name)).into_owned()
@@ -159,10 +155,6 @@ pub(super) fn ago(time: &Timestamp) -> String {
         minutes @ 1440..10_080 => counted(minutes / 1440, "day ago", "days ago"),
         _ => time.strftime("%-d %b %Y").to_string(),
     }
-}
-
-pub(super) fn minute(time: &Timestamp) -> String {
-    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
 pub(super) fn health(health: &desk::Health) -> String {

@@ -14,6 +14,7 @@ use crate::app::Shared;
 
 /// A page shows this many links at most.
 const SHOWN_LINKS: usize = 200;
+const SHOWN_ASSETS: usize = 200;
 
 /// Distinct links, the worst first.
 pub(super) struct Links<'a> {
