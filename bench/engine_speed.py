@@ -1,36 +1,49 @@
 """Training and scoring speed beside PyTorch, ONNX Runtime and OpenVINO, on one model and the same real rows.
 
     pip install torch transformers onnx onnxruntime openvino nncf zstandard
-    python bench/engine_speed.py target/release/threatsift DATA_DIR [train] [score] [pretrain] [baselines]
-
-To hold both threatsift and OpenVINO to older instructions, set THREATSIFT_ISA to avx-vnni or avx2.
+    python bench/engine_speed.py target/release/threatsift DATA_DIR prepare --cache FOLDER
+    python bench/engine_speed.py target/release/threatsift DATA_DIR score train --cache FOLDER
 
 Peers are timed on batches that are already tokenised and, for scoring, sorted by length. threatsift's scoring time
 is the whole process: start, reading, tokenising and printing. Speeds are real word pieces a second, without padding.
 """
 
+import argparse
 import csv
 import io
 import json
+import multiprocessing
 import os
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
+import scoring_peers
 import torch
 import torch_peers
 import zstandard
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 BATCH = 64
-PEER_ISA = {"avx-vnni": "AVX2_VNNI", "avx2": "AVX2"}.get(os.environ.get("THREATSIFT_ISA", ""))
+# A peer's loading is not timed, so a share of its batches shows its speed as well as all of them would.
+PEER_SHARE = 5
+JOBS = {
+    "prepare": "make the models and convert them for the peers, and time nothing",
+    "score": "scoring with both models, on each instruction set",
+    "logits": "the gap to the logits of transformers",
+    "train": "fine-tuning the URL model",
+    "compile": "the same, and against torch.compile too",
+    "train-text": "fine-tuning MiniLM",
+    "pretrain": "pre-training the URL model",
+    "baselines": "training the TextCNN and the BiLSTM",
+}
 Rows = list[dict[str, str]]
 Sequences = list[list[int]]
 
@@ -47,10 +60,10 @@ class Case:
 
     def __init__(self, binary: str, folder: Path, name: str, column: str, rows: Rows, start: str) -> None:
         self.binary, self.folder, self.name, self.column, self.start = binary, folder, name, column, start
-        self.model = folder / name
-        self.run(
-            f"train --data {self.write('seed', rows[:300])} --epochs 1 --ngrams=false {start} --out {self.model}"
-        )
+        self.model, self.converted = folder / name, folder / f"{name}-peers"
+        if not self.model.exists():
+            seed = self.write("seed", rows[:300])
+            self.run(f"train --data {seed} --epochs 1 --ngrams=false {start} --out {self.model}")
         encoded = AutoTokenizer.from_pretrained(self.model)([row[column] for row in rows])["input_ids"]
         window = json.loads((self.model / "threatsift.json").read_text())["window"]
         self.rows = [row for row, ids in zip(rows, encoded, strict=True) if len(ids) <= window]
@@ -110,13 +123,10 @@ def peer_training_speeds(
     return speeds
 
 
-def train(case: Case, steps: int) -> None:
+def train(case: Case, steps: int, compiles: bool = False) -> None:
     ours = case.training_speed("train", f"--base {case.model} --ngrams=false", 3 * steps)
-    case.report(
-        "training",
-        ours,
-        peer_training_speeds(case, partial(torch_peers.Classifier, case.model), steps, compiles=True),
-    )
+    peer = partial(torch_peers.Classifier, case.model)
+    case.report("training", ours, peer_training_speeds(case, peer, steps, compiles))
 
 
 def pretrain(case: Case) -> None:
@@ -134,67 +144,32 @@ def baselines(case: Case) -> None:
         case.report(f"training {head}", ours, peer_training_speeds(case, partial(peer, pieces), 40))
 
 
-def scorers(case: Case, calibration: list[dict[str, np.ndarray]]) -> dict[str, Callable[[Any], object]]:
-    if PEER_ISA:
-        os.environ["ONEDNN_MAX_CPU_ISA"] = PEER_ISA
-    import nncf
-    import onnxruntime
-    import openvino
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-    from onnxruntime.transformers.optimizer import optimize_model
-
-    model = AutoModelForSequenceClassification.from_pretrained(case.model, attn_implementation="eager").eval()
-    exported, fused, quantised = (
-        case.folder / f"{case.name}-{step}.onnx" for step in ("f32", "fused", "int8")
-    )
-    names = list(calibration[0])
-    example = tuple(torch.from_numpy(part) for part in calibration[-1].values())
-    axes = {name: {0: "batch", 1: "length"} for name in names}
-    torch.onnx.export(model, example, exported, input_names=names, dynamic_axes=axes, dynamo=False)
-    sizes = {"num_heads": model.config.num_attention_heads, "hidden_size": model.config.hidden_size}
-    optimize_model(str(exported), "bert", **sizes).save_model_to_file(str(fused))
-    quantize_dynamic(fused, quantised, weight_type=QuantType.QInt8, extra_options={"DefaultTensorType": 1})
-    session = onnxruntime.InferenceSession(quantised)
-
-    core = openvino.Core()
-    graph = nncf.quantize(
-        core.read_model(exported), nncf.Dataset(calibration), model_type=nncf.ModelType.TRANSFORMER
-    )
-    # Without AVX-512 there is no bf16, which OpenVINO would otherwise choose for this processor.
-    precision = {"INFERENCE_PRECISION_HINT": "f32"} if PEER_ISA else {}
-    settings = {"NUM_STREAMS": torch.get_num_threads(), **precision}
-    queue = openvino.AsyncInferQueue(core.compile_model(graph, "CPU", settings))
-
-    def run_openvino(feeds: Any) -> None:
-        for feed in feeds:
-            queue.start_async(feed)
-        queue.wait_all()
-
-    if PEER_ISA:
-        # ONNX Runtime cannot be held to older instructions.
-        return {"OpenVINO int8": run_openvino}
-    return {
-        "ONNX Runtime int8": lambda feeds: [session.run(None, feed) for feed in feeds],
-        "OpenVINO int8": run_openvino,
-    }
-
-
-def score(case: Case) -> None:
-    ordered, pieces = sorted(case.sequences, key=len), sum(map(len, case.sequences))
+def score(case: Case, isa: str) -> None:
+    """Each program's best of two rounds, and for the peers the better of two batch sizes."""
     command = f"classify --model {case.model} --input {case.write('score', case.rows)}"
-    peers = scorers(case, list(batches(case.sequences[:64], 8)))
-    trials = {size: list(batches(ordered[::4], size)) for size in (8, 32)}
-    best = {
-        name: min(trials, key=lambda size: seconds(partial(run, trials[size]))) for name, run in peers.items()
-    }
-    jobs = {name: partial(run, list(batches(ordered, best[name]))) for name, run in peers.items()}
-    rounds = [
-        {name: seconds(job) for name, job in (jobs | {"": partial(case.run, command)}).items()}
-        for _ in range(2)
+    runs: list[tuple[str, int, Callable[[], object]]] = [
+        ("threatsift", sum(map(len, case.sequences)), partial(case.run, command))
     ]
-    speeds = {name: pieces / min(times[name] for times in rounds) for name in rounds[0]}
-    case.report("scoring", speeds.pop(""), speeds)
+    # The longest come first, so that no stream is left with one of them at the end.
+    ordered = sorted(case.sequences, key=len, reverse=True)
+    for name, scorer in scoring_peers.scorers(case.converted, isa).items():
+        for size in (8, 32):
+            feeds = list(batches(ordered, size))[PEER_SHARE // 2 :: PEER_SHARE]
+            runs.append((name, sum(feed["attention_mask"].sum() for feed in feeds), partial(scorer, feeds)))
+    speeds: dict[str, float] = {}
+    for name, pieces, run in runs * 2:
+        speeds[name] = max(speeds.get(name, 0), pieces / seconds(run))
+    case.report(f"scoring on {isa}", speeds.pop("threatsift"), speeds)
 
+
+def score_all(cases: list[Case], isa: str) -> None:
+    if isa in scoring_peers.OLDER_ISAS:
+        os.environ["THREATSIFT_ISA"] = isa
+    for case in cases:
+        score(case, isa)
+
+
+def compare_logits(case: Case) -> None:
     checked = case.write("check", case.rows[:200])
     lines = case.run(f"classify --model {case.model} --precision f32 --input {checked}").stdout.splitlines()
     ours = np.array([json.loads(line)["answers"][0]["logits"] for line in lines])
@@ -206,37 +181,55 @@ def score(case: Case) -> None:
     )
 
 
+def url_case(binary: str, data: Path, folder: Path) -> Case:
+    corpus, pieces = data / "urls/phishing.valid.csv.zst", folder / "pieces"
+    if not pieces.exists():
+        subprocess.run([binary, "tokenizer", "--data", corpus, "--out", pieces], check=True)
+    start = f"--size medium --tokenizer {pieces}"
+    return Case(binary, folder, "urls-4x256", "url", sample(corpus, 25_000), start)
+
+
+def text_case(binary: str, data: Path, folder: Path) -> Case:
+    texts = sample(data / "text/filter.valid.jsonl.zst", 5_000)
+    return Case(binary, folder, "text-minilm", "text", texts, "--base sentence-transformers/all-MiniLM-L6-v2")
+
+
+def run_jobs(binary: str, data: Path, folder: Path, jobs: set[str], isas: list[str]) -> None:
+    cases = [url_case(binary, data, folder)]
+    if jobs & {"prepare", "score", "logits", "train-text"}:
+        cases.append(text_case(binary, data, folder))
+    for case in cases:
+        if jobs & {"prepare", "score"}:
+            scoring_peers.convert(case.model, list(batches(case.sequences[:64], 8)), case.converted)
+        if "logits" in jobs:
+            compare_logits(case)
+    if "score" in jobs:
+        # OpenVINO chooses its instructions once in a process.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+            list(pool.map(partial(score_all, cases), isas))
+    if jobs & {"train", "compile"}:
+        train(cases[0], 24, compiles="compile" in jobs)
+    if "train-text" in jobs:
+        train(cases[1], 6)
+    if "pretrain" in jobs:
+        pretrain(cases[0])
+    if "baselines" in jobs:
+        baselines(cases[0])
+
+
 def main() -> None:
-    binary, data, jobs = sys.argv[1], Path(sys.argv[2]), sys.argv[3:] or ["train", "score"]
+    isas = ["native", *scoring_peers.OLDER_ISAS]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("binary")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("jobs", nargs="+", choices=JOBS, help="\n".join(map(": ".join, JOBS.items())))
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the models between runs")
+    parser.add_argument("--isa", action="append", choices=isas, help="score on this instruction set alone")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        urls = sample(data / "urls/phishing.valid.csv.zst", 25_000)
-        corpus = data / "urls/phishing.valid.csv.zst"
-        subprocess.run([binary, "tokenizer", "--data", corpus, "--out", folder / "pieces"], check=True)
-        cases = [
-            Case(binary, folder, "urls-4x256", "url", urls, f"--size medium --tokenizer {folder / 'pieces'}")
-        ]
-        if {"train", "score"} & set(jobs):
-            texts = sample(data / "text/filter.valid.jsonl.zst", 5_000)
-            cases.append(
-                Case(
-                    binary,
-                    folder,
-                    "text-minilm",
-                    "text",
-                    texts,
-                    "--base sentence-transformers/all-MiniLM-L6-v2",
-                )
-            )
-        for case, steps in zip(cases, (24, 6), strict=False):
-            if "train" in jobs:
-                train(case, steps)
-            if "score" in jobs:
-                score(case)
-        if "pretrain" in jobs:
-            pretrain(cases[0])
-        if "baselines" in jobs:
-            baselines(cases[0])
+        folder = (given.cache or Path(temporary)).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        run_jobs(given.binary, given.data, folder, set(given.jobs), given.isa or isas)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,12 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+#[cfg(target_arch = "aarch64")]
+use crate::simd::arm::Neon;
+#[cfg(target_arch = "x86_64")]
+use crate::simd::x86::{Avx2, Avx512, AvxVnni, Bf16};
+use crate::simd::{Portable, Simd};
+
 const OVERRIDE: &str = "THREATSIFT_ISA";
 
 /// An instruction set that this processor has. No other can be constructed, which is what makes the kernels safe.
@@ -11,18 +17,34 @@ pub struct Isa(pub(crate) Kind);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    Portable,
+    Portable(Portable),
     #[cfg(target_arch = "x86_64")]
-    Avx2 {
-        vnni: bool,
-    },
+    Avx2(Avx2),
     #[cfg(target_arch = "x86_64")]
-    Avx512 {
-        bf16: bool,
-    },
+    AvxVnni(AvxVnni),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512, Option<Bf16>),
     #[cfg(target_arch = "aarch64")]
-    Neon,
+    Neon(Neon),
 }
+
+/// Evaluates an expression with the [`Simd`] of an [`Isa`], which has another type for each.
+macro_rules! with_simd {
+    ($isa:expr, |$simd:ident| $body:expr) => {
+        match $isa.0 {
+            $crate::isa::Kind::Portable($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::isa::Kind::Avx2($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::isa::Kind::AvxVnni($simd) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::isa::Kind::Avx512($simd, _) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::isa::Kind::Neon($simd) => $body,
+        }
+    };
+}
+pub(crate) use with_simd;
 
 /// `THREATSIFT_ISA` names an instruction set that this processor lacks.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -35,33 +57,20 @@ pub struct UnknownIsa {
 impl Isa {
     /// Every instruction set of this processor, fastest first.
     pub fn available() -> Vec<Self> {
-        let mut kinds = vec![Kind::Portable];
-        #[cfg(target_arch = "x86_64")]
-        {
-            use std::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") {
-                kinds.push(Kind::Avx2 { vnni: false });
-                if has!("avxvnni") {
-                    kinds.push(Kind::Avx2 { vnni: true });
-                }
-            }
-            if has!("avx512f")
-                && has!("avx512bw")
-                && has!("avx512dq")
-                && has!("avx512vl")
-                && has!("avx512vnni")
-            {
-                kinds.push(Kind::Avx512 { bf16: false });
-                if has!("avx512bf16") {
-                    kinds.push(Kind::Avx512 { bf16: true });
-                }
-            }
-        }
-        #[cfg(target_arch = "aarch64")]
-        if std::arch::is_aarch64_feature_detected!("dotprod") {
-            kinds.push(Kind::Neon);
-        }
-        kinds.into_iter().rev().map(Self).collect()
+        let kinds = [
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().zip(Bf16::detect()).map(|(simd, bf16)| Kind::Avx512(simd, Some(bf16))),
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().map(|simd| Kind::Avx512(simd, None)),
+            #[cfg(target_arch = "x86_64")]
+            AvxVnni::detect().map(Kind::AvxVnni),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::detect().map(Kind::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            Neon::detect().map(Kind::Neon),
+            Some(Kind::Portable(Portable)),
+        ];
+        kinds.into_iter().flatten().map(Self).collect()
     }
 
     /// The instruction set that `THREATSIFT_ISA` names, or the fastest when it is not set.
@@ -85,7 +94,7 @@ impl Isa {
     /// Whether bf16 products are faster than f32 ones. Elsewhere they are emulated by rounding.
     pub fn has_bf16(self) -> bool {
         #[cfg(target_arch = "x86_64")]
-        return self.0 == Kind::Avx512 { bf16: true };
+        return matches!(self.0, Kind::Avx512(_, Some(_)));
         #[cfg(not(target_arch = "x86_64"))]
         false
     }
@@ -94,54 +103,24 @@ impl Isa {
     /// only inlined code gets them.
     #[inline(always)]
     pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
-        match self.0 {
-            Kind::Portable => body(),
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: `available` detected each feature that the callee enables.
-            Kind::Avx2 { .. } => unsafe { with_avx2(body) },
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: as above.
-            Kind::Avx512 { bf16: false } => unsafe { with_avx512(body) },
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: as above.
-            Kind::Avx512 { bf16: true } => unsafe { with_avx512_bf16(body) },
-            #[cfg(target_arch = "aarch64")]
-            // SAFETY: `available` detected the feature that the callee enables.
-            Kind::Neon => unsafe { with_neon(body) },
-        }
+        with_simd!(self, |simd| simd.run(body))
     }
 }
 
 impl fmt::Display for Isa {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self.0 {
-            Kind::Portable => "portable",
+            Kind::Portable(_) => "portable",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2 { vnni: false } => "avx2",
+            Kind::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2 { vnni: true } => "avx-vnni",
+            Kind::AvxVnni(_) => "avx-vnni",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512 { bf16: false } => "avx512",
+            Kind::Avx512(_, None) => "avx512",
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512 { bf16: true } => "avx512-bf16",
+            Kind::Avx512(_, Some(_)) => "avx512-bf16",
             #[cfg(target_arch = "aarch64")]
-            Kind::Neon => "neon",
+            Kind::Neon(_) => "neon",
         })
     }
 }
-
-macro_rules! entry_point {
-    ($name:ident, $arch:literal, $features:literal) => {
-        #[cfg(target_arch = $arch)]
-        #[target_feature(enable = $features)]
-        pub(crate) fn $name<R>(body: impl FnOnce() -> R) -> R {
-            body()
-        }
-    };
-}
-
-entry_point!(with_avx2, "x86_64", "avx2,fma");
-entry_point!(with_avx_vnni, "x86_64", "avx2,fma,avxvnni");
-entry_point!(with_avx512, "x86_64", "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni");
-entry_point!(with_avx512_bf16, "x86_64", "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,avx512bf16");
-entry_point!(with_neon, "aarch64", "neon,dotprod");

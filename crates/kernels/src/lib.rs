@@ -18,7 +18,6 @@
 #![allow(unsafe_code)]
 
 mod adamw;
-mod approximate;
 #[cfg(feature = "cuda")]
 pub mod cuda;
 mod decoder;
@@ -29,6 +28,8 @@ mod lstm;
 mod norm;
 mod prefetch;
 mod product;
+mod rounding;
+mod simd;
 mod vector;
 
 pub use adamw::{AdamW, Moments, squared_norm};
@@ -38,5 +39,6 @@ pub use encoder::{Batch, Encoder, NamedTensor, Pass, Shape, States, Tape};
 pub use isa::{Isa, UnknownIsa};
 pub use lstm::{Lstm, LstmGradients};
 pub use prefetch::prefetch;
-pub use product::{Matrix, Precision, dithered, matmul, quantise};
-pub use vector::{add_scaled, dot};
+pub use product::{Matrix, Precision, matmul};
+pub use rounding::{dithered, quantise};
+pub use vector::{add_scaled, apply_tanh, dot};

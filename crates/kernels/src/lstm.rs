@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::product::{Packed, Start, multiply};
-use crate::vector::{add_scaled, exp};
+use crate::vector::{add_scaled, sigmoid, tanh};
 use crate::{Isa, Matrix, Precision};
 
 /// The sequences that one thread steps through together.
@@ -40,17 +40,6 @@ struct Group {
     earlier_hidden: Vec<f32>,
     earlier_cells: Vec<f32>,
     hidden: Vec<f32>,
-}
-
-#[inline(always)]
-fn sigmoid(x: f32) -> f32 {
-    let small = exp(-x.abs());
-    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
-}
-
-#[inline(always)]
-fn tanh(x: f32) -> f32 {
-    2.0 * sigmoid(2.0 * x) - 1.0
 }
 
 #[inline(always)]

@@ -3,7 +3,8 @@
 //! Sums keep a fixed number of partial totals and nothing here fuses a multiply with an add,
 //! so every instruction set gives the same bits.
 
-pub(crate) const LANES: usize = 16;
+use crate::Isa;
+use crate::simd::LANES;
 
 /// The sum of `term` over two slices of one length.
 #[inline(always)]
@@ -78,12 +79,35 @@ pub(crate) fn exp(x: f32) -> f32 {
 }
 
 #[inline(always)]
-pub(crate) fn polynomial<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
+fn polynomial<const N: usize>(x: f32, highest_first: [f32; N]) -> f32 {
     let mut total = highest_first[0];
     for coefficient in &highest_first[1..] {
         total = total * x + coefficient;
     }
     total
+}
+
+#[inline(always)]
+pub(crate) fn sigmoid(x: f32) -> f32 {
+    let small = exp(-x.abs());
+    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+#[inline(always)]
+pub(crate) fn tanh(x: f32) -> f32 {
+    2.0 * sigmoid(2.0 * x) - 1.0
+}
+
+/// Replaces each value by its hyperbolic tangent, to within 3e-7.
+pub fn apply_tanh(values: &mut [f32]) {
+    Isa::current().run(
+        #[inline(always)]
+        || {
+            for value in values {
+                *value = tanh(*value);
+            }
+        },
+    );
 }
 
 /// The standard normal distribution function: Abramowitz and Stegun 26.2.19, good to 1e-6 in f32.
@@ -128,10 +152,28 @@ pub(crate) fn softmax(rows: &mut [f32], width: usize, scale: f32) {
 
 /// Rows of attention scores are too short for the compiler's own unrolled loops.
 #[inline(always)]
-pub(crate) fn for_each_group(row: &mut [[f32; LANES]], change: impl Fn(f32) -> f32) {
+fn for_each_group(row: &mut [[f32; LANES]], change: impl Fn(f32) -> f32) {
     for group in row {
         for value in std::hint::black_box(group) {
             *value = change(*value);
         }
+    }
+}
+
+/// Lengthens a buffer that is too short, and leaves a longer one as it is.
+pub(crate) fn grow<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
+    if buffer.len() < length {
+        buffer.resize(length, T::default());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn tanh_is_near_that_of_the_standard_library() {
+        let inputs: Vec<f32> = (-9000..9000).map(|step| step as f32 / 100.0).collect();
+        let mut outputs = inputs.clone();
+        super::apply_tanh(&mut outputs);
+        assert!(inputs.iter().zip(outputs).all(|(input, output)| (input.tanh() - output).abs() < 3e-7));
     }
 }

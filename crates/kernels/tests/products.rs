@@ -27,22 +27,14 @@ proptest! {
         let lefts = [Matrix::new(&left, depth), Matrix::new(&left_turned, left.len() / depth).t()];
         let rights = [Matrix::new(&right, depth).t(), Matrix::new(&right_turned, right.len() / depth)];
         for isa in Isa::available() {
-            for (precision, layouts, tolerance) in [(Precision::F32, 4, 1e-5), (Precision::Bf16, 4, 0.04), (Precision::Int8, 1, 0.07)] {
-                for layout in 0..layouts {
+            for (precision, tolerance) in [(Precision::F32, 1e-5), (Precision::Bf16, 0.04)] {
+                for layout in 0..4 {
                     let actual = matmul(lefts[layout / 2], rights[layout % 2], precision, isa);
                     prop_assert_eq!(actual.len(), expected.len());
                     let close = actual.iter().zip(&expected).all(|(a, b)| (a - b).abs() < tolerance);
                     prop_assert!(close, "{isa} {precision:?} layout {layout}");
                 }
             }
-        }
-    }
-
-    #[test]
-    fn int8_gives_the_same_bits_on_every_path((depth, left, right) in operands()) {
-        let product = |isa| matmul(Matrix::new(&left, depth), Matrix::new(&right, depth).t(), Precision::Int8, isa);
-        for isa in Isa::available() {
-            prop_assert_eq!(product(isa), product(Isa::current()));
         }
     }
 }

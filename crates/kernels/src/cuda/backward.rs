@@ -5,7 +5,7 @@ use std::ops::Range;
 use candle_core::{DType, Result, Tensor, bail};
 
 use super::forward::{Layer, Norm, Step};
-use super::launch::{Argument, Grid, flat};
+use super::launch::{Argument, Grid};
 use super::{Encoder, Tape, part};
 use crate::encoder::Dense;
 use crate::{Dropout, Site};
@@ -28,13 +28,15 @@ impl Encoder {
         }
         let (Tape { indices, dropout, .. }, width, depth) = (tape, self.shape.hidden, self.shape.layers);
         let (rows, sequences, wanted) = (indices.ids.dim(0)?, indices.cls.dim(0)?, indices.wanted.dim(0)?);
-        let gradient = gradient.map(|values| flat(values, self.parameters.elem_count())).transpose()?;
-        let d_cls =
-            d_cls.map(|values| flat(values, sequences * depth * width)?.reshape((sequences, depth, width)));
+        let gradient =
+            gradient.map(|values| self.gpu.flat(values, self.parameters.elem_count())).transpose()?;
+        let d_cls = d_cls.map(|values| {
+            self.gpu.flat(values, sequences * depth * width)?.reshape((sequences, depth, width))
+        });
         let (d_cls, d_rows) =
             (d_cls.transpose()?, Tensor::zeros((rows, width), DType::BF16, &self.gpu.device)?);
         if let Some(d_tokens) = d_tokens {
-            let d_tokens = flat(d_tokens, wanted * width)?.reshape((wanted, width))?;
+            let d_tokens = self.gpu.flat(d_tokens, wanted * width)?.reshape((wanted, width))?;
             self.exchange("read_states_backward", &indices.wanted, &d_rows, &d_tokens)?;
         }
         for index in (0..depth).rev() {

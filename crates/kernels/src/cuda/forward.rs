@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use candle_core::{DType, Result, Tensor};
 
-use super::launch::{Argument, Grid, flat};
+use super::launch::{Argument, Grid};
 use super::{Encoder, part};
 use crate::encoder::{Dense, DensePlace};
 use crate::{Batch, Dropout, Shape, Site};
@@ -85,7 +85,7 @@ impl Encoder {
             )
         }?;
         let (mut hidden, embedding_norm) = self.normalise(sums, None, &self.layout.embedding_norm, trains)?;
-        let perturbation = perturbation.map(|values| flat(values, rows * width)).transpose()?;
+        let perturbation = perturbation.map(|values| self.gpu.flat(values, rows * width)).transpose()?;
         hidden = self.drop_embeddings(&hidden, dropout, perturbation)?;
 
         let cls = self.gpu.buffer(&[batch.sequences(), self.shape.layers, width], DType::F32)?;

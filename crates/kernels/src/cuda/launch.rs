@@ -34,14 +34,6 @@ pub fn open(index: usize) -> Result<Device> {
     Ok(Device::Cuda(device))
 }
 
-/// A caller's tensor, once it is known to be `count` f32 values in a row on a GPU.
-pub(super) fn flat(tensor: &Tensor, count: usize) -> Result<Tensor> {
-    if tensor.dtype() != DType::F32 || !tensor.device().is_cuda() {
-        bail!("the kernels take f32 tensors on the GPU");
-    }
-    tensor.detach().reshape(count)
-}
-
 /// A kernel's parameter, in the low bytes of a word.
 pub(super) trait Argument {
     fn word(&self) -> u64;
@@ -135,6 +127,14 @@ impl Gpu {
             |name| Ok((name, cuda.get_or_load_custom_func(name, "threatsift", PTX)?.into_cuda_function()));
         let kernels = names.map(load).collect::<Result<_>>()?;
         Ok(Self { device: device.clone(), stream: cuda.cuda_stream(), blas: cuda.cublas_handle(), kernels })
+    }
+
+    /// A caller's tensor, once it is known to be `count` f32 values in a row on this GPU.
+    pub fn flat(&self, tensor: &Tensor, count: usize) -> Result<Tensor> {
+        if tensor.dtype() != DType::F32 || !tensor.device().same_device(&self.device) {
+            bail!("the kernels take f32 tensors on the encoder's own GPU");
+        }
+        tensor.detach().reshape(count)
     }
 
     /// Memory that a kernel or a product is about to fill.

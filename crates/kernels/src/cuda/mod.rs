@@ -11,7 +11,7 @@ use candle_core::{DType, Device, Result, Tensor};
 
 pub use self::forward::Tape;
 pub use self::launch::open;
-use self::launch::{Gpu, Grid, flat};
+use self::launch::{Gpu, Grid};
 use crate::encoder::Layout;
 use crate::{AdamW, Shape};
 
@@ -39,8 +39,9 @@ impl Encoder {
     /// Shares `parameters`, which are flat and f32. Only [`Self::update`] may change them from now on.
     pub fn new(shape: Shape, parameters: &Tensor) -> Result<Self> {
         assert!(Self::takes(parameters.device(), &shape));
-        let parameters = flat(parameters, shape.parameter_count())?;
-        let (gpu, rounded) = (Gpu::new(parameters.device())?, parameters.to_dtype(DType::BF16)?);
+        let gpu = Gpu::new(parameters.device())?;
+        let parameters = gpu.flat(parameters, shape.parameter_count())?;
+        let rounded = parameters.to_dtype(DType::BF16)?;
         Ok(Self { gpu, shape, layout: shape.layout(), parameters, rounded })
     }
 
@@ -52,7 +53,7 @@ impl Encoder {
             self.gpu.launch(
                 "sum_squares",
                 Grid::warps(NORM_WARPS),
-                &[&count, &flat(gradient, count)?, &totals],
+                &[&count, &self.gpu.flat(gradient, count)?, &totals],
             )
         }?;
         Ok(totals.to_vec1::<f32>()?.into_iter().map(f64::from).sum())
@@ -71,8 +72,8 @@ impl Encoder {
                     &count,
                     &self.parameters,
                     &self.rounded,
-                    &flat(gradient, count)?,
-                    &flat(moments, 2 * count)?,
+                    &self.gpu.flat(gradient, count)?,
+                    &self.gpu.flat(moments, 2 * count)?,
                     &adamw.gradient_scale,
                     &AdamW::FIRST_DECAY,
                     &AdamW::SECOND_DECAY,

@@ -1,17 +1,17 @@
-//! Self-attention within each sequence, always in f32. The backward pass recomputes the weights rather than keep them.
+//! Self-attention within each sequence, in f32. The backward pass recomputes the weights rather than keep them.
 
 use std::ops::Range;
 
 use super::Shape;
 use super::batch::Rows;
 use crate::product::{Packed, Start, multiply};
-use crate::vector::{LANES, dot, softmax};
-use crate::{Dropout, Isa, Matrix, Precision, Site, approximate};
+use crate::simd::LANES;
+use crate::vector::{dot, softmax};
+use crate::{Dropout, Isa, Matrix, Precision, Site};
 
 pub(super) struct Attention<'a> {
     pub shape: &'a Shape,
     pub isa: Isa,
-    pub approximates: bool,
     pub dropout: Dropout,
     pub layer: usize,
     pub query_rows: &'a Rows,
@@ -106,10 +106,7 @@ impl<'a> Attention<'a> {
         self.compare(head, [head.queries, head.keys], f32::NEG_INFINITY, packed, weights);
         self.isa.run(
             #[inline(always)]
-            || match self.approximates {
-                true => approximate::softmax(weights, head.stride, self.scale()),
-                false => softmax(weights, head.stride, self.scale()),
-            },
+            || softmax(weights, head.stride, self.scale()),
         );
     }
 
@@ -117,8 +114,7 @@ impl<'a> Attention<'a> {
         self.dropout.apply_to_rows(self.isa, head.site, &self.query_rows.tokens[head.rows.clone()], weights);
     }
 
-    pub fn forward(&self, context: &mut Vec<f32>) {
-        context.resize(self.queries.len(), 0.0);
+    pub fn forward(&self, context: &mut [f32]) {
         let (mut packed, mut weights) = (Packed::new(self.isa, Precision::F32), Vec::new());
         for head in self.heads() {
             self.weigh(&head, &mut packed, &mut weights);

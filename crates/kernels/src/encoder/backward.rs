@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::forward::{Chunk, Layer, Step};
 use super::{Batch, Dense, Encoder, States, Tape};
-use crate::product::{Packed, Start, multiply};
+use crate::product::{Start, multiply};
 use crate::vector::{add_scaled, gelu_derivative};
 use crate::{Matrix, Site};
 
@@ -87,15 +87,24 @@ impl Encoder {
         let is_last = index + 1 == self.shape.layers;
         tasks.into_par_iter().with_max_len(1).for_each(|(dense, place, first, weights, bias)| {
             let outputs = first..first + bias.len();
-            let mut packed = Packed::new(self.isa, self.precision);
             for (chunk, gradients) in chunks {
                 let d_output = &gradients.dense[dense as usize];
-                packed.set(Matrix::new(chunk.layers[index].input_of(dense, is_last), place.inputs));
                 let left = Matrix::new(d_output, place.outputs).columns(outputs.clone()).t();
-                multiply(left, &packed, Start::Output, weights, place.inputs);
-                for row in d_output.chunks_exact(place.outputs) {
-                    add_scaled(bias, &row[outputs.clone()], 1.0);
-                }
+                multiply(
+                    left,
+                    chunk.layers[index].input_of(dense, is_last),
+                    Start::Output,
+                    weights,
+                    place.inputs,
+                );
+                self.isa.run(
+                    #[inline(always)]
+                    || {
+                        for row in d_output.chunks_exact(place.outputs) {
+                            add_scaled(bias, &row[outputs.clone()], 1.0);
+                        }
+                    },
+                );
             }
         });
     }
@@ -104,29 +113,14 @@ impl Encoder {
         let (layout, width) = (&self.layout, self.shape.hidden);
         for (chunk, gradients) in chunks {
             add_scaled(&mut gradient[layout.embedding_norm.clone()], &gradients.norms[0], 1.0);
-            let tokens = chunk
-                .sequences
-                .clone()
-                .flat_map(|sequence| batch.ids[batch.tokens_of(sequence)].iter().enumerate());
-            for ((position, &id), row) in tokens.zip(gradients.hidden.chunks_exact(width)) {
+            let tokens = batch.placed_ids(chunk.sequences.clone());
+            for ((position, id), row) in tokens.zip(gradients.hidden.chunks_exact(width)) {
                 for (table, entry) in
-                    [(&layout.words, id as usize), (&layout.positions, position), (&layout.segments, 0)]
+                    [(&layout.words, id), (&layout.positions, position), (&layout.segments, 0)]
                 {
                     add_scaled(&mut gradient[table.start + entry * width..][..width], row, 1.0);
                 }
             }
-        }
-    }
-}
-
-impl Layer {
-    fn input_of(&self, dense: Dense, is_last: bool) -> &[f32] {
-        match dense {
-            Dense::Query if is_last => &self.kept_input,
-            Dense::Query | Dense::KeyValue => &self.input,
-            Dense::AttentionOutput => &self.context,
-            Dense::Up => &self.attended,
-            Dense::Down => &self.after_gelu,
         }
     }
 }
@@ -186,7 +180,7 @@ impl Step<'_> {
         if self.is_last {
             std::mem::swap(hidden, scratch);
             hidden.clear();
-            hidden.resize(layer.input.len(), 0.0);
+            hidden.resize(self.all_rows.tokens.len() * self.encoder.shape.hidden, 0.0);
             for (place, row) in self.places_in_input().zip(scratch.chunks_exact(self.encoder.shape.hidden)) {
                 add_scaled(&mut hidden[place], row, 1.0);
             }

@@ -1,9 +1,7 @@
 //! Sequences laid end to end, without padding.
 
+use std::iter::once;
 use std::ops::Range;
-
-/// About as many tokens as one thread takes through the layers at a time, within its cache.
-const CHUNK_TOKENS: usize = 192;
 
 /// Token sequences, and the tokens whose final states are wanted. The last layer computes only those and `[CLS]`.
 #[derive(Clone, Debug, Default)]
@@ -58,10 +56,14 @@ impl Batch {
         sequence.checked_sub(1).map_or((0, 0), |previous| self.ends[previous])
     }
 
-    /// Runs of sequences with about the same number of tokens. The cut ignores the number of threads, so that
-    /// gradients are summed in the same order on any machine.
-    pub(super) fn chunks(&self) -> Vec<Range<usize>> {
-        let count = self.ids.len().div_ceil(CHUNK_TOKENS).next_multiple_of(2);
+    /// The position and the id of each token of some sequences.
+    pub(super) fn placed_ids(&self, sequences: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
+        sequences
+            .flat_map(|sequence| self.ids[self.tokens_of(sequence)].iter().map(|&id| id as usize).enumerate())
+    }
+
+    /// At most `count` runs of sequences, with about the same number of tokens.
+    pub(super) fn chunks(&self, count: usize) -> Vec<Range<usize>> {
         let chunk_of = |&sequence: &usize| {
             let tokens = self.tokens_of(sequence);
             tokens.start.midpoint(tokens.end) * count / self.ids.len()
@@ -84,7 +86,19 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub fn set<T: IntoIterator<Item = usize>>(&mut self, sequences: impl Iterator<Item = T>) {
+    pub fn set_all(&mut self, batch: &Batch, sequences: Range<usize>) {
+        self.set(sequences.map(|sequence| batch.tokens_of(sequence)));
+    }
+
+    /// Only the rows that are read from the last layer: each sequence's `[CLS]` and wanted tokens.
+    pub fn set_read(&mut self, batch: &Batch, sequences: Range<usize>) {
+        self.set(sequences.map(|sequence| {
+            once(batch.tokens_of(sequence).start)
+                .chain(batch.wanted[batch.wanted_of(sequence)].iter().copied())
+        }));
+    }
+
+    fn set<T: IntoIterator<Item = usize>>(&mut self, sequences: impl Iterator<Item = T>) {
         self.tokens.clear();
         self.sequences.clear();
         for tokens in sequences {

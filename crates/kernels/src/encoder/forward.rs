@@ -1,30 +1,42 @@
 //! One chunk's way through the layers.
 
-use std::iter::once;
+use std::cell::RefCell;
 use std::ops::Range;
 
 use super::attention::Attention;
 use super::batch::Rows;
 use super::{Batch, Dense, Encoder, Pass, States};
 use crate::norm::Norm;
-use crate::product::{Start, multiply};
-use crate::vector::{add_scaled, gelu};
-use crate::{Dropout, Matrix, Site, approximate};
+use crate::product::{Packed, Start, multiply};
+use crate::vector::{add_scaled, gelu, grow};
+use crate::{Dropout, Matrix, Site};
 
-/// A layer's activations.
+/// The activations of a layer that its backward pass needs.
 #[derive(Default)]
 pub(super) struct Layer {
-    pub input: Vec<f32>,
-    /// In the last layer, the rows of `input` that go on.
-    pub kept_input: Vec<f32>,
+    /// The input of each product, packed for the gradient of its weights while it is still in the cache.
+    inputs: [Option<Packed>; Dense::ALL.len()],
     pub queries: Vec<f32>,
     pub keys_values: Vec<f32>,
-    pub context: Vec<f32>,
     pub attention_norm: Norm,
-    pub attended: Vec<f32>,
     pub before_gelu: Vec<f32>,
-    pub after_gelu: Vec<f32>,
     pub output_norm: Norm,
+}
+
+impl Layer {
+    pub fn input_of(&self, dense: Dense, is_last: bool) -> &Packed {
+        // Before the last layer, queries are made from the same rows as keys and values.
+        let dense = if dense == Dense::Query && !is_last { Dense::KeyValue } else { dense };
+        self.inputs[dense as usize].as_ref().expect("the forward pass kept it")
+    }
+}
+
+/// The other activations. Each thread reuses its own, so they stay in its cache.
+#[derive(Default)]
+struct Scratch {
+    hidden: Vec<f32>,
+    /// A layer's context, and then its values after GELU.
+    inner: Vec<f32>,
 }
 
 #[derive(Default)]
@@ -35,7 +47,6 @@ pub(super) struct Chunk {
     pub last_rows: Rows,
     pub embedding_norm: Norm,
     pub layers: Vec<Layer>,
-    hidden: Vec<f32>,
 }
 
 impl Chunk {
@@ -49,59 +60,43 @@ impl Chunk {
         keep: bool,
     ) -> States {
         let (width, depth) = (encoder.shape.hidden, encoder.shape.layers);
-        let last_tokens = |sequence| {
-            once(batch.tokens_of(sequence).start)
-                .chain(batch.wanted[batch.wanted_of(sequence)].iter().copied())
-        };
-        self.all_rows.set(sequences.clone().map(|sequence| batch.tokens_of(sequence)));
-        self.last_rows.set(sequences.clone().map(last_tokens));
+        self.all_rows.set_all(batch, sequences.clone());
+        self.last_rows.set_read(batch, sequences.clone());
         self.layers.resize_with(if keep { depth } else { 1 }, Layer::default);
         let mut states = States { cls: vec![0.0; sequences.len() * depth * width], tokens: Vec::new() };
         self.sequences = sequences;
 
-        self.embed(encoder, batch, pass);
-        for index in 0..depth {
-            let step = Step::new(encoder, pass.dropout, index, &self.all_rows, &self.last_rows);
-            let layer = &mut self.layers[if keep { index } else { 0 }];
-            std::mem::swap(&mut layer.input, &mut self.hidden);
-            step.forward(layer, &mut self.hidden);
-            for (cls, rows) in states.cls.chunks_exact_mut(depth * width).zip(&step.rows.sequences) {
-                cls[index * width..][..width].copy_from_slice(&self.hidden[rows.start * width..][..width]);
+        thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
+        SCRATCH.with_borrow_mut(|scratch| {
+            self.embed(encoder, batch, pass, &mut scratch.hidden);
+            for index in 0..depth {
+                let step = Step::new(encoder, pass.dropout, index, &self.all_rows, &self.last_rows);
+                step.forward(&mut self.layers[if keep { index } else { 0 }], scratch, keep);
+                for (cls, rows) in states.cls.chunks_exact_mut(depth * width).zip(&step.rows.sequences) {
+                    cls[index * width..][..width]
+                        .copy_from_slice(&scratch.hidden[rows.start * width..][..width]);
+                }
             }
-        }
-        for rows in &self.last_rows.sequences {
-            states.tokens.extend(&self.hidden[(rows.start + 1) * width..rows.end * width]);
-        }
+            for rows in &self.last_rows.sequences {
+                states.tokens.extend(&scratch.hidden[(rows.start + 1) * width..rows.end * width]);
+            }
+        });
         states
     }
 
-    fn embed(&mut self, encoder: &Encoder, batch: &Batch, pass: Pass) {
+    fn embed(&mut self, encoder: &Encoder, batch: &Batch, pass: Pass, hidden: &mut Vec<f32>) {
         let Encoder { shape, layout, parameters, isa, .. } = encoder;
-        let row = |table: &Range<usize>, index: usize| {
-            &parameters[table.clone()][index * shape.hidden..][..shape.hidden]
-        };
         let sums = &mut self.embedding_norm.rows;
-        sums.clear();
-        for sequence in self.sequences.clone() {
-            for (position, &id) in batch.ids[batch.tokens_of(sequence)].iter().enumerate() {
-                let parts = row(&layout.words, id as usize).iter().zip(row(&layout.segments, 0));
-                sums.extend(
-                    parts
-                        .zip(row(&layout.positions, position))
-                        .map(|((word, segment), place)| word + segment + place),
-                );
-            }
+        sums.resize(self.all_rows.tokens.len() * shape.hidden, 0.0);
+        for (token, sum) in batch.placed_ids(self.sequences.clone()).zip(sums.chunks_exact_mut(shape.hidden))
+        {
+            encoder.sum_embeddings(token, sum);
         }
-        self.embedding_norm.forward(
-            *isa,
-            &parameters[layout.embedding_norm.clone()],
-            shape.epsilon,
-            &mut self.hidden,
-        );
-        pass.dropout.apply_to_rows(*isa, Site::Embeddings, &self.all_rows.tokens, &mut self.hidden);
+        self.embedding_norm.forward(*isa, &parameters[layout.embedding_norm.clone()], shape.epsilon, hidden);
+        pass.dropout.apply_to_rows(*isa, Site::Embeddings, &self.all_rows.tokens, hidden);
         if let Some(perturbation) = pass.perturbation {
-            let own = &perturbation[self.all_rows.tokens[0] * shape.hidden..][..self.hidden.len()];
-            add_scaled(&mut self.hidden, own, 1.0);
+            let own = &perturbation[self.all_rows.tokens[0] * shape.hidden..][..hidden.len()];
+            add_scaled(hidden, own, 1.0);
         }
     }
 }
@@ -133,7 +128,6 @@ impl<'a> Step<'a> {
         Attention {
             shape: &self.encoder.shape,
             isa: self.encoder.isa,
-            approximates: self.encoder.approximates(),
             dropout: self.dropout,
             layer: self.index,
             query_rows: self.rows,
@@ -153,51 +147,47 @@ impl<'a> Step<'a> {
         self.rows.tokens.iter().map(move |token| (token - first) * width..(token - first + 1) * width)
     }
 
-    fn forward(&self, layer: &mut Layer, output: &mut Vec<f32>) {
-        let places = &self.encoder.layout.layers[self.index];
-        let input = if self.is_last {
-            layer.kept_input.clear();
-            self.places_in_input().for_each(|place| layer.kept_input.extend(&layer.input[place]));
-            &layer.kept_input
-        } else {
-            &layer.input
+    /// Turns `hidden` from the layer's input into its output.
+    fn forward(&self, layer: &mut Layer, Scratch { hidden, inner }: &mut Scratch, keep: bool) {
+        let (Encoder { shape, isa, .. }, places) = (self.encoder, &self.encoder.layout.layers[self.index]);
+        let mut dense = |dense: Dense, input: &[f32], output: &mut Vec<f32>| {
+            self.dense(dense, input, output);
+            if keep && (dense != Dense::Query || self.is_last) {
+                self.keep_input(dense, input, &mut layer.inputs[dense as usize]);
+            }
         };
-        self.dense(Dense::Query, input, &mut layer.queries);
-        self.dense(Dense::KeyValue, &layer.input, &mut layer.keys_values);
-        self.attention(&layer.queries, &layer.keys_values).forward(&mut layer.context);
-        self.dense(Dense::AttentionOutput, &layer.context, &mut layer.attention_norm.rows);
-        self.drop_out(Site::AttentionOutput(self.index), &mut layer.attention_norm.rows);
-        self.add_and_normalise(input, &mut layer.attention_norm, &places.attention_norm, &mut layer.attended);
-
-        self.activate(layer);
-        self.dense(Dense::Down, &layer.after_gelu, &mut layer.output_norm.rows);
-        self.drop_out(Site::FeedForward(self.index), &mut layer.output_norm.rows);
-        self.add_and_normalise(&layer.attended, &mut layer.output_norm, &places.output_norm, output);
-    }
-
-    /// Fills `after_gelu`. Only training needs what came before GELU, so int8 works in place, in half the memory.
-    fn activate(&self, layer: &mut Layer) {
-        if self.encoder.approximates() {
-            self.dense(Dense::Up, &layer.attended, &mut layer.after_gelu);
-            return self.encoder.isa.run(
-                #[inline(always)]
-                || {
-                    for value in &mut layer.after_gelu {
-                        *value = approximate::gelu(*value);
-                    }
-                },
-            );
+        dense(Dense::KeyValue, hidden, &mut layer.keys_values);
+        if self.is_last {
+            *hidden = self.places_in_input().map(|place| &hidden[place]).collect::<Vec<_>>().concat();
         }
-        self.dense(Dense::Up, &layer.attended, &mut layer.before_gelu);
-        layer.after_gelu.resize(layer.before_gelu.len(), 0.0);
-        self.encoder.isa.run(
+        dense(Dense::Query, hidden, &mut layer.queries);
+        let context = first(inner, hidden.len());
+        self.attention(&layer.queries, &layer.keys_values).forward(context);
+        dense(Dense::AttentionOutput, context, &mut layer.attention_norm.rows);
+        self.drop_out(Site::AttentionOutput(self.index), &mut layer.attention_norm.rows);
+        self.add_and_normalise(hidden, &mut layer.attention_norm, &places.attention_norm);
+
+        dense(Dense::Up, hidden, &mut layer.before_gelu);
+        let after_gelu = first(inner, self.rows.tokens.len() * shape.intermediate);
+        isa.run(
             #[inline(always)]
             || {
-                for (after, &before) in layer.after_gelu.iter_mut().zip(&layer.before_gelu) {
+                for (after, &before) in after_gelu.iter_mut().zip(&layer.before_gelu) {
                     *after = gelu(before);
                 }
             },
         );
+        dense(Dense::Down, after_gelu, &mut layer.output_norm.rows);
+        self.drop_out(Site::FeedForward(self.index), &mut layer.output_norm.rows);
+        self.add_and_normalise(hidden, &mut layer.output_norm, &places.output_norm);
+    }
+
+    fn keep_input(&self, dense: Dense, input: &[f32], kept: &mut Option<Packed>) {
+        let Encoder { layout, isa, precision, .. } = self.encoder;
+        // The tape may have served another encoder before.
+        kept.take_if(|packed| !packed.suits(*isa, *precision));
+        let input = Matrix::new(input, layout.layers[self.index].dense[dense as usize].inputs);
+        kept.get_or_insert_with(|| Packed::new(*isa, *precision)).set(input);
     }
 
     fn dense(&self, dense: Dense, input: &[f32], output: &mut Vec<f32>) {
@@ -208,18 +198,19 @@ impl<'a> Step<'a> {
         multiply(Matrix::new(input, place.inputs), weights, Start::Bias(bias), output, place.outputs);
     }
 
-    fn add_and_normalise(
-        &self,
-        residual: &[f32],
-        norm: &mut Norm,
-        place: &Range<usize>,
-        output: &mut Vec<f32>,
-    ) {
+    /// Replaces `hidden` by the norm of its sum with the norm's rows.
+    fn add_and_normalise(&self, hidden: &mut Vec<f32>, norm: &mut Norm, place: &Range<usize>) {
         let Encoder { shape, parameters, isa, .. } = self.encoder;
         isa.run(
             #[inline(always)]
-            || add_scaled(&mut norm.rows, residual, 1.0),
+            || add_scaled(&mut norm.rows, hidden, 1.0),
         );
-        norm.forward(*isa, &parameters[place.clone()], shape.epsilon, output);
+        norm.forward(*isa, &parameters[place.clone()], shape.epsilon, hidden);
     }
+}
+
+/// The start of a buffer that never shrinks, so that it is never zeroed again.
+fn first(buffer: &mut Vec<f32>, length: usize) -> &mut [f32] {
+    grow(buffer, length);
+    &mut buffer[..length]
 }

@@ -4,9 +4,11 @@ mod attention;
 mod backward;
 mod batch;
 mod forward;
+mod int8;
 mod shape;
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -19,6 +21,9 @@ pub use self::shape::{NamedTensor, Shape};
 use crate::product::Packed;
 use crate::{Dropout, Isa, Matrix, Precision};
 
+/// About as many tokens as one thread takes through the layers at a time in f32 or bf16, within its cache.
+const CHUNK_TOKENS: usize = 192;
+
 /// A BERT encoder with its embeddings. No result depends on the number of threads, and no state on the
 /// other sequences of its batch.
 pub struct Encoder {
@@ -30,6 +35,8 @@ pub struct Encoder {
     /// Each layer's weights, packed for the forward products and, in training, for the backward ones.
     forward_weights: Vec<Packed>,
     backward_weights: Vec<Packed>,
+    /// In int8, these take their place.
+    int8_layers: Vec<int8::Layer>,
 }
 
 /// What varies between training passes over one batch.
@@ -86,16 +93,12 @@ impl Encoder {
             isa,
             precision,
             parameters,
-            forward_weights: unpacked(shape.layers),
+            forward_weights: unpacked(if precision == Precision::Int8 { 0 } else { shape.layers }),
             backward_weights: unpacked(if trains { shape.layers } else { 0 }),
+            int8_layers: Vec::new(),
         };
         encoder.update(|_| ());
         encoder
-    }
-
-    /// Whether GELU and softmax need be no better than int8's rounding.
-    fn approximates(&self) -> bool {
-        self.precision == Precision::Int8
     }
 
     /// The encoder's size.
@@ -111,6 +114,9 @@ impl Encoder {
     /// Changes the parameters, then packs them again.
     pub fn update(&mut self, change: impl FnOnce(&mut [f32])) {
         change(&mut self.parameters);
+        if self.precision == Precision::Int8 {
+            self.int8_layers = int8::round_layers(self);
+        }
         let weights = |index: usize| {
             let place = &self.layout.layers[index / Dense::ALL.len()].dense[index % Dense::ALL.len()];
             Matrix::new(&self.parameters[place.weights()], place.inputs)
@@ -130,11 +136,14 @@ impl Encoder {
     /// # Panics
     /// If a token lies outside the vocabulary, or a sequence is longer than the shape allows.
     pub fn encode(&self, batch: &Batch) -> States {
+        if self.precision == Precision::Int8 {
+            return join(int8::encode(self, batch));
+        }
         thread_local!(static CHUNK: RefCell<Chunk> = RefCell::default());
         let encode = |sequences| {
             CHUNK.with_borrow_mut(|chunk| chunk.forward(self, batch, sequences, Pass::default(), false))
         };
-        join(batch.chunks().into_par_iter().with_max_len(1).map(encode).collect())
+        join(float_chunks(batch).into_par_iter().with_max_len(1).map(encode).collect())
     }
 
     /// The states of a batch in training.
@@ -142,7 +151,7 @@ impl Encoder {
     /// # Panics
     /// As [`Self::encode`].
     pub fn forward(&self, batch: &Batch, pass: Pass, tape: &mut Tape) -> States {
-        let cuts = batch.chunks();
+        let cuts = float_chunks(batch);
         tape.chunks.resize_with(tape.chunks.len().max(cuts.len()), Default::default);
         (tape.used, tape.dropout) = (cuts.len(), pass.dropout);
         let chunks = tape.chunks.par_iter_mut().zip(cuts).with_max_len(1);
@@ -150,6 +159,23 @@ impl Encoder {
             chunks.map(|((chunk, _), sequences)| chunk.forward(self, batch, sequences, pass, true)).collect(),
         )
     }
+
+    /// Writes the sum of a token's three embeddings.
+    #[inline(always)]
+    fn sum_embeddings(&self, (position, id): (usize, usize), sum: &mut [f32]) {
+        let (layout, width) = (&self.layout, self.shape.hidden);
+        let row = |table: &Range<usize>, index| &self.parameters[table.clone()][index * width..][..width];
+        let parts =
+            row(&layout.words, id).iter().zip(row(&layout.segments, 0)).zip(row(&layout.positions, position));
+        for (sum, ((word, segment), place)) in sum.iter_mut().zip(parts) {
+            *sum = word + segment + place;
+        }
+    }
+}
+
+/// The cut ignores the number of threads, so that gradients are summed in the same order on any machine.
+fn float_chunks(batch: &Batch) -> Vec<Range<usize>> {
+    batch.chunks(batch.ids.len().div_ceil(CHUNK_TOKENS).next_multiple_of(2))
 }
 
 fn join(parts: Vec<States>) -> States {

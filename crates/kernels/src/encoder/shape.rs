@@ -37,7 +37,7 @@ pub struct NamedTensor {
 
 /// A layer's five matrix products, in the order of their parameters. Keys and values are one product; queries are
 /// apart because the last layer needs few of them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dense {
     Query,
     KeyValue,

@@ -19,6 +19,16 @@ pub(crate) fn product(left: &Tensor, right: &Tensor) -> Result<Tensor> {
     left.contiguous()?.apply_op2(&right.contiguous()?, Product)
 }
 
+/// Candle's takes one value at a time, which shows when scoring short inputs.
+pub(super) fn tanh(input: &Tensor) -> Result<Tensor> {
+    if input.track_op() || !input.device().is_cpu() {
+        return input.tanh();
+    }
+    let mut values = flat(input)?;
+    kernels::apply_tanh(&mut values);
+    leaf(values, input.dims(), false)
+}
+
 struct Product;
 
 impl CustomOp2 for Product {

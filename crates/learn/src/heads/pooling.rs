@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Outputs;
 use super::convolution::strongest_response;
-use super::ops::{linear, log_softmax, product};
+use super::ops::{linear, log_softmax, product, tanh};
 use super::recurrence::final_state;
 use crate::weights::{Leaves, Weights};
 
@@ -140,7 +140,7 @@ impl Pooling {
         let pick = |places: Tensor| last_layers()?.gather(&places.detach(), 1)?.squeeze(1);
         let rows = || (0..sequences).map(|sequence| batch.wanted_of(sequence)).collect::<Vec<Range<usize>>>();
         match self {
-            Self::Pooler => linear(leaves, POOLER, &layer(depth - 1)?)?.tanh(),
+            Self::Pooler => tanh(&linear(leaves, POOLER, &layer(depth - 1)?)?),
             Self::PreClassifier => linear(leaves, PRE_CLASSIFIER, &layer(depth - 1)?)?.relu(),
             Self::Cls => layer(depth - 1),
             Self::Layer(index) => layer(index),

@@ -9,6 +9,7 @@ use std::path::Path;
 use candle_core::safetensors::Load;
 use candle_core::{DType, Device};
 use kernels::NamedTensor;
+use rayon::prelude::*;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
@@ -20,6 +21,9 @@ use crate::{Error, Result};
 /// Smaller tensors stay in f32: they cost little, and a classifier's rounding would show in every score.
 const SMALLEST_QUANTISED: usize = 4096;
 
+/// The values that one task copies.
+const SHARE: usize = 1 << 14;
+
 /// Returns only when the bytes are on the disk, so that a rename which follows cannot expose half a file.
 pub(crate) fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = File::create(path)?;
@@ -29,6 +33,10 @@ pub(crate) fn write_synced(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 fn scale_name(name: &str) -> String {
     format!("{name}.scale")
+}
+
+fn not_numbers(name: &str) -> String {
+    format!("the tensor {name} holds values that are not numbers")
 }
 
 fn ngram_name(task: usize) -> String {
@@ -91,21 +99,43 @@ impl<'a> Stored<'a> {
                 Some(_) => {}
             }
         }
-        let mut values = Vec::with_capacity(tensors.last().map_or(0, |tensor| tensor.range.end));
+        let mut values = vec![0.0; tensors.last().map_or(0, |tensor| tensor.range.end)];
         for NamedTensor { name, range, .. } in &tensors {
-            let Some(view) = self.views.get(name).filter(|view| view.dtype() == Dtype::I8) else {
-                values.extend(self.floats(name)?);
-                continue;
-            };
-            let scales = self.floats(&scale_name(name))?;
-            if scales.is_empty() || !range.len().is_multiple_of(scales.len()) {
-                return Err(format!("the scales of {name} do not fit it"));
-            }
-            for (row, scale) in view.data().chunks_exact(range.len() / scales.len()).zip(scales) {
-                values.extend(row.iter().map(|&level| f32::from(level.cast_signed()) * scale));
-            }
+            self.read_into(name, &mut values[range.clone()])?;
         }
         Ok(Weights { tensors, values })
+    }
+
+    /// The two usual types go straight to their place, on all threads: this is most of the time that opening takes.
+    fn read_into(&self, name: &str, values: &mut [f32]) -> Result<(), String> {
+        let view = self.views.get(name).filter(|_| !self.converted.contains_key(name));
+        match view.map(|view| (view.dtype(), view.data())) {
+            Some((Dtype::I8, levels)) => {
+                let scales = self.floats(&scale_name(name))?;
+                if scales.is_empty() || !values.len().is_multiple_of(scales.len()) {
+                    return Err(format!("the scales of {name} do not fit it"));
+                }
+                let width = values.len() / scales.len();
+                let rows = (values.par_chunks_mut(width), levels.par_chunks(width), scales).into_par_iter();
+                rows.with_min_len(SHARE.div_ceil(width)).for_each(|(values, levels, scale)| {
+                    for (value, level) in values.iter_mut().zip(levels) {
+                        *value = f32::from(level.cast_signed()) * scale;
+                    }
+                });
+            }
+            Some((Dtype::F32, bytes)) => {
+                let shares = values.par_chunks_mut(SHARE).zip(bytes.par_chunks(SHARE * size_of::<f32>()));
+                let is_finite = shares.all(|(values, bytes)| {
+                    bytemuck::cast_slice_mut(values).copy_from_slice(bytes);
+                    values.iter().filter(|value| !value.is_finite()).count() == 0
+                });
+                if !is_finite {
+                    return Err(not_numbers(name));
+                }
+            }
+            _ => values.copy_from_slice(&self.floats(name)?),
+        }
+        Ok(())
     }
 
     pub fn floats(&self, name: &str) -> Result<Vec<f32>, String> {
@@ -118,7 +148,7 @@ impl<'a> Stored<'a> {
             .and_then(|tensor| tensor.to_dtype(DType::F32)?.flatten_all()?.to_vec1::<f32>());
         match values {
             Ok(values) if values.iter().all(|value| value.is_finite()) => Ok(values),
-            Ok(_) => Err(format!("the tensor {name} holds values that are not numbers")),
+            Ok(_) => Err(not_numbers(name)),
             Err(error) => Err(format!("the tensor {name} cannot be read: {error}")),
         }
     }

@@ -1,4 +1,4 @@
-//! Rounding weights to int8 without erasing a small fine-tuning.
+//! Rounding weights to int8, without erasing a small fine-tuning.
 
 use std::borrow::Cow;
 
@@ -8,13 +8,30 @@ use crate::vector::{ROUNDER, largest, sum_pairs};
 const NEAR_THE_GRID: f32 = 0.15;
 const ON_THE_GRID: f32 = 1e-3;
 
+/// The largest level of int8. -128 is left out, so that levels are symmetric.
+pub(crate) const TOP_LEVEL: f32 = 127.0;
+/// Stands in for the largest value of a row of zeros.
+pub(crate) const TINY: f32 = 1e-30;
+
+/// Rounds to whole levels from -127 to 127, as the int8 products do, and returns the size of a level.
+#[inline(always)]
+pub fn quantise(values: &[f32], levels: &mut [i8]) -> f32 {
+    let top = largest(values, f32::abs).max(TINY);
+    let per_unit = TOP_LEVEL / top;
+    for (level, value) in levels.iter_mut().zip(values) {
+        *level = (value * per_unit + ROUNDER).to_bits() as i8;
+    }
+    top / TOP_LEVEL
+}
+
 /// A row of weights, ready for rounding to the nearest of 255 levels.
 ///
 /// A model that was stored in int8 and then trained a little has each weight near its old level, to which it would
 /// round back. Such a row is rounded here, up or down by chance in proportion to the change, which so survives on
 /// average. The chance comes from the weight's bits, so the result is always the same.
+#[inline(always)]
 pub fn dithered(row: &[f32]) -> Cow<'_, [f32]> {
-    let level = largest(row, f32::abs).max(1e-30) / 127.0;
+    let level = largest(row, f32::abs).max(TINY) / TOP_LEVEL;
     let per_level = 1.0 / level;
     let off_grid = |weight: f32, _| (weight * per_level - ((weight * per_level + ROUNDER) - ROUNDER)).abs();
     let distance = sum_pairs(row, row, off_grid) / row.len() as f32;
@@ -31,7 +48,6 @@ pub fn dithered(row: &[f32]) -> Cow<'_, [f32]> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::quantise;
 
     #[test]
     fn a_change_of_a_tenth_of_a_level_survives_rounding() {
