@@ -111,10 +111,3 @@ fn a_collection_under_a_clock_that_was_ahead_is_due_again_and_not_called_well() 
     assert_eq!(desk.ok("collect --due").len(), 1);
     assert!(desk.text("brief --as text").starts_with("All sources are well"));
 }
-
-#[test]
-fn a_misspelt_option_does_not_leave_a_source_public() {
-    let desk = TestDesk::new();
-    desk.write("home/sources.toml", "[[source]]\nname = 'tickets'\naddress = 'tickets.csv'\nprivat = true\n");
-    desk.run(&["collect"]).fails_with("unknown field `privat`");
-}

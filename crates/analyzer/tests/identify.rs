@@ -139,7 +139,9 @@ fn the_summary_counts_and_names_what_is_unrecognised_unsupported_or_needs_a_sour
         "; php7.4 ; 7.4.33-1+deb11u5",
         "; axios ; 1.6.0 ; pkg:npm/axios",
     ];
-    let summary = Summary::new(&Inventory::new(rows.map(asset).into()), "2026-06-15");
+    let assets = rows.map(asset);
+    let identities = assets.each_ref().map(identify);
+    let summary = Summary::of(assets.iter().zip(&identities), "2026-06-15");
     assert_eq!(summary.sources, ["osv:Debian", "osv:npm"]);
     let expected = "5 of 6 recognised.\nNot recognised, and so looked for only by their spelling:\n  Zyxxorant\n\
         Past their end of life:\n  PHP 7.4.33 (since 2022-11-28)\n  Windows 10 Pro 10.0.19045.6456 (since 2025-10-14)";

@@ -92,7 +92,7 @@ pub use stories::{
     Counts, Fact, Since, State, Story, StoryDetail, StoryFilter, Watch, WatchStatus, web_address,
 };
 pub use subscriptions::{Label, SourceOptions, Subscription};
-pub use text::{day, defuse, filled, first_few, minute};
+pub use text::{day, defuse, filled, first_few, minute, owner_key, today};
 pub use tier::Tier;
 pub use training::{Comparison, Example, Method, ModelRecord, Origin, TrainingReport};
 pub use trend::Day;

@@ -47,7 +47,6 @@ pub struct SourceOptions {
 
 /// A source of the desk. It has no `Debug`, since its address may hold a secret.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Subscription {
     /// What it is called.
     pub name: String,

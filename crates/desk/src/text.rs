@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use links::IndicatorKind;
+use unicode_normalization::UnicodeNormalization;
 
 /// Such as `2027-01-04 09:30 UTC`.
 pub fn minute(time: Timestamp) -> String {
@@ -11,6 +12,22 @@ pub fn minute(time: Timestamp) -> String {
 /// The day in UTC, such as `2027-01-04`.
 pub fn day(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
+}
+
+/// Today in UTC, such as `2027-01-04`.
+pub fn today() -> String {
+    day(Timestamp::now())
+}
+
+/// An owner's name with single spaces and composed letters, so that names that look the same are the same.
+pub(crate) fn tidy_name(name: &str) -> String {
+    let words = name.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ").nfc().collect()
+}
+
+/// What all spellings of an owner's name share. Work and alerts are routed by it.
+pub fn owner_key(name: &str) -> String {
+    tidy_name(name).to_lowercase()
 }
 
 /// What was typed, without the spaces around it, unless that is nothing.

@@ -7,6 +7,7 @@ use crate::Tier;
 use crate::continuity::address_hash;
 use crate::store::DAY;
 use crate::store::alerts::{Entry, Topic};
+use crate::text::owner_key;
 
 /// The form of message that a webhook takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,5 +115,5 @@ impl Destination {
 }
 
 fn holds(names: &[String], name: &str) -> bool {
-    names.iter().any(|known| known.trim().to_lowercase() == name.to_lowercase())
+    names.iter().any(|known| owner_key(known) == owner_key(name))
 }

@@ -137,6 +137,28 @@ fn attention_does_not_overflow_at_its_bounds() {
 }
 
 #[test]
+fn a_layer_as_wide_as_bert_base_is_close_to_f32() {
+    let shape = Shape {
+        vocabulary: VOCABULARY,
+        positions: POSITIONS,
+        hidden: 768,
+        heads: 12,
+        intermediate: 3072,
+        layers: 1,
+        epsilon: 1e-12,
+    };
+    // Weights as small as BERT's, or the softmax would pick one token by chance.
+    let mut parameters = parameters(&shape);
+    for matrix in shape.tensors().into_iter().filter(|tensor| tensor.range.len() >= 768 * 768) {
+        parameters[matrix.range].iter_mut().for_each(|weight| *weight /= 4.0);
+    }
+    let batch = batch(&[(0..70).map(|id| (id % VOCABULARY as u32, true)).collect()]);
+    let exact = encode(shape, &parameters, Precision::F32, Isa::current(), &batch);
+    let rounded = encode(shape, &parameters, Precision::Int8, Isa::current(), &batch);
+    assert!(worst_error(&rounded, &exact, shape.hidden) < 0.04);
+}
+
+#[test]
 fn an_empty_batch_has_no_states() {
     let shape = Shape {
         vocabulary: 2,

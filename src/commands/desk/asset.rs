@@ -254,7 +254,7 @@ fn apply(desk: &Desk, edit: AssetEdit, author: Option<&str>) -> Result<()> {
 }
 
 fn summarise_one(desk: &Desk, asset: &Asset) -> Result<()> {
-    summarise(desk, Summary::of([(asset, &identify(asset))], &desk::day(jiff::Timestamp::now())))
+    summarise(desk, Summary::of([(asset, &identify(asset))], &desk::today()))
 }
 
 /// Says which assets were not recognised or are past their end of life, and which sources they lack.

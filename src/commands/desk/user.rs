@@ -38,7 +38,7 @@ impl Command {
                     "{name} signs in with this token. Only its hash is kept, so it cannot be shown again."
                 ));
                 if let Some(owner) = owner.and_then(desk::filled)
-                    && !desk.owners()?.iter().any(|known| known.to_lowercase() == owner.to_lowercase())
+                    && !desk.owners()?.iter().any(|known| desk::owner_key(known) == desk::owner_key(&owner))
                 {
                     output::message(format_args!(
                         "warning: no asset has the owner {owner:?}, so {name} cannot handle any owner's stories yet"

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Asset, Identity, Inventory, nearest};
+use super::{Asset, Identity, nearest};
 
 /// How many of a list are shown, and given their nearest names.
 const SHOWN: usize = 20;
@@ -48,15 +48,7 @@ pub struct Ended {
 }
 
 impl Summary {
-    /// Sums up an inventory as of a day, given as `YYYY-MM-DD`.
-    pub fn new(inventory: &Inventory, today: &str) -> Self {
-        let rows = inventory.identities().iter().enumerate().flat_map(|(at, identity)| {
-            inventory.members(at).iter().map(move |&member| (&inventory.assets()[member], identity))
-        });
-        Self::of(rows, today)
-    }
-
-    /// The same for assets that are identified already.
+    /// Sums up identified assets as of a day, given as `YYYY-MM-DD`.
     pub fn of<'a>(rows: impl IntoIterator<Item = (&'a Asset, &'a Identity)>, today: &str) -> Self {
         let (mut sources, mut ended, mut unrecognised) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
         let (mut assets, mut recognised, mut seen) = (0, 0, foldhash::HashSet::default());

@@ -10,7 +10,7 @@ use crate::plan::Risk;
 use crate::store::marks::{self, Scope};
 use crate::store::{self, Db};
 use crate::stories::exposed;
-use crate::text::{filled, first_few};
+use crate::text::{filled, first_few, owner_key};
 use crate::{AssetAnswer, Desk, Error, Mark, MarkRecord, Result, Story, inventory, revision, stories};
 
 #[derive(Default)]
@@ -200,7 +200,7 @@ fn works_for(db: Db, story: &Story, author: Option<&str>) -> Result<Option<Strin
 }
 
 fn is_owned_by(answer: &AssetAnswer, owner: &str) -> bool {
-    answer.finding.owner.as_ref().is_some_and(|name| name.to_lowercase() == owner.to_lowercase())
+    answer.finding.owner.as_ref().is_some_and(|name| owner_key(name) == owner_key(owner))
 }
 
 /// `not_ours` takes flaws out of every exposed asset's work, which one owner may not do for another.
@@ -225,8 +225,7 @@ fn owner_covered(
     author: Option<&str>,
 ) -> Result<Option<String>> {
     let owners = story.owners();
-    let spelt =
-        |name: &str| owners.iter().find(|owner| owner.to_lowercase() == name.trim().to_lowercase()).copied();
+    let spelt = |name: &str| owners.iter().find(|owner| owner_key(owner) == owner_key(name)).copied();
     let works_for = works_for(db, story, author)?.or_else(|| Some(spelt(author?)?.to_owned()));
     let Some(wanted) = given.and_then(filled).or(works_for.filter(|_| !owners.is_empty())) else {
         return Ok(None);

@@ -9,12 +9,11 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
-use unicode_normalization::UnicodeNormalization;
 
 use super::pairing::{Candidate, pair, without_hosts};
 use crate::store::assets::{self, existing};
 use crate::store::{Db, claims};
-use crate::text::{day, filled};
+use crate::text::{filled, tidy_name, today};
 use crate::{Error, Result, revision};
 
 /// A change to the inventory.
@@ -122,7 +121,7 @@ impl Preview {
 
     /// What the assets that it adds or changes are taken for.
     pub fn summary(&self) -> Summary {
-        Summary::of(identified(&self.changes), &day(jiff::Timestamp::now()))
+        Summary::of(identified(&self.changes), &today())
     }
 
     /// How many assets are `added`, `changed` or `removed`.
@@ -231,11 +230,8 @@ fn normalised(old: &[assets::Row], rows: Vec<Asset>) -> Vec<Asset> {
     merged
 }
 
-/// Work and alerts are routed by owner, so names that look the same must be the same.
 fn tidy_owner(asset: &mut Asset) {
-    let Some(owner) = &asset.owner else { return };
-    let words = owner.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    asset.owner = filled(words.collect::<Vec<_>>().join(" ").nfc().collect::<String>());
+    asset.owner = asset.owner.as_deref().map(tidy_name).and_then(filled);
 }
 
 fn sort_hosts(asset: &mut Asset) {
@@ -244,8 +240,12 @@ fn sort_hosts(asset: &mut Asset) {
 }
 
 fn add(old: &[assets::Row], rows: Vec<Asset>) -> Vec<AssetChange> {
-    let known: HashMap<Asset, &assets::Row> =
-        old.iter().map(|row| (without_hosts(&row.asset), row)).collect();
+    let mut known = HashMap::default();
+    for row in old {
+        let mut key = without_hosts(&row.asset);
+        tidy_owner(&mut key);
+        known.insert(key, row);
+    }
     let join = |mut row: Asset| {
         let same = known.get(&without_hosts(&row));
         if let Some(same) = same {

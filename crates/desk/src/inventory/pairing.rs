@@ -6,6 +6,11 @@ use std::hash::Hash;
 use analyzer::{Asset, Identity};
 use foldhash::HashMap;
 
+use crate::text::owner_key;
+
+/// How many old rows of one key a new row is tried against, so that pairing stays linear.
+const MOST_TRIED: usize = 16;
+
 /// An asset, with what tells its product from others however its version is spelt.
 pub(super) struct Candidate<'a> {
     asset: &'a Asset,
@@ -37,7 +42,7 @@ pub(super) fn pair(old: &[Candidate], new: &[Candidate]) -> Vec<Option<usize>> {
 /// One team's decisions on its machines must not pass to another team's machines.
 fn is_another_installation(old: &Asset, new: &Asset) -> bool {
     let owners = old.owner.as_ref().zip(new.owner.as_ref());
-    owners.is_some_and(|(old, new)| old.to_lowercase() != new.to_lowercase())
+    owners.is_some_and(|(old, new)| owner_key(old) != owner_key(new))
         && !old.hosts.is_empty()
         && !new.hosts.is_empty()
         && !old.hosts.iter().any(|host| new.hosts.binary_search(host).is_ok())
@@ -92,9 +97,12 @@ impl<'a> Pairs<'a> {
         for (candidate, pair) in self.new.iter().zip(&mut self.of_new).filter(|(_, pair)| pair.is_none()) {
             *pair = keys(candidate).iter().find_map(|key| {
                 let queue = free.get_mut(key)?;
-                std::iter::from_fn(|| queue.pop_front()).find(|&at| !self.is_taken[at])
+                while queue.pop_front_if(|at| self.is_taken[*at]).is_some() {}
+                let fits = |&at: &usize| {
+                    !self.is_taken[at] && !is_another_installation(self.old[at].asset, candidate.asset)
+                };
+                queue.remove(queue.iter().take(MOST_TRIED).position(fits)?)
             });
-            pair.take_if(|at| is_another_installation(self.old[*at].asset, candidate.asset));
             if let Some(at) = *pair {
                 self.is_taken[at] = true;
             }

@@ -26,7 +26,7 @@ pub use weekly::{OwnerWeek, Week, WeeklyReport};
 use crate::deadlines::Deadlines;
 use crate::home::Job;
 use crate::store::{self, DAY, Db};
-use crate::{Desk, Error, Result, Urgency, exposures, first_few, revision, source_warning};
+use crate::{Desk, Error, Result, Urgency, exposures, first_few, owner_key, revision, source_warning};
 
 /// Which part of the plan an asset is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -231,8 +231,8 @@ impl WorkItem {
     }
 
     fn belongs_to(&self, name: &str) -> bool {
-        let name = name.trim().to_lowercase();
-        let is_named = |who: &str| who.to_lowercase() == name;
+        let name = owner_key(name);
+        let is_named = |who: &str| owner_key(who) == name;
         is_named(self.responsible().unwrap_or_default()) || self.owner.as_deref().is_some_and(is_named)
     }
 
@@ -315,10 +315,10 @@ impl Desk {
 
     /// A mistyped name must not read as an owner with nothing to do.
     fn check_owner(&self, name: &str) -> Result<()> {
-        let (owners, wanted) = (self.owners()?, name.trim().to_lowercase());
+        let (owners, wanted) = (self.owners()?, owner_key(name));
         let people = self.users()?.into_iter().map(|user| user.name);
         let mut known = owners.iter().cloned().chain(people).chain(self.store.read(store::marks::assignees)?);
-        if wanted.is_empty() || known.any(|known| known.to_lowercase() == wanted) {
+        if wanted.is_empty() || known.any(|known| owner_key(&known) == wanted) {
             return Ok(());
         }
         Err(Error::NotFound(if owners.is_empty() {

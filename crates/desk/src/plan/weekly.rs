@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::{Plan, PlanFilter, WorkItem, day};
 use crate::store::work::{self, Period};
 use crate::store::{DAY, now};
+use crate::text::owner_key;
 use crate::{Desk, Result};
 
 const WEEKS: i64 = 12;
@@ -72,9 +73,9 @@ impl Desk {
         let Plan { made, warnings, mut items, .. } = self.plan(&filter)?;
         let end = now();
         let mut periods = self.store.read(|db| work::periods(db, end - WEEKS * WEEK))?;
-        if let Some(owner) = owner.map(|owner| owner.trim().to_lowercase()) {
-            periods.retain(|period| period.owner.as_deref().unwrap_or_default().to_lowercase() == owner);
-            items.retain(|item| item.responsible().unwrap_or_default().to_lowercase() == owner);
+        if let Some(owner) = owner.map(owner_key) {
+            periods.retain(|period| owner_key(period.owner.as_deref().unwrap_or_default()) == owner);
+            items.retain(|item| owner_key(item.responsible().unwrap_or_default()) == owner);
         }
         let closed = periods.iter().filter(|period| is_within(period.closed, end));
         Ok(WeeklyReport {

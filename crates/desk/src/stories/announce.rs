@@ -7,6 +7,7 @@ use super::{Fact, Story};
 use crate::store::alerts::{self, Topic};
 use crate::store::stories::{self, Announced};
 use crate::store::{Db, now};
+use crate::text::owner_key;
 use crate::{Result, Tier};
 
 /// `before` is the story's tier until now.
@@ -24,7 +25,7 @@ pub(super) fn announce(db: Db, story: &Story, before: Option<Tier>) -> Result<()
         exposed(story).filter(|answer| story.tier > Tier::Other && is_news(&facts_for(story, &[answer])))
     {
         topics.insert(Topic::Assets);
-        topics.extend(answer.finding.owner.as_deref().map(|owner| Topic::Owner(owner.to_lowercase())));
+        topics.extend(answer.finding.owner.as_deref().map(|owner| Topic::Owner(owner_key(owner))));
     }
     for watch in &story.watches {
         if has_changed || !known.contains(&Fact::Watch(watch.clone())) {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::facts::{Facts, exposed, facts_for, news};
 use super::{Fact, State, Story};
 use crate::AssetAnswer;
+use crate::text::owner_key;
 
 pub(super) type Closure = crate::store::stories::Closure<State, Facts>;
 
@@ -13,7 +14,7 @@ pub(super) type Closure = crate::store::stories::Closure<State, Facts>;
 pub(super) fn standing(story: &Story, closures: &[Closure]) -> (State, Vec<Fact>) {
     let mut by_owner: BTreeMap<Option<String>, Vec<&AssetAnswer>> = BTreeMap::new();
     for answer in exposed(story) {
-        by_owner.entry(answer.finding.owner.as_deref().map(str::to_lowercase)).or_default().push(answer);
+        by_owner.entry(answer.finding.owner.as_deref().map(owner_key)).or_default().push(answer);
     }
     let has_assets = !by_owner.is_empty();
     if !has_assets {
@@ -22,7 +23,7 @@ pub(super) fn standing(story: &Story, closures: &[Closure]) -> (State, Vec<Fact>
     let (mut is_closed, mut changes) = (true, BTreeSet::new());
     for (owner, assets) in by_owner {
         let covers = |closure: &&Closure| {
-            !has_assets || closure.owner.is_none() || closure.owner.as_deref().map(str::to_lowercase) == owner
+            !has_assets || closure.owner.is_none() || closure.owner.as_deref().map(owner_key) == owner
         };
         let covering: Vec<&Closure> = closures.iter().filter(covers).collect();
         let known: Facts = covering.iter().flat_map(|closure| closure.known.iter().cloned()).collect();

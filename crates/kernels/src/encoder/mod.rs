@@ -1,4 +1,4 @@
-//! The fused BERT encoder. Each thread takes a chunk of a few hundred tokens through the layers.
+//! The fused BERT encoder. Each thread takes whole sequences through all the layers.
 
 mod attention;
 mod backward;

@@ -78,6 +78,12 @@ impl Config {
             layers: self.num_hidden_layers,
             epsilon: self.layer_norm_eps.unwrap_or(1e-12),
         };
+        if !(shape.epsilon > 0.0 && shape.epsilon < 1.0) {
+            return Err(format!(
+                "{FILE} has layer_norm_eps {}, but it must be between 0 and 1",
+                shape.epsilon
+            ));
+        }
         let sizes = [shape.vocabulary, shape.positions, shape.hidden, shape.heads, shape.intermediate];
         let is_sane = sizes.iter().all(|size| (1..1 << 24).contains(size)) && shape.layers <= 256;
         if is_sane && shape.hidden.is_multiple_of(shape.heads) {

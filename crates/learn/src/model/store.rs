@@ -112,7 +112,8 @@ impl<'a> Stored<'a> {
         match view.map(|view| (view.dtype(), view.data())) {
             Some((Dtype::I8, levels)) => {
                 let scales = self.floats(&scale_name(name))?;
-                if scales.is_empty() || !values.len().is_multiple_of(scales.len()) {
+                let overflows = scales.iter().any(|scale| (scale * 128.0).is_infinite());
+                if scales.is_empty() || !values.len().is_multiple_of(scales.len()) || overflows {
                     return Err(format!("the scales of {name} do not fit it"));
                 }
                 let width = values.len() / scales.len();

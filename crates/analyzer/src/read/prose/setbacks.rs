@@ -52,7 +52,10 @@ fn is_practical(text: &Text<'_>, clause: &Range<usize>) -> bool {
         let is_circumstance = text.is(at, MOVE | ADVICE | EXPLOITED | EARLIER | BEFORE | SUPPORT | CONDITION);
         is_circumstance && !is_the_fix(text, at) && text.word(at) != "only"
             || is_version(text, at)
-            || text.has_capital(at) && text.word(at) != "i" && text.sentence(at).start < at && text.is(at + 1, AUX)
+            || text.has_capital(at)
+                && text.word(at) != "i"
+                && text.sentence(at).start < at
+                && text.is(at + 1, AUX)
             || STEMS.iter().any(|stem| text.word(at).starts_with(stem))
     })
 }

@@ -57,17 +57,6 @@ fn states_and_every_gradient_match_the_reference() {
 }
 
 #[test]
-fn int8_is_close_to_f32_and_the_same_on_every_instruction_set() {
-    let encode =
-        |precision, isa| Encoder::for_scoring(SHAPE, parameters(), precision, isa).encode(&batch()).cls;
-    let (exact, rounded) = (encode(Precision::F32, Isa::current()), encode(Precision::Int8, Isa::current()));
-    assert!((1e-4..3e-2).contains(&error(&rounded, &exact)));
-    for isa in Isa::available() {
-        assert!(error(&encode(Precision::Int8, isa), &rounded) < 5e-3, "{isa}");
-    }
-}
-
-#[test]
 fn a_state_does_not_depend_on_the_rest_of_its_batch() {
     let batch = batch();
     for precision in [Precision::F32, Precision::Int8] {
