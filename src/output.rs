@@ -99,6 +99,11 @@ impl Printer {
     }
 }
 
+/// Such as `1 file` or `2 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Writes a message, which may quote the user's data, to standard error.
 pub fn message(text: impl Display) {
     let mut stderr = io::stderr().lock();

@@ -9,6 +9,7 @@ use scan::{MailJudgement, Scan};
 use tables::printable;
 
 use crate::excerpt::excerpt;
+use crate::output::counted;
 
 const LISTED_ASSETS: usize = 20;
 const LISTED_CVES: usize = 2;
@@ -163,8 +164,4 @@ fn asset_line(finding: &Finding) -> String {
 
 fn fit(text: &str, width: usize) -> String {
     if measure_text_width(text) > width { truncate_str(text, width, "…").into() } else { text.into() }
-}
-
-pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }

@@ -8,8 +8,8 @@ use console::{Term, style};
 use links::Verdict;
 use scan::Scan;
 
-use super::card::{counted, describe};
-use crate::output::Stdout;
+use super::card::describe;
+use crate::output::{Stdout, counted};
 
 /// Documents that are sorted together. A longer stream is shown page by page, so that memory stays flat.
 const PAGE_DOCUMENTS: usize = 1000;

@@ -8,8 +8,7 @@ use desk::{AssetAnswer, Desk, defuse, source_warning};
 use serde::Serialize;
 use serde_json::json;
 
-use super::counted;
-use crate::output::{self, Printer};
+use crate::output::{self, Printer, counted};
 
 #[derive(clap::Args)]
 pub struct Affected {

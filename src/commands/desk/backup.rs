@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use desk::Desk;
 
-use super::counted;
-use crate::output;
+use crate::output::{self, counted};
 
 #[derive(clap::Args)]
 pub struct Backup {

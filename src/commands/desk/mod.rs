@@ -23,7 +23,7 @@ use anyhow::Result;
 use desk::{Desk, Tier};
 
 use crate::global::Global;
-use crate::output::{self, Printer};
+use crate::output::{self, Printer, counted};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -140,10 +140,6 @@ impl From<TierName> for Tier {
     fn from(name: TierName) -> Self {
         Tier::ALL[name as usize]
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Exit 2 for work that was done only in part.
