@@ -245,7 +245,7 @@ fn names(document: &Document) -> String {
 /// Returns the stories to rank again: those whose score has crossed the line that the rank depends on.
 fn store_scores(db: Db, scores: &[Epss]) -> Result<Vec<i64>> {
     let mut stories = Vec::new();
-    for Epss { cve, probability, .. } in scores {
+    for Epss { cve, probability } in scores {
         let before = store::documents::set_epss(db, cve, *probability)?;
         if before.is_some_and(|before| before >= LIKELY_EXPLOITED) != (*probability >= LIKELY_EXPLOITED) {
             stories.extend(stories::of_flaw(db, cve)?);

@@ -40,6 +40,8 @@ pub(super) fn collect(run: &mut Run, url: &Url) -> Result<()> {
 }
 
 fn score(row: &Row) -> Option<Epss> {
-    let share = |column| row.get(column).parse().ok().filter(|share| (0.0..=1.0).contains(share));
-    Some(Epss { cve: row.get(0).to_owned(), probability: share(1)?, percentile: share(2)? })
+    let share = |column| row.get(column).parse::<f32>().ok().filter(|share| (0.0..=1.0).contains(share));
+    // The percentile is not kept, but a bad one shows that the row is damaged.
+    let (probability, _percentile) = (share(1)?, share(2)?);
+    Some(Epss { cve: row.get(0).to_owned(), probability })
 }

@@ -76,8 +76,6 @@ pub struct Epss {
     pub cve: String,
     /// From 0 to 1.
     pub probability: f32,
-    /// The share of flaws that score no higher.
-    pub percentile: f32,
 }
 
 impl Source {

@@ -55,10 +55,7 @@ fn epss_is_read_from_the_daily_file_behind_its_redirect() {
     });
     for _ in 0..2 {
         desk.collect(&format!("{}/epss_scores-current.csv.gz", server.url));
-        assert_eq!(
-            desk.scores,
-            [sources::Epss { cve: "CVE-2026-0001".into(), probability: 0.25, percentile: 0.5 }]
-        );
+        assert_eq!(desk.scores, [sources::Epss { cve: "CVE-2026-0001".into(), probability: 0.25 }]);
         assert!(desk.problems.len() == 1 && desk.problems[0].contains("line 4"), "{:?}", desk.problems);
     }
 }
