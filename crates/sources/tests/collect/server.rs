@@ -10,6 +10,7 @@ use sources::Clock;
 use url::Url;
 
 use crate::Desk;
+use crate::shared::gzip;
 
 #[derive(Clone)]
 pub struct Request {
@@ -60,9 +61,7 @@ impl Reply {
     }
 
     pub fn gzipped(self) -> Self {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        encoder.write_all(&self.body).unwrap();
-        self.body(encoder.finish().unwrap())
+        Self { body: gzip(&self.body), ..self }
     }
 
     pub fn after(self, delay: Duration) -> Self {

@@ -14,6 +14,8 @@ use std::io::{Cursor, Write};
 use proptest::prelude::*;
 use sources::{Document, Kind};
 
+use crate::shared::gzip;
+
 #[track_caller]
 fn documents(name: &str, bytes: impl Into<Vec<u8>>) -> Vec<Document> {
     sources::read_bytes(name, bytes.into()).collect::<Result<_, _>>().unwrap()
@@ -27,12 +29,6 @@ fn texts(name: &str, bytes: impl Into<Vec<u8>>) -> Vec<String> {
 
 fn links(document: &Document) -> Vec<(&str, &str)> {
     document.links.iter().map(|link| (link.url.as_str(), link.text.as_str())).collect()
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
