@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use tables::Input;
 
 use super::author::Author;
-use super::{counted, exit_code};
-use crate::output::{self, Printer};
+use super::exit_code;
+use crate::output::{self, Printer, counted};
 
 const NEAREST: usize = 5;
 

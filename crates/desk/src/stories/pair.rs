@@ -8,6 +8,8 @@ const WEIGHTS: [f32; 9] = [12.44, 3.43, 6.81, -1.34, -1.30, 0.15, -3.76, -18.93,
 /// Items that are this few seconds apart are undated, or dated by the day, so their closeness says less.
 const SAME_TIME: i64 = 60;
 const CLOSENESS_AT_THE_SAME_TIME: f32 = 0.25;
+/// The regression holds an outlet's own words against a pair, and so would miss an item that is published twice.
+const COSINE_OF_A_COPY: f32 = 0.999;
 
 /// How two texts compare.
 pub(super) struct Pair {
@@ -43,6 +45,9 @@ impl Pair {
     }
 
     pub fn probability(&self) -> f32 {
+        if self.term_cosine >= COSINE_OF_A_COPY {
+            return 1.0;
+        }
         let logit =
             BIAS + self.features().iter().zip(WEIGHTS).map(|(feature, weight)| feature * weight).sum::<f32>();
         1.0 / (1.0 + (-logit).exp())
