@@ -187,6 +187,22 @@ fn an_exports_columns_are_chosen_by_what_its_rows_are() {
 }
 
 #[test]
+fn the_system_beside_a_machines_software_is_an_asset_too() {
+    let import = import(
+        "Hostname,OS,OS Version,Software,Software Version\n\
+        pc-1,Windows 11 Pro,10.0.22631.2861,7-Zip,19.00\n\
+        pc-1,Windows 11 Pro,10.0.22631.2861,PuTTY,0.78\n\
+        pc-2,Windows 11 Pro,10.0.22631.2861,7-Zip,19.00\n\
+        mac-1,macOS,14.5,macOS,14.5\n\
+        web-1,Ubuntu,22.04.3,nginx,1.24.0\n",
+    );
+    let expected =
+        ["7-Zip 19.00", "PuTTY 0.78", "macOS 14.5", "nginx 1.24.0", "Windows 11 Pro 10.0.22631.2861"];
+    assert_eq!(rows(&import), expected);
+    assert_eq!(import.assets[4].hosts, ["pc-1", "pc-2"]);
+}
+
+#[test]
 fn an_ambiguous_table_is_refused_until_its_columns_are_named() {
     let tables = [
         ("Host,OS,Version,Software\nsrv-1,Ubuntu,22.04,OpenSSH\n", "platform_version=Version", "OpenSSH"),

@@ -6,6 +6,7 @@ mod list;
 mod nmap;
 mod packages;
 mod sbom;
+mod systems;
 mod table;
 
 use std::borrow::Cow;

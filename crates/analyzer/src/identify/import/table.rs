@@ -7,6 +7,7 @@ use serde_json::Value;
 use tables::{Input, Row, Rows};
 
 use super::columns::{Choice, ColumnChoice, Field};
+use super::systems::Systems;
 use super::{Import, Problem, list, packages};
 use crate::identify::asset::filled;
 use crate::identify::names::source_package;
@@ -72,6 +73,7 @@ impl Import {
         let is_list = self.columns.len() == 1;
         // A column of words that are not understood is said once, not on each row.
         let mut unread = Vec::new();
+        let mut systems = Systems::default();
         for row in rows {
             let Some(row) = self.unless_bad(row)? else { continue };
             if is_list && row.get(0).starts_with('#') {
@@ -84,8 +86,15 @@ impl Import {
                     self.report(place(), format!("{cause}. Such cells are not used"), false);
                 }
             });
+            let system =
+                [Field::Platform, Field::PlatformVersion].map(|field| filled(row.get(field as usize)));
+            if let [Some(name), Some(version)] = system {
+                systems.note(&asset, name, version);
+            }
             self.add(if has_versions { asset } else { list::split_line(asset) }, place, true);
         }
+        let systems = systems.beside(&self.assets);
+        self.assets.extend(systems);
         Ok(())
     }
 
