@@ -222,7 +222,7 @@ impl Parser<'_> {
         let word = self.skip(
             at,
             ALL | LABEL,
-            &[",", "(", "and", "or", "&", "/", "et", "possibly", "likely", "its", "the"],
+            &[",", "(", "and", "or", "&", "/", "et", "possibly", "likely", "its", "the", "other", "some"],
         );
         let is_joined = (at..word).any(|at| matches!(self.word(at), "and" | "or" | "&" | "et"));
         let starts_range = self.ceiling(word, "").is_some() || self.floor(word).is_some();
@@ -267,6 +267,9 @@ impl Parser<'_> {
         {
             return None;
         }
+        if self.has_spaced_bracket(at) {
+            return Some((format!("{word}({})", self.word(at + 2)), at + 4));
+        }
         let mut end = at + 1;
         while let Some(after) = self.stage(end).filter(|_| end < at + 8) {
             end = after;
@@ -283,6 +286,14 @@ impl Parser<'_> {
         // "7204.96/.97" gives two builds, of which the first will do.
         let after = end + if (self.word(end), self.word(end + 1)) == ("/", ".") { 3 } else { 0 };
         Some((self.spelling(at..end), self.skip(after.min(self.end), CHANNEL, &["\"", "'", "*"])))
+    }
+
+    /// Articles often write Cisco's `1.1(1a)` as "1.1 (1a)".
+    fn has_spaced_bracket(&self, at: usize) -> bool {
+        let inside = self.word(at + 2);
+        let number = inside.strip_suffix(|c: char| c.is_ascii_lowercase()).unwrap_or(inside);
+        let is_closed = self.word(at + 1) == "(" && self.word(at + 3) == ")";
+        is_closed && self.word(at).matches('.').count() == 1 && number.parse::<u8>().is_ok()
     }
 
     /// The index after "SP2", "update 34" or "beta".

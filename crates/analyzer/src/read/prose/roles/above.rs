@@ -67,6 +67,10 @@ impl Cues<'_> {
 
     /// The cue that a heading, a lead-in or a cell gives to what stands under it.
     fn label(&self, tokens: &Range<usize>) -> Option<Cue> {
+        // Under "Versions prior to:" stand the first that are not affected.
+        if self.ends_with_ceiling(tokens) {
+            return Some(Cue::Fixed);
+        }
         let is_sentence = tokens.len() > 8 || self.text.has(tokens, AUX);
         let words = tokens.clone().filter(|&at| self.names.at(at).is_none());
         let cues: Vec<Cue> = words.filter_map(|at| self.of_label_word(at, is_sentence)).collect();
@@ -74,6 +78,15 @@ impl Cues<'_> {
         // "Affected and fixed versions" may stand over either, whereas a sentence ends with what it introduces.
         let is_mixed = cues.iter().any(|&cue| cue != last && cue != Cue::Released);
         Some(if is_mixed && !is_sentence { Cue::Unclear } else { last })
+    }
+
+    fn ends_with_ceiling(&self, tokens: &Range<usize>) -> bool {
+        let (text, end) = (self.text, tokens.end);
+        tokens.len() >= 3
+            && text.word(end - 1) == ":"
+            && text.is(end - 2, BEFORE)
+            && text.is(end - 3, LABEL)
+            && !text.has(tokens, SAFE | NOT | SUPPORT)
     }
 
     fn of_label_word(&self, at: usize, is_in_sentence: bool) -> Option<Cue> {

@@ -50,6 +50,10 @@ impl Cues<'_> {
             self.is_filler(at) && !text.is(at, RELEASE)
                 || matches!(text.word(at), "of" | "for" | "on" | "users" | "customers")
         });
+        // "The 1.2 update fixes it".
+        let is_noun = text.is(start, MOVE | FIX) && !text.word(start).ends_with('s');
+        let start =
+            start + usize::from(is_noun && text.is(start + 1, FIX) && text.word(start + 1).ends_with('s'));
         // "1.2, released today, fixes it".
         let close = text.ahead(start, 9).skip(1).find(|&at| text.word(at) == "," || is_version(text, at));
         let has_aside = text.word(start) == "," && text.is(start + 1, RELEASE) && !text.is(start + 1, LABEL);

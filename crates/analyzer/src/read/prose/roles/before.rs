@@ -160,7 +160,9 @@ impl Cues<'_> {
                 Cue::Named
             }
             "in" if lead.has_flaw && !text.is(fix, FIXED) && !text.has(&between, RELEASE | INCLUDED) => {
-                Cue::MaybeFixed
+                // "The patch will fix a flaw in 1.2" tells what is patched.
+                let subject = text.skip_back(fix, |at| text.is(at, AUX) || text.word(at) == "that");
+                if text.follows(subject, FIX | MOVE) { Cue::Named } else { Cue::MaybeFixed }
             }
             // "Acme patches Widgetron 1.2".
             _ if lead.follows(fix) && self.names.at(lead.names).is_some() => Cue::Unclear,
@@ -181,6 +183,8 @@ impl Cues<'_> {
             _ if fix.is_some_and(|fix| self.is_undone(fix)) => Cue::Unclear,
             (true, "for") => Cue::Unclear,
             (true, _) => Cue::Fixed,
+            // "After the release of 1.2" only tells the time.
+            (false, "of") if text.has(&text.before(at, 2), AFTER | BEFORE | FROM) => Cue::Unclear,
             (false, _) => Cue::Released,
         })
     }
