@@ -150,6 +150,18 @@ impl Product {
     }
 }
 
+fn registry_named(name: &str) -> Option<&'static str> {
+    Some(match key(name).as_str() {
+        "npm" | "npmjs" => "npm",
+        "pypi" => "pypi",
+        "nuget" => "nuget",
+        "rubygems" => "gem",
+        "cratesio" => "cargo",
+        "packagist" => "composer",
+        _ => return None,
+    })
+}
+
 /// The ecosystem and name of a row that is plainly a library: `@scope/name`, `group:artifact`, or a known jar.
 fn library_name(product: &str, name: &str, vendor: Option<&str>) -> Option<(&'static str, String)> {
     let is_group = |text: &str| {
@@ -160,6 +172,8 @@ fn library_name(product: &str, name: &str, vendor: Option<&str>) -> Option<(&'st
     };
     match (name.split_once(':'), vendor) {
         _ if name.contains(' ') => None,
+        // Some exports give the registry as the publisher.
+        (_, Some(vendor)) if let Some(registry) = registry_named(vendor) => Some((registry, name.to_owned())),
         _ if name.starts_with('@') && name.contains('/') => Some(("npm", name.to_owned())),
         _ if name.starts_with("github.com/") || name.starts_with("golang.org/") => {
             Some(("golang", name.to_owned()))

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+
 use serde::{Deserialize, Serialize};
 
 use super::catalogue::is_everyday;
@@ -79,6 +81,8 @@ pub(crate) fn push_word(key: &mut String, word: &str) {
         match c {
             _ if c.is_ascii() => key.push(c.to_ascii_lowercase()),
             '０'..='ｚ' => key.push(char::from((c as u32 - 0xfee0) as u8).to_ascii_lowercase()),
+            // CPE names have no accents: "Caché" is `cache`.
+            'À'..='ɏ' => key.extend(c.to_lowercase().nfd().take(1)),
             _ => key.extend(c.to_lowercase()),
         }
     }
