@@ -2,7 +2,7 @@
 
 use super::asset::filled;
 use super::names::package::Registry;
-use super::names::product::{Product, Side};
+use super::names::product::{Product, Side, Term};
 use super::names::qualifier::Qualifiers;
 use super::names::spelling::words;
 use crate::ProductName;
@@ -35,7 +35,15 @@ impl Product {
             names().for_each(|name| add(&mut product, name));
             for (vendor, cpe_name) in name.cpes.iter().filter_map(|cpe| cpe.split_once(':')) {
                 product.vendors.add_name(vendor);
+                let named = product.terms.len();
                 add(&mut product, cpe_name);
+                // `microsoft:office` beside "Office 2016" says less than the name, and must not widen it.
+                let (own, added) = product.terms.split_at(named);
+                let is_narrower = |term: &Term| !term.rest.line.is_empty() || !term.rest.platforms.is_empty();
+                let says_less = |term: &Term| own.iter().any(|own| own.key == term.key && is_narrower(own));
+                if added.iter().any(says_less) {
+                    product.terms.truncate(named);
+                }
             }
         }
         if let Some(vendor) = vendor.filter(|_| names().next().is_none()) {

@@ -43,6 +43,7 @@ impl Identity {
         self.editions = named.editions.into_iter().chain(branch.clone()).collect();
 
         let platform = qualifier::platform(&words(self.platform.as_deref().unwrap_or_default()));
+        let platform = platform.or(numbering.platform);
         for term in self.product.terms.iter_mut().filter(|term| term.kind != Kind::Package) {
             term.rest.editions.clear();
             term.rest.branch.clone_from(&branch);

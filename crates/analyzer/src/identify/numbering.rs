@@ -33,6 +33,7 @@ pub(crate) struct Numbering {
     pub also: Vec<String>,
     pub line: Option<String>,
     pub edition: Option<String>,
+    pub platform: Option<String>,
 }
 
 impl Numbering {
@@ -52,6 +53,7 @@ impl Numbering {
                     "version" => _ = numbering.version.get_or_insert(value),
                     "line" => _ = numbering.line.get_or_insert(value),
                     "edition" => _ = numbering.edition.get_or_insert(value),
+                    "platform" => _ = numbering.platform.get_or_insert(value),
                     "also" => numbering.also.push(value),
                     other => panic!("installed-versions.txt has no result `{other}`"),
                 }

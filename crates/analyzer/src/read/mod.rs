@@ -15,7 +15,7 @@ use crate::identify::names::spelling::key;
 use crate::{Claim, Event, Flaw, NameIndex, Rank, Reading};
 
 /// Changes whenever the same document may give other claims. What was read under another number must be read again.
-pub const READER_VERSION: u32 = 2;
+pub const READER_VERSION: u32 = 3;
 
 /// A document, as the Analyzer needs it.
 #[derive(Clone, Copy, Debug, Default)]

@@ -59,6 +59,13 @@ fn qualifier(word: &str, is_numbered: bool) -> Option<Part> {
 pub(super) fn are_comparable(left: &[Part], right: &[Part]) -> bool {
     let at = left.iter().zip(right).take_while(|(left, right)| left == right).count();
     let (left, right) = (&left[at..], &right[at..]);
+    // One build may be written both as 14.0.13140 and as 14.0.0.13140.
+    let is_padded = |short: &[Part], long: &[Part]| {
+        matches!((short, long), ([Part::Number(1000..)], [Part::Number(0), Part::Number(1000..)]))
+    };
+    if is_padded(left, right) || is_padded(right, left) {
+        return false;
+    }
     if let (Some(Part::Number(left)), Some(Part::Number(right))) = (left.first(), right.first()) {
         let (low, high) = (*left.min(right), *left.max(right));
         let size = |number: u128| number.checked_ilog10().unwrap_or(0).clamp(2, 4);

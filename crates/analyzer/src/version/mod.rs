@@ -79,7 +79,7 @@ impl Version {
     fn parse_anew(written: &str, scheme: Scheme) -> Option<Self> {
         let text = spelling::plain(written);
         let spelt = match scheme.is_general() {
-            true => scheme.rules().rewrite(java_update(text.to_lowercase())),
+            true => scheme.rules().rewrite(java_update(spelling::without_build_id(&text.to_lowercase()))),
             // CPE names and prose write 2.0-rc1 as "2.0 rc1".
             false if spelling::is_single(&text) => text.replace(' ', "-"),
             false => return None,

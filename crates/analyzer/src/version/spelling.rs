@@ -1,6 +1,25 @@
 //! Whether a text is one version, and its plain spelling.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::part::is_digit;
+
+/// A build's id after a release, as in "15.6 (24G84)", or its number after one of two parts, as in "2.1 (345)".
+static BUILD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(.*\.\d+) \(?(?:build )?\d\d[a-z]\d+[a-z]?\)?$|^(v?\d+\.\d+) \((\d{3,})\)$")
+        .expect("the pattern is valid")
+});
+
+/// The text, in lower case, spelt so that a build is not taken for the release's next number.
+pub(super) fn without_build_id(text: &str) -> String {
+    match text.contains(' ').then(|| BUILD.captures(text)).flatten() {
+        Some(found) if let Some(release) = found.get(1) => release.as_str().to_owned(),
+        Some(found) => format!("{} build {}", &found[2], &found[3]),
+        None => text.to_owned(),
+    }
+}
 
 /// The text without what word processors, web pages and CPE names do to a version.
 pub(super) fn plain(text: &str) -> String {

@@ -370,6 +370,11 @@ impl<'a> Choice<'a> {
         if subject == Subject::System {
             self.take(Release, group("system builds"));
         }
+        // In Intune's list of devices, "Managed by" is the tool.
+        if self.has(&["ownership"]) && self.has(&["compliance"]) {
+            self.take(Owner, &["owner"]);
+            self.places[Owner as usize].get_or_insert(None);
+        }
         for field in Field::ALL
             .into_iter()
             .filter(|field| ![Product, Vendor, Version, PlatformVersion].contains(field))

@@ -76,7 +76,7 @@ impl Import {
         let mut systems = Systems::default();
         for row in rows {
             let Some(row) = self.unless_bad(row)? else { continue };
-            if is_list && row.get(0).starts_with('#') {
+            if is_list && row.get(0).starts_with('#') || is_total(&row) {
                 continue;
             }
             let place = || format!("{name}, {}", row.place());
@@ -109,6 +109,14 @@ impl Import {
             Err(error) => Err(error.into()),
         }
     }
+}
+
+/// Whether a row is the sum under a spreadsheet's table.
+fn is_total(row: &Row) -> bool {
+    let cell = |field: Field| row.get(field as usize);
+    let says_total = |field| ["total", "totals", "grandtotal", "sum", "summe"].contains(&key(cell(field)).as_str());
+    let is_bare = cell(Field::Product).is_empty() || says_total(Field::Product);
+    is_bare && cell(Field::Version).is_empty() && Field::ALL.into_iter().any(says_total)
 }
 
 fn explain(error: tables::Error, named: &[ColumnChoice]) -> Error {

@@ -111,7 +111,7 @@ fn vendor_length(words: &[String], given: &Vendors) -> Option<usize> {
                         .any(|alias| alias.family.vendors.iter().any(|key| maker.has(key)))
             });
             let is_famous =
-                catalogue::is_large_vendor(&vendor) && Ordinary::of(&words[..length]) != Ordinary::Word;
+                maker.is_large() && Ordinary::of(&words[..length]) != Ordinary::Word;
             has_product || is_famous && given.is_open()
         };
         given.has(&vendor)

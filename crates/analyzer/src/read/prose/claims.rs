@@ -49,7 +49,7 @@ impl<'a> Writer<'a> {
     ) -> Self {
         let mut ties = vec![BTreeSet::new(); flaws.flaws.len()];
         for group in groups {
-            for flaw in flaws.scope(group.tokens.start) {
+            for flaw in flaws.of_name(&group.tokens) {
                 ties[flaw].extend(group.products.iter().filter(|product| products.contains(product)));
             }
         }
@@ -69,7 +69,7 @@ impl<'a> Writer<'a> {
             self.is_supply_chain && !said.is_empty() && fixes().next().is_none() && !self.is_tied(product);
         let event = event.map(|(event, _)| event).or(is_listed.then_some(Event::MaliciousRelease));
         if let Some(event @ Event::MaliciousRelease) = event {
-            return vec![Claim { event, statements: events::malicious_versions(said), ..base }];
+            return vec![Claim { event, statements: events::malicious_versions(self.text, said), ..base }];
         }
         let mut claims = Vec::from_iter(event.map(|event| Claim { event, ..base.clone() }));
         if !said.is_empty() || accused_at.is_some() {

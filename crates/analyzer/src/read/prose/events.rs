@@ -58,14 +58,16 @@ pub(super) fn is_supply_chain(text: &Text<'_>) -> bool {
 pub(super) fn victims(cues: &Cues<'_>, groups: &[Group], judged: &Events) -> BTreeMap<usize, (Event, usize)> {
     let (text, lead) = (cues.text, cues.text.opening());
     let is_supply_chain = is_supply_chain(text);
+    // "Foo patches data leak flaws" tells of what could have happened.
+    let describes_flaw = |at: usize| text.is(at, BREACH) && text.is(at + 1, FLAW) && !text.is(at + 1, MALWARE);
+    let is_averted = text.sentences[0].clone().any(describes_flaw);
     let mut victims = BTreeMap::new();
     for group in groups.iter().take_while(|group| group.tokens.start < lead.end) {
         let (start, bytes) = (group.tokens.start, text.bytes(&group.tokens));
         let mut marked = judged.victims.iter().filter(|(.., score)| *score > LIKELY);
         let marked = marked.find(|(_, victim, _)| victim.start < bytes.end && bytes.start < victim.end);
-        let Some(event) = event(text, group, is_supply_chain).or(marked.map(|&(event, ..)| event)) else {
-            continue;
-        };
+        let event = event(text, group, is_supply_chain).or(marked.map(|&(event, ..)| event));
+        let Some(event) = event.filter(|&event| event != Event::Breach || !is_averted) else { continue };
         // Malware "for Windows" and a worm "on npm" name where the attack takes place.
         let is_place = event != Event::Breach
             && text.is(start, SYSTEM | HOST)
@@ -147,14 +149,22 @@ fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event>
 }
 
 /// The versions of a malicious release. Those that were published are the malicious ones, and one that
-/// reads as a fix may be among them.
-pub(super) fn malicious_versions(said: Vec<Said>) -> Vec<Statement> {
+/// reads as a fix may be among them, unless it is plainly the remedy for versions that the text names.
+pub(super) fn malicious_versions(text: &Text<'_>, said: Vec<Said>) -> Vec<Statement> {
+    let names_victims = said.iter().any(|said| said.statement.role == Role::Affected && !said.statement.tentative);
+    let is_remedy = |said: &Said| {
+        let sentence = text.sentence(said.tokens.start);
+        let is_advice = text.has(&sentence, FIXED | ADVICE) || text.is(sentence.start, MOVE);
+        names_victims && is_advice && !text.has(&sentence, MALICIOUS | MALWARE | ATTACK)
+    };
+    let remedies: Vec<bool> = said.iter().map(is_remedy).collect();
     let mut statements: Vec<Statement> = said.into_iter().map(|said| said.statement).collect();
     let fixes = statements.iter().filter(|statement| statement.role == Role::Fixed);
     let fixes: HashSet<Versions> = fixes.map(|statement| statement.versions.clone()).collect();
-    for statement in &mut statements {
+    for (statement, is_remedy) in statements.iter_mut().zip(remedies) {
         statement.role = match statement.role {
-            Role::Fixed => Role::Unclear,
+            Role::Fixed if !is_remedy => Role::Unclear,
+            Role::Fixed => Role::Fixed,
             _ if statement.tentative && fixes.contains(&statement.versions) => Role::Unclear,
             Role::Unclear if statement.tentative && statement.versions.is_single() => Role::Affected,
             role => role,

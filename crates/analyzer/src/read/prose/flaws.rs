@@ -99,6 +99,21 @@ impl<'a> Flaws<'a> {
         scopes.find(|flaws| flaws.iter().any(is_subject)).unwrap_or_default()
     }
 
+    /// The flaws of a name. Brackets pair them in a list: "Foo (CVE-1), Bar (CVE-2)", or "CVE-1 (Foo), CVE-2 (Bar)".
+    pub fn of_name(&self, name: &Range<usize>) -> Vec<usize> {
+        let text = self.text;
+        let is_id = |at: usize| text.word(at).starts_with("cve-");
+        let is_between_ids = |at: usize| is_id(at) || matches!(text.word(at), "," | "and");
+        let paired = if text.word(name.end) == "(" && is_id(name.end + 1) {
+            name.end..text.skip(name.end + 1, is_between_ids)
+        } else if text.back(name.start, 1) == "(" && text.word(name.end) == ")" {
+            text.skip_back(name.start - 1, is_between_ids)..name.start
+        } else {
+            0..0
+        };
+        Some(self.within(&paired)).filter(|flaws| !flaws.is_empty()).unwrap_or_else(|| self.scope(name.start))
+    }
+
     /// The flaws that "it" or "the flaw" means at a token: those of its passage, or the last that were named.
     fn meant(&self, at: usize) -> Vec<usize> {
         let scope = self.scope(at);

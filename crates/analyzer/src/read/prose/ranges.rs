@@ -41,7 +41,10 @@ pub(super) fn is_version(text: &Text<'_>, at: usize) -> bool {
     if !word.contains(|c: char| c.is_ascii_digit()) || FILE_ENDS.iter().any(|end| word.ends_with(end)) {
         return false;
     }
-    let prefix = text.raw(at).bytes().take_while(|byte| matches!(byte, b'A'..=b'Z' | b'r')).count();
+    // Before three numbers any letter will do, as in QNAP's h5.2.8.
+    let is_deep = word.matches('.').count() > 1;
+    let is_mark = |byte: &u8| matches!(byte, b'A'..=b'Z' | b'r') || is_deep && byte.is_ascii_lowercase();
+    let prefix = text.raw(at).bytes().take_while(is_mark).count();
     let is_dotted = word.contains('.') && prefix <= 2 && starts_numeric(&word[prefix..]);
     let is_update =
         word.split_once('u').is_some_and(|(a, b)| a.parse::<u8>().is_ok() && b.parse::<u16>().is_ok());
@@ -161,7 +164,7 @@ impl Parser<'_> {
                 Versions::Between(low.filter(|_| older.is_none()), Some(high).filter(|_| newer.is_none()));
             return Some((span, older.or(newer).unwrap_or(end)));
         }
-        let all = self.skip(end, 0, &[":", ","]);
+        let all = self.skip(end, 0, &[":", ",", "-", "–", "—"]);
         let is_all = self.is(all, ALL) && self.all(all).is_some_and(|(span, _)| span == Versions::ALL);
         Some(match (is_open, is_all) {
             (true, _) => (Versions::Between(Some(low), None), end),
@@ -196,7 +199,10 @@ impl Parser<'_> {
         self.ceiling(next, &floor.version).filter(|(high, _)| is_one(high)).or_else(|| {
             let joins = self.is(at, TO) || is_between && self.word(at) == "and";
             let (high, end) = self.bound(at + 1, &floor.version).filter(|_| joins)?;
-            (!is_lower(&high, &floor.version)).then(|| self.closed(&high, end, true))
+            // In "7.4 – versions 7.4.0 to 7.4.11" the dash only parts a branch from its range.
+            let starts_range = self.is(end, TO | UP_TO | BEFORE) && self.bound(end + 1, &high).is_some();
+            let is_heading = starts_range && high.starts_with(floor.version.trim_end_matches('x'));
+            (!is_heading && !is_lower(&high, &floor.version)).then(|| self.closed(&high, end, true))
         })
     }
 

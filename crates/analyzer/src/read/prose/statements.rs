@@ -13,7 +13,7 @@ use super::ranges::{Phrase, is_version, phrases};
 use super::roles::{Cue, Cues};
 use super::text::Text;
 use super::text::class::*;
-use crate::{Role, Statement, Versions};
+use crate::{Bound, Role, Statement, Versions};
 
 /// This many statements about one product are kept.
 const MOST_STATEMENTS: usize = 2000;
@@ -140,6 +140,11 @@ fn version_phrases(cues: &Cues<'_>) -> Vec<Phrase> {
         }
         is_narrowed
     });
+    for at in 1..phrases.len() {
+        if let Some(span) = under_last_ceiling(cues, &phrases[at - 1], &phrases[at]) {
+            phrases[at].spans = vec![span];
+        }
+    }
     phrases.retain(|phrase| {
         let at = phrase.tokens.start;
         let column = text.context(at).next().filter(|_| !text.row(at).is_empty());
@@ -149,6 +154,18 @@ fn version_phrases(cues: &Cues<'_>) -> Vec<Phrase> {
             && (phrase.is_plain || text.before(at, 1).any(|at| named[at]))
     });
     phrases
+}
+
+/// In "Foo before 2.5.3, Foo Business 2.5.4" the range word serves the next product too, if that is numbered alike.
+fn under_last_ceiling(cues: &Cues<'_>, last: &Phrase, next: &Phrase) -> Option<Versions> {
+    let ([Versions::Between(None, Some(ceiling))], [Versions::One(version)]) = (&last.spans[..], &next.spans[..])
+    else {
+        return None;
+    };
+    let branch = |version: &str| version.match_indices('.').nth(1).map(|(end, _)| version[..end].to_owned());
+    let is_alike = branch(version).is_some() && branch(version) == branch(&ceiling.version);
+    let is_member = cues.is_joined(last, next) && cues.after(&next.tokens).is_none();
+    (is_alike && is_member && !ceiling.included).then(|| Versions::Between(None, Some(Bound::new(version, false))))
 }
 
 /// Whether versions only say what another product runs on: Bar's in "Foo 1.2 for Bar 3.4" and in "Bar 3.4: Foo 1.2".
@@ -195,8 +212,9 @@ fn denial(cues: &Cues<'_>, group: &Group, phrases: &[Phrase]) -> Option<Role> {
     if phrases[first..].iter().take(4).any(narrows) {
         return None;
     }
-    // "Foo on Windows is not affected" is about one platform.
-    let is_qualified = cues.names.at(end - 1).is_some_and(|name| name.is_host);
+    // "Foo on Windows is not affected" is about one platform, and "Foo VM-Series" about some models.
+    let is_qualified = cues.names.at(end - 1).is_some_and(|name| name.is_host)
+        || (start..end).any(|at| text.word(at).ends_with("series"));
     cues.role(&whole, &Versions::ALL, cue).map(|(role, _)| if is_qualified { Role::Unclear } else { role })
 }
 

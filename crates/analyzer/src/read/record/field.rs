@@ -66,10 +66,11 @@ fn in_words(field: &str, role: Role) -> Vec<Versions> {
         found = prose::versions(&words.collect::<Vec<_>>().join(" "));
         return if found.iter().all(Versions::is_single) { Vec::new() } else { found };
     }
+    let is_wordy = field.split(' ').count() > 2 * found.len() + 1 || lower.contains("release in ");
     match version(field).filter(|_| found.len() <= 1) {
         Some(version) => vec![Versions::One(version.to_owned())],
         // In "SMR Jul-2024 Release in Android 14", the 14 is no fix.
-        None if role != Role::Affected && field.split(' ').count() > 2 * found.len() + 1 => Vec::new(),
+        None if role != Role::Affected && is_wordy => Vec::new(),
         None => found,
     }
 }

@@ -112,7 +112,7 @@ impl Names {
         spellings.extend(subtitle_end.map(|end| text.slice(&(start..end)).to_owned()));
         let tail = extent::tail_end(text, subtitle_end, last.max(run.tokens.end));
 
-        spellings.extend(run.short_name().map(str::to_owned));
+        spellings.extend(run.short_name().into_iter().chain(run.add_on_name()).map(str::to_owned));
         let vendor = run.vendor(&spellings[0], &self.vendors);
         if run.is_namesake_plugin() {
             spellings[0] = text.slice(&(start..end + 1)).to_owned();

@@ -91,7 +91,20 @@ impl<'a> Run<'a> {
 
     /// The "Tomcat" of "Apache Tomcat", by which another sentence may call it.
     pub fn short_name(&self) -> Option<&str> {
-        self.inner().map(|name| self.text.slice(&(name.tokens.start..self.own.end)))
+        // "Authy Android" is an app, and not the system.
+        let is_platform = |name: &Known| {
+            let maker = self.maker.map(|maker| key(self.text.slice(&maker.tokens))).unwrap_or_default();
+            self.text.is(name.tokens.start, SYSTEM) && !name.entry.vendors.contains(&maker.as_str())
+        };
+        let inner = self.inner().filter(|name| !is_platform(name));
+        inner.map(|name| self.text.slice(&(name.tokens.start..self.own.end)))
+    }
+
+    /// The add-on in a headline's "WordPress Frob Plugin".
+    pub fn add_on_name(&self) -> Option<&str> {
+        let Range { start, end } = self.tokens;
+        let is_framed = end - start > 2 && self.text.is(start, HOST) && self.text.is(end - 1, ADD_ON);
+        is_framed.then(|| self.text.slice(&(start + 1..end - 1)))
     }
 
     /// Its vendor. `named` are the vendors that the text names anywhere, by key.

@@ -71,6 +71,9 @@ impl Cues<'_> {
         if self.ends_with_ceiling(tokens) {
             return Some(Cue::Fixed);
         }
+        if self.ends_with_flaw_in(tokens) {
+            return Some(Cue::Named);
+        }
         let is_sentence = tokens.len() > 8 || self.text.has(tokens, AUX);
         let words = tokens.clone().filter(|&at| self.names.at(at).is_none());
         let cues: Vec<Cue> = words.filter_map(|at| self.of_label_word(at, is_sentence)).collect();
@@ -87,6 +90,16 @@ impl Cues<'_> {
             && text.is(end - 2, BEFORE)
             && text.is(end - 3, LABEL)
             && !text.has(tokens, SAFE | NOT | SUPPORT)
+    }
+
+    /// Under "Updates fix flaws in:" stands what is patched.
+    fn ends_with_flaw_in(&self, tokens: &Range<usize>) -> bool {
+        let (text, end) = (self.text, tokens.end);
+        tokens.len() >= 4
+            && (text.word(end - 2), text.word(end - 1)) == ("in", ":")
+            && text.is(end - 3, FLAW)
+            && text.has(tokens, FIX)
+            && !text.has(tokens, FIXED | HURT)
     }
 
     fn of_label_word(&self, at: usize, is_in_sentence: bool) -> Option<Cue> {

@@ -58,7 +58,12 @@ impl Cues<'_> {
             // Under "Affected", "1.2 (released in May)" is no announcement.
             if matches!(cue, None | Some(Cue::Named | Cue::Released)) && self.is_bare(&self.text.sentence(at))
             {
-                *cue = self.above(at).or(*cue);
+                // Under "Solution", "1.2 is end-of-life" names no fix.
+                let is_retired = self.text.has(&self.text.sentence(at), RETIRED);
+                *cue = match self.above(at) {
+                    Some(Cue::Fixed) if is_retired => Some(Cue::Unclear),
+                    above => above.or(*cue),
+                };
             }
         }
         cues
@@ -113,7 +118,7 @@ impl Cues<'_> {
     }
 
     /// Whether two phrases are equal members of a list, and neither is a remark on the other.
-    fn is_joined(&self, first: &Phrase, second: &Phrase) -> bool {
+    pub fn is_joined(&self, first: &Phrase, second: &Phrase) -> bool {
         let gap = first.tokens.end..second.tokens.start;
         self.text.has_word(&gap, &[",", "and", "or", "nor", "/"])
             && !self.text.has_word(&gap, &["("])
@@ -136,7 +141,7 @@ impl Cues<'_> {
     pub fn is_negated(&self, at: usize) -> bool {
         let text = self.text;
         let ends_clause =
-            |at: usize| text.is(at, CONTRAST) || matches!(text.word(at), "," | "and" | ":" | "(");
+            |at: usize| text.is(at, CONTRAST) || matches!(text.word(at), "," | "and" | ":" | "(" | ")");
         let denies = |at: usize| {
             text.is(at, NOT) && !matches!(text.word(at + 1), "only" | "just") && text.word(at + 2) != "only"
         };

@@ -14,6 +14,7 @@ impl Cues<'_> {
         let (text, at) = (self.text, phrase.tokens.start);
         let sentence = text.sentence(at);
         let is_hedged = self.is_hedged(&phrase.tokens);
+        let is_comparison = ["differ", "change"].iter().any(|stem| text.back(at, 1).starts_with(stem));
         Some(match (span, cue) {
             (_, Some(Cue::Unaffected)) if is_hedged || self.is_conditional(at) => (Role::Unclear, false),
             (_, Some(Cue::Unaffected)) => (Role::Unaffected, false),
@@ -24,7 +25,7 @@ impl Cues<'_> {
             }
             (_, Some(Cue::Affected)) => (Role::Affected, false),
             // "The differences between 1.2 and 1.3".
-            (Versions::Between(..), None) if text.back(at, 1).starts_with("differ") => return None,
+            (Versions::Between(..), None) if is_comparison => return None,
             // A range with a ceiling is the flaw's, unless it tells what is supported.
             (Versions::Between(_, Some(_)), _) => {
                 let near = text.before(at, 6).start..sentence.end.min(phrase.tokens.end + 5);
@@ -172,6 +173,7 @@ impl Cues<'_> {
         let is_update = text.before(at, 16).any(|at| text.word(at).starts_with("update"));
         is_listed
             || is_update
+            || text.has_word(&sentence, &["mitigate", "clean"])
             || text.has(&near, SECURITY | FLAW) && text.has(&near, FIX | FIXED)
             || is_top && text.has(&near, SECURITY) && text.has(&sentence, RELEASE)
     }
