@@ -2,20 +2,24 @@
 
 Usage: bulletins_fresh.py BINARY DATA [--misses]
 
-Each line of bulletins_fresh.jsonl names a text of DATA/text, by its split and the first ten hex digits of its
+Each line of bulletins_fresh.jsonl names a text of DATA/text or DATA/bulletins, by its split and the first ten hex digits of its
 SHA-256, and gives model-labelled assets: one at the edge of the affected range, and one at the fix if the
 text gives it. "Before X" counts as a fix in X. A version just below a fix may never have shipped.
 
-The texts are the first 24 full articles and the first 16 feed summaries, in the order of their hashes, that
+The sample `articles` is the first 24 full articles and the first 16 feed summaries, in the order of their hashes, that
 name a product and an affected or fixed version. They come from the test and validation splits, without
 CISA's ICS advisories or any text that shares a fifth of its eight-word runs with DATA/bulletins.
+
+The samples `news` and `makers` are from DATA/bulletins/texts.train, in the same order: news of 2025 and later, and
+three texts of each other publisher. Where a text gives several branches, half of the assets are not on the first.
 """
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
+import zstandard
 from analyzer_quality import scan
 from text_data import Row, parser, print_table, read_split
 
@@ -24,8 +28,12 @@ ANSWERS = {"affected": "affected", "not_affected": "cleared", "unknown": "unknow
 
 
 def texts_by_hash(data: Path, splits: set[str]) -> dict[str, str]:
-    texts = (row["text"] for split in splits for row in read_split(data, split))
-    return {hashlib.sha256(text.encode()).hexdigest()[:10]: text for text in texts}
+    def key(row: Row) -> str:
+        return hashlib.sha256(row["text"].encode()).hexdigest()[:10]
+
+    texts = {key(row): row["text"] for split in splits - {"bulletins"} for row in read_split(data, split)}
+    with zstandard.open(data / "bulletins/texts.train.jsonl.zst", "rt") as file:
+        return texts | {key(row): f"{row['title']}\n\n{row['text']}" for row in map(json.loads, file)}
 
 
 def statuses(binary: Path, text: str, assets: list[Row]) -> list[str]:
@@ -46,21 +54,21 @@ def main() -> None:
     cases = [json.loads(line) for line in Path(__file__).with_suffix(".jsonl").read_text().splitlines()]
     texts = texts_by_hash(args.data, {case["split"] for case in cases})
     if missing := [case["sha256"] for case in cases if case["sha256"] not in texts]:
-        raise SystemExit(f"not in {args.data / 'text'}: {', '.join(missing)}")
+        raise SystemExit(f"not in {args.data}: {', '.join(missing)}")
 
-    counts: dict[str, Counter[str]] = {role: Counter() for role in EXPECTED}
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for case in cases:
         key, assets = case["sha256"], case["assets"]
         for asset, status in zip(assets, statuses(args.binary, texts[key], assets), strict=True):
             role = asset["role"]
-            counts[role][status] += 1
+            counts[case["sample"], role][status] += 1
             if args.misses and status != EXPECTED[role]:
                 print(
                     f"{case['split']} {key}: {role} {asset['product']} {asset['version']}: {ANSWERS[status]}"
                 )
     print_table(
-        ["Assets", "Count", *(answer.capitalize() for answer in ANSWERS.values())],
-        ([role, found.total(), *shares(found)] for role, found in counts.items()),
+        ["Sample", "Assets", "Count", *(answer.capitalize() for answer in ANSWERS.values())],
+        ([*group, found.total(), *shares(found)] for group, found in counts.items()),
     )
 
 

@@ -268,3 +268,9 @@ fn what_a_failed_export_leaves_is_no_inventory() {
         assert_eq!(import(list).assets.len(), list.lines().count());
     }
 }
+
+#[test]
+fn the_sum_under_a_table_is_no_asset() {
+    let table = "Product,Version,Count\nnginx,1.24.0,3\nTotal Commander,11.03,2\nTotal,,5\n";
+    assert_eq!(rows(&import(table)), ["nginx 1.24.0", "Total Commander 11.03"]);
+}

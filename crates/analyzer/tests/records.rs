@@ -478,3 +478,17 @@ fn a_workbook_is_read_as_people_keep_it() {
         "{problems:?}"
     );
 }
+
+#[test]
+fn one_edition_of_office_does_not_clear_another() {
+    let range = json!({"version": "16.0.0", "lessThan": "16.0.5500.1000", "status": "affected", "versionType": "custom"});
+    let record = cve5(json!([{"vendor": "Microsoft", "product": "Microsoft Office", "versions": [range]}]));
+    check(
+        &record,
+        "",
+        &[
+            (by("Microsoft", "Microsoft Office", "16.0.5400.1000"), "affected:16.0.5500.1000"),
+            (by("Microsoft", "Microsoft Office", "16.0.17425.20146"), "unknown"),
+        ],
+    );
+}

@@ -173,7 +173,11 @@ fn library_name(product: &str, name: &str, vendor: Option<&str>) -> Option<(&'st
     match (name.split_once(':'), vendor) {
         _ if name.contains(' ') => None,
         // Some exports give the registry as the publisher.
-        (_, Some(vendor)) if let Some(registry) = registry_named(vendor) => Some((registry, name.to_owned())),
+        (_, Some(vendor))
+            if let Some(registry) = registry_named(vendor).filter(|_| key(name) != key(vendor)) =>
+        {
+            Some((registry, name.to_owned()))
+        }
         _ if name.starts_with('@') && name.contains('/') => Some(("npm", name.to_owned())),
         _ if name.starts_with("github.com/") || name.starts_with("golang.org/") => {
             Some(("golang", name.to_owned()))

@@ -114,7 +114,8 @@ impl Import {
 /// Whether a row is the sum under a spreadsheet's table.
 fn is_total(row: &Row) -> bool {
     let cell = |field: Field| row.get(field as usize);
-    let says_total = |field| ["total", "totals", "grandtotal", "sum", "summe"].contains(&key(cell(field)).as_str());
+    let says_total =
+        |field| ["total", "totals", "grandtotal", "sum", "summe"].contains(&key(cell(field)).as_str());
     let is_bare = cell(Field::Product).is_empty() || says_total(Field::Product);
     is_bare && cell(Field::Version).is_empty() && Field::ALL.into_iter().any(says_total)
 }

@@ -62,7 +62,12 @@ impl Name<'_> {
                         && !is_branded
                 }
             };
-            if !may_be {
+            // A row that is only this word, by a publisher with no other products, may name the project's owner.
+            let is_small_owner = self.side == Side::Asset
+                && self.words.len() == 1
+                && !self.vendors.is_large()
+                && !catalogue::products(key).any(|entry| self.vendors.has(entry.vendor));
+            if !may_be && !is_small_owner {
                 return None;
             }
             let has_namesake = catalogue::products(key).any(|entry| self.vendors.has(entry.vendor));
@@ -71,6 +76,7 @@ impl Name<'_> {
                 Side::Source => self.vendors.is_known(),
             };
             if is_branded
+                || !may_be
                 || !self.vendors.is_open()
                     && is_other_maker
                     && !self.vendors.keys().any(|vendor| key.starts_with(vendor))

@@ -110,8 +110,7 @@ fn vendor_length(words: &[String], given: &Vendors) -> Option<usize> {
                         .iter()
                         .any(|alias| alias.family.vendors.iter().any(|key| maker.has(key)))
             });
-            let is_famous =
-                maker.is_large() && Ordinary::of(&words[..length]) != Ordinary::Word;
+            let is_famous = maker.is_large() && Ordinary::of(&words[..length]) != Ordinary::Word;
             has_product || is_famous && given.is_open()
         };
         given.has(&vendor)

@@ -49,8 +49,12 @@ impl<'a> Writer<'a> {
     ) -> Self {
         let mut ties = vec![BTreeSet::new(); flaws.flaws.len()];
         for group in groups {
-            for flaw in flaws.of_name(&group.tokens) {
-                ties[flaw].extend(group.products.iter().filter(|product| products.contains(product)));
+            let beside = flaws.beside(&group.tokens);
+            // In a list of such pairs a flaw is its own product's, though the text says no more of that.
+            let is_listed = !beside.is_empty() && flaws.scope(group.tokens.start).len() > beside.len();
+            for flaw in if is_listed { beside } else { flaws.scope(group.tokens.start) } {
+                ties[flaw]
+                    .extend(group.products.iter().filter(|product| is_listed || products.contains(product)));
             }
         }
         let most_flaws = MOST_PAIRS.div_ceil(products.len().max(1)).max(20);

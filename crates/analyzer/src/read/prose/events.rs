@@ -59,7 +59,8 @@ pub(super) fn victims(cues: &Cues<'_>, groups: &[Group], judged: &Events) -> BTr
     let (text, lead) = (cues.text, cues.text.opening());
     let is_supply_chain = is_supply_chain(text);
     // "Foo patches data leak flaws" tells of what could have happened.
-    let describes_flaw = |at: usize| text.is(at, BREACH) && text.is(at + 1, FLAW) && !text.is(at + 1, MALWARE);
+    let describes_flaw =
+        |at: usize| text.is(at, BREACH) && text.is(at + 1, FLAW) && !text.is(at + 1, MALWARE);
     let is_averted = text.sentences[0].clone().any(describes_flaw);
     let mut victims = BTreeMap::new();
     for group in groups.iter().take_while(|group| group.tokens.start < lead.end) {
@@ -151,7 +152,8 @@ fn event(text: &Text<'_>, group: &Group, is_supply_chain: bool) -> Option<Event>
 /// The versions of a malicious release. Those that were published are the malicious ones, and one that
 /// reads as a fix may be among them, unless it is plainly the remedy for versions that the text names.
 pub(super) fn malicious_versions(text: &Text<'_>, said: Vec<Said>) -> Vec<Statement> {
-    let names_victims = said.iter().any(|said| said.statement.role == Role::Affected && !said.statement.tentative);
+    let names_victims =
+        said.iter().any(|said| said.statement.role == Role::Affected && !said.statement.tentative);
     let is_remedy = |said: &Said| {
         let sentence = text.sentence(said.tokens.start);
         let is_advice = text.has(&sentence, FIXED | ADVICE) || text.is(sentence.start, MOVE);

@@ -99,8 +99,8 @@ impl<'a> Flaws<'a> {
         scopes.find(|flaws| flaws.iter().any(is_subject)).unwrap_or_default()
     }
 
-    /// The flaws of a name. Brackets pair them in a list: "Foo (CVE-1), Bar (CVE-2)", or "CVE-1 (Foo), CVE-2 (Bar)".
-    pub fn of_name(&self, name: &Range<usize>) -> Vec<usize> {
+    /// The flaws that brackets pair with a name: "Foo (CVE-1), Bar (CVE-2)", or "CVE-1 (Foo), CVE-2 (Bar)".
+    pub fn beside(&self, name: &Range<usize>) -> Vec<usize> {
         let text = self.text;
         let is_id = |at: usize| text.word(at).starts_with("cve-");
         let is_between_ids = |at: usize| is_id(at) || matches!(text.word(at), "," | "and");
@@ -111,7 +111,7 @@ impl<'a> Flaws<'a> {
         } else {
             0..0
         };
-        Some(self.within(&paired)).filter(|flaws| !flaws.is_empty()).unwrap_or_else(|| self.scope(name.start))
+        self.within(&paired)
     }
 
     /// The flaws that "it" or "the flaw" means at a token: those of its passage, or the last that were named.

@@ -141,7 +141,9 @@ fn is_subject(cues: &Cues<'_>, group: &Group) -> bool {
 pub(super) fn is_labelled(text: &Text<'_>, at: usize) -> bool {
     let is_label = |label: Range<usize>| {
         // "Product & release notes".
-        let is_pair = label.len() < 6 && text.is(label.start, NAMING) && matches!(text.word(label.start + 1), "&" | "/");
+        let is_pair = label.len() < 6
+            && text.is(label.start, NAMING)
+            && matches!(text.word(label.start + 1), "&" | "/");
         is_pair || label.len() < 4 && text.has(&label, NAMING)
     };
     text.back(at, 1) == ":" && is_label(text.before(at, 4)) || text.context(at).next().is_some_and(is_label)

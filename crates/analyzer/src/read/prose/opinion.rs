@@ -2,8 +2,8 @@
 
 use super::model::{Model, Passage};
 use super::ranges::{Phrase, is_version};
-use super::text::Text;
 use super::text::class::SECURITY;
+use super::text::{Shape, Text};
 use crate::Role;
 
 /// The model is asked about this many phrases of a text at most.
@@ -22,12 +22,18 @@ pub(super) fn apply(model: &dyn Model, text: &Text<'_>, phrases: &[Phrase], role
     if !text.has(&(0..text.len()), SECURITY) {
         return;
     }
+    // It learnt on sentences, and misjudges a heading or a cell.
+    let is_sentence = |index: usize| {
+        matches!(text.block(phrases[index].tokens.start).shape, Shape::Paragraph | Shape::Item(_))
+    };
     let clears = |&index: &usize| matches!(roles[index][0], Some((Role::Fixed | Role::Unaffected, false)));
     let is_open = |&index: &usize| roles[index][0].is_none() && phrases[index].spans[0].is_single();
     let mut wanted: Vec<usize> = (0..phrases.len()).filter(clears).collect();
     // Beside a fix that the rules found, a stray version is seldom another.
     if wanted.is_empty() {
         wanted.extend((0..phrases.len()).filter(is_open));
+    } else {
+        wanted.retain(|&index| is_sentence(index));
     }
     let passages = wanted.into_iter().filter_map(|index| Some((index, passage(text, &phrases[index])?)));
     let (asked, passages): (Vec<usize>, Vec<Passage>) = passages.take(MOST_ASKED).unzip();

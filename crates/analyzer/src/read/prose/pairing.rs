@@ -107,7 +107,8 @@ impl<'a> Subjects<'a> {
                 .for_each(|&product| weights[product] += weight(text, names, group, product));
         }
         let prominence = |&product: &usize| {
-            (weights[product] + products[product].mentions) * if products[product].is_known { 3 } else { 1 }
+            let is_known = products[product].is_known && !products[product].is_vendor;
+            (weights[product] + products[product].mentions) * if is_known { 3 } else { 1 }
         };
         let topic = (0..products.len()).rev().filter(|&product| weights[product] > 0).max_by_key(prominence);
 
@@ -116,6 +117,14 @@ impl<'a> Subjects<'a> {
             let is_numbered = |group: &&Group| is_version(text, group.tokens.end);
             let mut numbered = groups.iter().filter(is_numbered).flat_map(|group| &group.products);
             numbered.find(|&&product| products[product].is_known).copied().filter(|_| is_version(text, 0))
+        });
+
+        // A bulletin of fields may accuse nothing in words, and name only one product.
+        let topic = topic.or_else(|| {
+            let is_named = |&product: &usize| products[product].is_well_known && products[product].is_known;
+            let named: BTreeSet<usize> =
+                groups.iter().flat_map(|group| &group.products).copied().filter(is_named).collect();
+            named.first().copied().filter(|_| named.len() == 1 && text.has(&(0..text.len()), HURT))
         });
 
         let mut subjects = Self { text, names, groups, weights, majors, topic, places: Vec::new() };
@@ -168,9 +177,12 @@ impl<'a> Subjects<'a> {
             let (Range { start, end }, &[product]) = (group.tokens.clone(), &group.products[..]) else {
                 return false;
             };
+            let is_accused = self.weights[product] > 1;
             let (product, verb) = (&self.names.products[product], text.skip(end, |at| text.is(at, AUX)));
-            let releases =
-                product.is_well_known && text.is(verb, RELEASE) && text.is(verb + 1, LABEL) && verb + 2 == at;
+            let releases = (product.is_well_known || is_accused)
+                && text.is(verb, RELEASE)
+                && text.is(verb + 1, LABEL)
+                && verb + 2 == at;
             let heads_line = start == text.block(at).tokens.start
                 && end - start > 1
                 && !product.is_plain
@@ -183,6 +195,12 @@ impl<'a> Subjects<'a> {
     fn in_label(&self, at: usize) -> Option<&'a Group> {
         let text = self.text;
         let cells = text.row(at).iter().map(|cell| cell.tokens.clone()).filter(|cell| cell.start < at);
+        // An item of a digest accuses its own product, whatever its section is called.
+        let has_own = self
+            .before(at)
+            .last()
+            .is_some_and(|last| last.is_accused && text.block(at).tokens.contains(&last.tokens.start));
+        let is_name = |&product: &usize| !has_own || !self.names.products[product].is_plain;
         cells.chain(text.context(at).filter(|above| above.start > 0)).find_map(|label| {
             // A name that is all of a heading or of a row's first cell need not be a subject.
             let is_title = match text.row(label.start) {
@@ -190,7 +208,7 @@ impl<'a> Subjects<'a> {
                 _ => [label.start, at].iter().all(|&at| text.block(at).shape != Shape::Paragraph),
             };
             let fills = |group: &Group| {
-                is_title && !group.products.is_empty() && group.tokens.len() + 2 > label.len()
+                is_title && group.products.iter().any(is_name) && group.tokens.len() + 2 > label.len()
             };
             within(self.groups, &label).iter().rfind(|group| self.has_subject(group) || fills(group))
         })

@@ -158,14 +158,16 @@ fn version_phrases(cues: &Cues<'_>) -> Vec<Phrase> {
 
 /// In "Foo before 2.5.3, Foo Business 2.5.4" the range word serves the next product too, if that is numbered alike.
 fn under_last_ceiling(cues: &Cues<'_>, last: &Phrase, next: &Phrase) -> Option<Versions> {
-    let ([Versions::Between(None, Some(ceiling))], [Versions::One(version)]) = (&last.spans[..], &next.spans[..])
+    let ([Versions::Between(None, Some(ceiling))], [Versions::One(version)]) =
+        (&last.spans[..], &next.spans[..])
     else {
         return None;
     };
     let branch = |version: &str| version.match_indices('.').nth(1).map(|(end, _)| version[..end].to_owned());
     let is_alike = branch(version).is_some() && branch(version) == branch(&ceiling.version);
     let is_member = cues.is_joined(last, next) && cues.after(&next.tokens).is_none();
-    (is_alike && is_member && !ceiling.included).then(|| Versions::Between(None, Some(Bound::new(version, false))))
+    (is_alike && is_member && !ceiling.included)
+        .then(|| Versions::Between(None, Some(Bound::new(version, false))))
 }
 
 /// Whether versions only say what another product runs on: Bar's in "Foo 1.2 for Bar 3.4" and in "Bar 3.4: Foo 1.2".

@@ -77,6 +77,9 @@ pub(super) fn spellings(text: &Text<'_>, &Range { start, end }: &Range<usize>) -
             && at + 1 < text.sentence(start).end
     };
     let (mut spellings, mut last) = (vec![name.to_owned()], end);
+    // A repository is named for its maker and its product.
+    let repository = name.strip_prefix("github.com/").filter(|path| path.matches('/').count() == 1);
+    spellings.extend(repository.map(|path| path.replace('/', " ")));
     while end - start > 1 && joins_models(last) {
         spellings.push(format!("{} {}", text.slice(&(start..end - 1)), text.raw(last + 1)));
         last += 2;

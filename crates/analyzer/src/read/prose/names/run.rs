@@ -45,7 +45,10 @@ impl<'a> Run<'a> {
 
     /// Its product, unless that is just an entry of the catalogue that is spelt like everyday words.
     fn known(&self) -> Option<&Known> {
-        self.product.filter(|name| name.entry.well_known || name.entry.ordinary == Ordinary::Rare)
+        let has_digit =
+            |name: &Known| name.tokens.len() == 1 && self.text.slice(&name.tokens).contains(char::is_numeric);
+        self.product
+            .filter(|name| name.entry.well_known || name.entry.ordinary == Ordinary::Rare || has_digit(name))
     }
 
     /// Whether it is a known product, and not a part of one, as "Solr ReplicationHandler" is.
@@ -124,9 +127,11 @@ impl<'a> Run<'a> {
             |name: &&Known| name.entry.ordinary == Ordinary::Word || name.entry.vendors.len() > 1;
         let ambiguous = self.product.filter(|name| self.inner().is_none() && is_ambiguous(name));
         let makers = ambiguous.into_iter().flat_map(|name| &name.entry.vendors);
-        let elsewhere =
-            makers.filter(|&&vendor| vendor != key(spelling)).find_map(|&vendor| named.get(vendor));
-        elsewhere.cloned().or_else(|| self.template_vendor())
+        let mut elsewhere =
+            makers.filter(|&&vendor| vendor != key(spelling)).filter_map(|&vendor| named.get(vendor));
+        // Where the text names two of its makers, it could be either's.
+        let only = elsewhere.next().filter(|&first| elsewhere.all(|other| other == first));
+        only.cloned().or_else(|| self.template_vendor())
     }
 
     /// The vendor in the first sentence of the CVE program's template: "A vulnerability in Acme Foo allows…".

@@ -173,5 +173,6 @@ fn stands_out(
     let is_defined = start == 0 && text.is(end, AUX);
     by_letters
         || has_versions(text, end)
+        || follows_flaw && text.word(start).contains('-')
         || entry.well_known && (follows_flaw || is_defined || is_updated_or_added(text, tokens))
 }
