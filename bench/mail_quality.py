@@ -3,6 +3,9 @@
 The mails are split by sender. Rules and models were chosen on the part `train`; `test` holds the other senders, and
 `pot` a whole other source of phishing.
 
+The mails of mail_office.jsonl are model-written and model-labelled, and stand in for an office's everyday mail, which no
+public corpus has. Its odd lines are the part `office-read`, and its even ones `office-held`.
+
 `--fresh FOLDER` adds the mails of mail_fresh.txt, which are split by sender into `fresh-read` and `fresh-held`. They
 are found by their hashes among the files under FOLDER, where these source packages must be unpacked:
 
@@ -23,6 +26,7 @@ import tempfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from email.message import EmailMessage
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "tools"))
@@ -31,6 +35,29 @@ from mails import Mail, read_mails
 
 AUTHENTICATION = re.compile(rb"^(?:Authentication-Results|Received-SPF):.*\n(?:[ \t].*\n)*", re.I | re.M)
 ALARMS = ("phishing", "suspicious")
+RESULTS = {
+    "pass": "mx.example; spf=pass smtp.mailfrom={0}; dkim=pass header.d={0}; dmarc=pass header.from={0}",
+    "fail": "mx.example; spf=fail smtp.mailfrom={0}; dkim=none; dmarc=fail header.from={0}",
+    # As Microsoft 365 writes it on mail within one organisation.
+    "internal": "dkim=none (message not signed) header.d=none;dmarc=none action=none header.from={0};",
+}
+
+
+def read_office() -> Iterator[tuple[str, Mail]]:
+    """Each mail with its part."""
+    for number, line in enumerate(Path(__file__).with_name("mail_office.jsonl").read_text().splitlines()):
+        row, message = json.loads(line), EmailMessage()
+        domain = email.utils.parseaddr(row["from"])[1].rpartition("@")[2]
+        if row["auth"] in RESULTS:
+            message["Authentication-Results"] = RESULTS[row["auth"]].format(domain)
+        for field in filter(row.get, ("from", "to", "reply_to", "subject")):
+            message[field.replace("_", "-").title()] = row[field]
+        if row["bulk"]:
+            message["List-Unsubscribe"] = f"<mailto:leave@{domain}>"
+        message.set_content(row.get("html") or row["text"], subtype="html" if row.get("html") else "plain")
+        if name := row.get("attachment"):
+            message.add_attachment("placeholder", filename=name)
+        yield "office-held" if number % 2 else "office-read", Mail(str(number), row["label"], bytes(message))
 
 
 def read_fresh(folder: Path) -> Iterator[tuple[str, Mail]]:
@@ -77,7 +104,7 @@ def main() -> None:
     for mail in read_mails(given.data):
         if mail.part in given.parts:
             groups[mail.label, mail.part].append(mail)
-    for part, mail in read_fresh(given.fresh) if given.fresh else ():
+    for part, mail in [*read_office(), *(read_fresh(given.fresh) if given.fresh else ())]:
         groups[mail.label, part].append(mail)
 
     print("Percent called `phishing`; `suspicious` or worse.\n")

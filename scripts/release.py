@@ -25,9 +25,11 @@ GLIBC = "2.17"
 CONTENTS = [
     "README.md",
     "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "SECURITY.md",
     "LICENSE-APACHE",
     "LICENSE-MIT",
-    "models/DATA.md",
+    "models/*.md",
     "docs",
     "examples",
 ]

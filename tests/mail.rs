@@ -285,3 +285,23 @@ fn the_table_shows_the_verdict_and_fail_on_counts_it() {
     sandbox.run(&["scan", "note.eml", "--fail-on", "suspicious"]).exits(0);
     assert!(sandbox.pipe(&["scan", "-"], NOTE).results()[0].get("mail").is_none());
 }
+
+#[test]
+fn a_confirmed_colleague_is_no_stranger_but_a_forged_one_is() {
+    let inside =
+        "Authentication-Results: dkim=none (message not signed) header.d=none;dmarc=none action=none\n";
+    let forged = "Authentication-Results: mx.northwind.example; spf=fail smtp.mailfrom=northwind.example; dmarc=fail\n";
+    let shared = "I have shared the budget with you. Open the document: \
+        https://northwind-my.sharepoint.com/:x:/g/personal/bo/EWq8Zk3vTtJFlq0x";
+    let from = "Bo Chen <bo@northwind.example>";
+    let honest = [inside, &passed("northwind.example")].map(|headers| (mail(headers, from, shared), ""));
+    assert_verdicts(&[], &["benign", "unknown"], &honest);
+    assert_verdicts(&[], &["suspicious", "phishing"], &[(mail(forged, from, shared), "DMARC")]);
+}
+
+#[test]
+fn a_sender_that_imitates_a_domain_of_the_quoted_thread_is_flagged() {
+    let body = "Please note our new account for this invoice.\n\nOn Monday, Cy <cy@heron-marsh.net> wrote:\n> Invoice 4411";
+    let hijacked = mail(&passed("heron-rnarsh.net"), "Cy <cy@heron-rnarsh.net>", body);
+    assert_verdicts(&[], &["suspicious", "phishing"], &[(hijacked, "imitates one in its text")]);
+}

@@ -35,3 +35,9 @@ pub(super) fn is_free_mail(domain: &Address) -> bool {
 pub(super) fn recipient_domains(mail: &Mail) -> impl Iterator<Item = Address> {
     mail.to.iter().take(MAX_RECIPIENTS).map(|to| &to.address).chain(&mail.list).filter_map(|to| domain_of(to))
 }
+
+/// The first addresses that a text spells out.
+pub(super) fn addresses_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || "<>()[]:,;".contains(c));
+    words.filter(|word| word.contains('@')).map(|address| address.trim_end_matches('.')).take(100)
+}

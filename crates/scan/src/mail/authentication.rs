@@ -131,9 +131,14 @@ impl Authentication {
         (spf.is_some() || dkim.is_some() || dmarc.is_some()).then_some(Self { spf, dkim, dmarc, aligned })
     }
 
+    /// Microsoft 365 checks SPF on all mail from outside, and nothing on mail within an organisation.
+    pub(super) fn is_from_inside(&self) -> bool {
+        self.spf.is_none() && [&self.dkim, &self.dmarc].iter().all(|result| result.as_deref() == Some("none"))
+    }
+
     /// A pass says nothing here: anyone can authenticate a domain of their own.
     pub(super) fn signal(&self, mail: &Mail, sender: &Sender) -> Option<Signal> {
-        if self.aligned || was_relayed(mail, sender) {
+        if self.aligned || sender.is_colleague || was_relayed(mail, sender) {
             return None;
         }
         let is = |result: &Option<String>, wanted: &[&str]| {

@@ -3,7 +3,7 @@
 use links::{Address, Assessment, Trust, Verdict, defang};
 use sources::Mail;
 
-use super::address::{domain_of, is_free_mail, recipient_domains};
+use super::address::{addresses_in, domain_of, is_free_mail, recipient_domains};
 use super::sender::Sender;
 use super::signal::{PHISHING_POINTS, Signal, strongest};
 
@@ -23,6 +23,11 @@ fn host(link: &Assessment) -> String {
 }
 
 fn is_senders(link: &Assessment, sender: &Sender) -> bool {
+    // Anyone can name a host of their own site after the sender.
+    let is_at_service = link.trust != Trust::Unlisted;
+    if is_at_service && link.judgement.host.as_deref().is_some_and(|host| sender.is_tenant_at(host)) {
+        return true;
+    }
     let is_same_site = sender.address.as_ref().is_some_and(|own| own.site() == site(link));
     sender.owns(site(link))
         && match link.trust {
@@ -119,12 +124,7 @@ fn free_contact(mail: &Mail, has_lure: bool) -> Option<Signal> {
             .any(|known| known.address.eq_ignore_ascii_case(address))
     };
     let in_links = mail.links.iter().filter_map(|link| link.url.strip_prefix("mailto:")?.split('?').next());
-    let in_text = mail
-        .text
-        .split(|c: char| c.is_whitespace() || "<>()[]:,;".contains(c))
-        .filter(|word| word.contains('@'));
-    let mut addresses =
-        in_links.chain(in_text).filter(|_| has_lure).map(|address| address.trim_end_matches('.')).take(100);
+    let mut addresses = in_links.take(100).chain(addresses_in(&mail.text)).filter(|_| has_lure);
     let address = addresses.find(|address| {
         domain_of(address).is_some_and(|domain| is_free_mail(&domain)) && !in_headers(address)
     })?;

@@ -29,6 +29,8 @@ const KINDS: [(&str, f32); 10] = [
     ("a miracle cure, a date or easy money", 0.0),
 ];
 
+/// Lures are rarer in mail than in the sentences that the model learns from.
+const PRIOR_LOG_ODDS: f32 = -1.5;
 /// The log-odds from which wording counts, and the most points that it gets.
 const LEAST_LOG_ODDS: f32 = 0.0;
 const MOST_POINTS: f32 = 3.0;
@@ -114,7 +116,7 @@ impl Lure {
         });
         let kind =
             (0..KINDS.len()).max_by(|&one, &other| odds[one].total_cmp(&odds[other])).unwrap_or_default();
-        Self { kind, log_odds: odds.iter().sum::<f32>().ln() - discount }
+        Self { kind, log_odds: odds.iter().sum::<f32>().ln() + PRIOR_LOG_ODDS - discount }
     }
 
     /// Honest mail often has a passage that is a little like a lure.

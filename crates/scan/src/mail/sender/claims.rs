@@ -125,8 +125,10 @@ impl Sender<'_> {
             };
             return (is_office || has_lure).then(|| Signal::new(if is_office { 2.0 } else { 1.0 }, reason));
         }
-        let is_unrelated =
-            self.address.is_some() && !self.words.is_empty() && !self.is_named_in(&own.address);
+        let is_unrelated = self.address.is_some()
+            && !self.is_colleague
+            && !self.words.is_empty()
+            && !self.is_named_in(&own.address);
         let points = if has_lure { 1.25 } else { 0.75 };
         is_unrelated.then(|| {
             Signal::common(

@@ -8,7 +8,10 @@ use foldhash::HashSet;
 use links::{Address, Assessment, Judge, Trust, Verdict, defang, name_words};
 use sources::{Mail, Mailbox};
 
-use super::address::{domain_of, is_free_mail, label, recipient_domains, words_of};
+use super::Authentication;
+use super::address::{
+    MAX_RECIPIENTS, addresses_in, domain_of, is_free_mail, label, recipient_domains, words_of,
+};
 use super::body::disguise;
 use super::signal::{PHISHING_POINTS, Signal, strongest};
 
@@ -35,6 +38,13 @@ fn assess(domain: &Address, judge: &Judge) -> Option<Assessment> {
     })
 }
 
+/// Mail to hidden recipients is often addressed to its own sender, so that does not count.
+fn writes_to_own_site(mail: &Mail, own: &Mailbox) -> bool {
+    let site = |mailbox: &Mailbox| domain_of(&mailbox.address).map(|domain| domain.site().to_owned());
+    let is_colleague = |to: &Mailbox| !to.address.eq_ignore_ascii_case(&own.address) && site(to) == site(own);
+    site(own).is_some() && mail.to.iter().take(MAX_RECIPIENTS).any(is_colleague)
+}
+
 pub(super) struct Sender<'a> {
     mailbox: Option<&'a Mailbox>,
     /// The domain of its address.
@@ -43,6 +53,10 @@ pub(super) struct Sender<'a> {
     pub trust: Trust,
     assessment: Option<Assessment>,
     is_free: bool,
+    /// Whether the receiving server shows that it does come from its domain.
+    is_confirmed: bool,
+    /// Whether it is confirmed, and writes to somebody else of its own organisation.
+    pub is_colleague: bool,
     /// The name that the reader sees, and its words.
     name: String,
     words: Vec<String>,
@@ -63,7 +77,11 @@ impl<'a> Sender<'a> {
         };
         let name = mail.from.iter().take(3).map(shown).collect::<Vec<_>>().join(" ");
         let name: String = name.trim().chars().take(200).collect();
-        Self { mailbox, address, trust, assessment, is_free, words: name_words(&name), name }
+        let writes_home = !is_free && mailbox.is_some_and(|own| writes_to_own_site(mail, own));
+        let results = Authentication::of(mail, address.as_ref());
+        let is_confirmed = results.is_some_and(|it| it.aligned || writes_home && it.is_from_inside());
+        let (is_colleague, words) = (writes_home && is_confirmed, name_words(&name));
+        Self { mailbox, address, trust, assessment, is_free, is_confirmed, is_colleague, words, name }
     }
 
     /// Its domain, for a reason.
@@ -81,6 +99,17 @@ impl<'a> Sender<'a> {
         let (own, other) = (label(address.site()), label(site));
         let holds = |long: &str, short: &str| short.len() >= SHORTEST_SHARED_WORD && long.contains(short);
         address.site() == site || holds(own, other) || holds(other, own)
+    }
+
+    /// Whether a host is the confirmed sender's place at a service, as `example-my.sharepoint.com` is.
+    pub fn is_tenant_at(&self, host: &str) -> bool {
+        let Some(address) = self.address.as_ref().filter(|_| self.is_confirmed && !self.is_free) else {
+            return false;
+        };
+        let Some((tenant, _)) = host.split_once('.').filter(|(_, service)| service.contains('.')) else {
+            return false;
+        };
+        tenant.trim_end_matches("-my").replace('-', "") == label(address.site()).replace('-', "")
     }
 
     /// Whether the name that the reader sees has anything in common with `text`, a site or an address.
@@ -144,6 +173,7 @@ impl<'a> Sender<'a> {
                     format!("it comes from {}: {reason}", defang(judgement.host.as_ref()?)),
                 ));
             }
+            _ if self.is_colleague => return None,
             (Verdict::Phishing, _) => (2.5, "looks like those of known phishing"),
             (_, Trust::Tenant | Trust::Address) => (2.0, "is one that anyone can have for nothing"),
             (Verdict::Suspicious, _) => (1.75, "looks like those of known phishing"),
@@ -156,15 +186,15 @@ impl<'a> Sender<'a> {
         Some(Signal { points, reason, is_common })
     }
 
-    /// A domain that imitates a recipient's. This needs no list of the user's own domains.
+    /// A domain that imitates a recipient's, or one in the thread that it quotes. This needs no list of domains.
     fn look_alike(&self, mail: &Mail) -> Option<Signal> {
         let own = self.address.as_ref().filter(|_| !self.is_known() && !self.is_free)?;
-        let original = recipient_domains(mail).find(|domain| links::imitates(own.site(), domain.site()))?;
-        let reason = format!(
-            "the sender's domain, {}, imitates the recipient's, {}",
-            self.title(),
-            defang(original.site())
-        );
+        let recipients = recipient_domains(mail).map(|domain| ("the recipient's", domain));
+        let quoted = addresses_in(&mail.text).filter_map(domain_of).map(|domain| ("one in its text", domain));
+        let (whose, original) =
+            recipients.chain(quoted).find(|(_, domain)| links::imitates(own.site(), domain.site()))?;
+        let reason =
+            format!("the sender's domain, {}, imitates {whose}, {}", self.title(), defang(original.site()));
         Some(Signal::new(4.0, reason))
     }
 
