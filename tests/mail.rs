@@ -94,7 +94,9 @@ fn lures_are_known_in_several_languages_and_honest_notes_are_not() {
         "Olá Ana, a reunião de quinta foi adiada para a próxima semana. Um abraço.",
         NOTE,
     ];
-    let results = judge(&[], &texts.map(|text| mail("", "Account Team <team.x@gmail.com>", text)));
+    // Beside an alarm every signal is told, the weak ones too.
+    let forged = "Authentication-Results: mx.northwind.example; spf=fail smtp.mailfrom=gmail.com\n";
+    let results = judge(&[], &texts.map(|text| mail(forged, "Account Team <team.x@gmail.com>", text)));
     let is_lure = results.iter().map(|result| result["reasons"].to_string().contains("worded like a lure"));
     assert_eq!(is_lure.collect::<Vec<_>>(), [true, true, true, true, false, false, false], "{results:#?}");
 }

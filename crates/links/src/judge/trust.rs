@@ -13,6 +13,10 @@ const ESTABLISHED_HOME: f32 = -5.0;
 const ESTABLISHED_SITE: f32 = -1.0;
 /// A known mail service's own name says nothing about its customers' links.
 const MAIL_SERVICE: f32 = -20.0;
+/// Services where organisations keep their files. A lure from a hijacked account has the very form of an honest link,
+/// but only lures are public, so the model has learnt to dislike that form.
+const OFFICE_STORAGE: [&str; 3] = ["sharefile.com", "sharepoint.com", "sharepoint.us"];
+const OFFICE_FILE: f32 = -2.0;
 
 /// What kind of place a link leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,6 +91,9 @@ impl Listing {
             Reputation::WellKnown(name) => Self::new(Trust::Trusted, 0.0, name, "is well known"),
             Reputation::Popular(name) | Reputation::Abused(name) => {
                 Self::new(Trust::Established, POPULAR, name, "is popular, but not all of it is trusted")
+            }
+            Reputation::Tenant(name) if OFFICE_STORAGE.contains(&name) => {
+                Self::new(Trust::Tenant, OFFICE_FILE, name, "holds the files of any organisation")
             }
             Reputation::Tenant(name) => Self::new(Trust::Tenant, 0.0, name, "gives a subdomain to anyone"),
             Reputation::SharedPage(name) => {

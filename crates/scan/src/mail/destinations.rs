@@ -155,6 +155,7 @@ pub(super) fn credit(
     let points = match (is_authentic, sender.is_known()) {
         (Some(true) | None, true) if links_home && leads_only_home => 3.0,
         (Some(true), true) if links_home => 1.5,
+        _ if sender.is_colleague && links_home && leads_only_home => 1.5,
         // A lure borrows a name. A small shop's receipt has a lure's words, but its own name on all three.
         (Some(true) | None, false) if links_home && leads_only_home && sender.is_named_for_its_site() => 1.5,
         _ if has_lure => return None,
