@@ -121,7 +121,7 @@ def model_interfaces(binary: Path, home: Path, feature: str) -> dict[str, Measur
 
 
 class Desks:
-    """Copies of a desk that has collected the benchmark week. Their input is an inventory."""
+    """Copies of a desk that has collected the first day of the benchmark week. Their input is an inventory."""
 
     def __init__(self, binary: Path, week: Path, folder: Path) -> None:
         self.binary, self.week, self.folder = binary, week, folder
