@@ -9,8 +9,9 @@ use crate::output::Stdout;
 
 pub fn print() -> ExitCode {
     let mut text = format!("threatsift {}\n", env!("CARGO_PKG_VERSION"));
-    for (name, files) in jobs::models::BUILT_IN {
-        let hash = digest(&SHA256, files.weights);
+    let encoders = jobs::models::BUILT_IN.map(|(name, files)| (name, files.weights));
+    for (name, weights) in encoders.into_iter().chain([("lures", scan::LURE_WEIGHTS)]) {
+        let hash = digest(&SHA256, weights);
         let start: String = hash.as_ref()[..6].iter().map(|byte| format!("{byte:02x}")).collect();
         text += &format!("model {name} {start}\n");
     }

@@ -307,3 +307,11 @@ fn a_sender_that_imitates_a_domain_of_the_quoted_thread_is_flagged() {
     let hijacked = mail(&passed("heron-rnarsh.net"), "Cy <cy@heron-rnarsh.net>", body);
     assert_verdicts(&[], &["suspicious", "phishing"], &[(hijacked, "imitates one in its text")]);
 }
+
+#[test]
+fn the_headers_of_a_list_are_no_excuse_for_forging_an_own_domain() {
+    let headers = "Authentication-Results: mx.northwind.example; dkim=pass header.d=heron-marsh.net; dmarc=fail\n\
+        Return-Path: <bounce@heron-marsh.net>\nList-Id: <staff.heron-marsh.net>\nList-Post: <mailto:staff@heron-marsh.net>\n";
+    let forged = mail(headers, "Bo Chen <bo@northwind.example>", NOTE);
+    assert_verdicts(&["--own-domain", "northwind.example"], &["suspicious"], &[(forged, "DMARC failed")]);
+}

@@ -49,3 +49,12 @@ fn completions_name_the_commands_and_their_flags() {
     let script = common::run(&["completions", "bash"]).exits(0).stdout;
     assert!(script.contains("sweep") && script.contains("--inventory"));
 }
+
+#[test]
+fn the_version_names_each_built_in_model() {
+    let printed = Sandbox::new().run(&["--version"]).exits(0).stdout;
+    let mut lines = printed.lines();
+    assert_eq!(lines.next(), Some(concat!("threatsift ", env!("CARGO_PKG_VERSION"))));
+    let models: Vec<_> = lines.filter_map(|line| line.strip_prefix("model ")?.split(' ').next()).collect();
+    assert_eq!(models, ["text", "url", "url-encoder", "lures"]);
+}

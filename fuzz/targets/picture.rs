@@ -1,4 +1,4 @@
-//! Any bytes as a PNG or JPEG file; start from a corpus of real ones.
+//! Any bytes as a picture; start from a corpus of real ones.
 
 #![no_main]
 

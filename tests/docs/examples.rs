@@ -24,7 +24,7 @@ fn run(sandbox: &Sandbox, line: &str) -> String {
     outcome.stdout + &outcome.stderr
 }
 
-/// Lines wrap with the terminal, dates move on, and a score's last digit may differ between processors.
+/// Lines wrap with the terminal, dates move on, and scores differ a little between processors.
 fn lasting(text: &str) -> String {
     let is_score = |word: &str| word.parse().is_ok_and(|score: f32| word.contains('.') && score <= 1.0);
     let is_time = |word: &str| {

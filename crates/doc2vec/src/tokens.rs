@@ -43,9 +43,7 @@ pub fn tokenize(text: &str) -> String {
 
 /// FNV-1a. Seeds and duplicate detection need a hash that is the same in every run and release.
 pub(crate) fn stable_hash(words: &str) -> u64 {
-    words
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    const_fnv1a_hash::fnv1a_hash_str_64(words)
 }
 
 #[cfg(test)]

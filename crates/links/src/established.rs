@@ -8,9 +8,7 @@ const PROBES: u64 = 10;
 
 /// The places of a name's bits. The stored filter depends on these exact values.
 fn places(name: &str, bytes: usize) -> impl Iterator<Item = (usize, u8)> {
-    let fnv = name
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let fnv = const_fnv1a_hash::fnv1a_hash_str_64(name);
     (1..=PROBES).map(move |probe| {
         let seed = fnv.wrapping_add(probe.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let mixed = (seed ^ (seed >> 31)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

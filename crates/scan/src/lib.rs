@@ -34,7 +34,7 @@ pub use doc2vec::Neighbour;
 pub use error::{Error, Result};
 pub use filter::{BUILT_IN, Filter};
 pub use legible::why_undecided;
-pub use mail::{Authentication, MailJudgement};
+pub use mail::{Authentication, LURE_WEIGHTS, MailJudgement};
 pub use relevance::Relevance;
 pub use result::{InFile, Scan};
 pub use scanner::{KEPT_FOR_AN_ASSET, Scanner};

@@ -59,6 +59,5 @@ pub(crate) fn filled(text: &str) -> Option<String> {
 
 /// A short name for `text` that is the same in every release and on every machine (64-bit FNV-1a).
 pub(crate) fn fingerprint(text: &str) -> String {
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    format!("{:016x}", const_fnv1a_hash::fnv1a_hash_str_64(text))
 }

@@ -16,8 +16,7 @@ const STANDS: &str = "NOT retracted AND label IS NOT 0";
 
 /// A product's key as one word of the full-text index. Two keys may share one, which only costs a comparison.
 pub(crate) fn token(key: &str) -> String {
-    let fnv = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:x}", key.bytes().fold(0xcbf2_9ce4_8422_2325, fnv) >> 16)
+    format!("{:x}", const_fnv1a_hash::fnv1a_hash_str_64(key) >> 16)
 }
 
 /// The tokens of every product that a reading makes a claim on.

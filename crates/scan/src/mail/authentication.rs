@@ -7,7 +7,7 @@ use sources::Mail;
 
 use super::address::{domain_of, is_free_mail, recipient_domains};
 use super::sender::Sender;
-use super::signal::{PHISHING_POINTS, Signal};
+use super::signal::{PHISHING_POINTS, SUSPICIOUS_POINTS, Signal};
 
 /// The receiving server's results, each as it spells them: `pass`, `fail`, `softfail`, `none` and so on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -98,7 +98,11 @@ fn was_relayed(mail: &Mail, sender: &Sender) -> bool {
     let relays: Vec<_> = recipient_domains(mail)
         .filter(|domain| !is_free_mail(domain) && !sender.owns(domain.site()))
         .collect();
-    // The sender writes `To`, and so could name a domain of their own there. That only takes one signal away.
+    // The sender writes `To`, and so could name a domain of their own there. That only takes one signal away, and
+    // never that of a name which the reader trusts.
+    if sender.trust == Trust::Trusted {
+        return false;
+    }
     let is_relay = |domain: &str| relays.iter().any(|relay| relay.site() == links::site(domain));
     let is_signed = trusted_checks(mail).iter().any(|check| {
         check.method == "dkim" && check.result == "pass" && check.domain.as_deref().is_some_and(is_relay)
@@ -148,6 +152,7 @@ impl Authentication {
         Some(if is(&self.dmarc, &["fail"]) {
             // A mailing list breaks the author's signature, and adds its own.
             let points = match sender.trust {
+                Trust::Trusted if is_signed => SUSPICIOUS_POINTS,
                 _ if is_signed => 2.0,
                 Trust::Trusted => PHISHING_POINTS,
                 Trust::Established => 3.5,

@@ -21,6 +21,7 @@ pub use self::authentication::Authentication;
 use self::sender::Sender;
 use self::signal::{PHISHING_POINTS, SUSPICIOUS_POINTS, Signal};
 use self::wording::Lure;
+pub use self::wording::WEIGHTS as LURE_WEIGHTS;
 use crate::document_links::links_in;
 
 /// A weaker signal is common in honest mail, so it is told only beside an alarm.

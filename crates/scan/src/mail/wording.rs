@@ -6,11 +6,13 @@ use unicode_normalization::char::is_combining_mark;
 use super::signal::Signal;
 
 /// Records in the order of their keys: a stem's CRC-32, then its weight for each of [`KINDS`].
-const WEIGHTS: &[u8] = include_bytes!("../../../../models/lures/weights.bin");
+pub const WEIGHTS: &[u8] = include_bytes!("../../../../models/lures/weights.bin");
 const KEY_BYTES: usize = 4;
 const WEIGHT_STEP: f32 = 0.25;
 const STEM_LETTERS: usize = 7;
 const WINDOW: usize = 32;
+/// A shorter passage is weighed as if it had so many, or two words such as "see attached" would make a lure.
+const LEAST_STEMS: usize = 5;
 /// A lure must be where it is read, so the rest of a long mail is not weighed.
 const MAX_STEMS: usize = 800;
 const MAX_LETTERS: usize = 4 * MAX_STEMS;
@@ -109,7 +111,7 @@ impl Lure {
         let mut distinct = passage.to_vec();
         distinct.sort_unstable_by_key(|&(key, _)| key);
         distinct.dedup_by_key(|&mut (key, _)| key);
-        let (biases, share) = (weights(0), 1.0 / (distinct.len().max(1) as f32).sqrt());
+        let (biases, share) = (weights(0), 1.0 / (distinct.len().max(LEAST_STEMS) as f32).sqrt());
         let odds: [f32; KINDS.len()] = std::array::from_fn(|kind| {
             let sum: f32 = distinct.iter().map(|(_, weights)| f32::from(weights[kind])).sum();
             (WEIGHT_STEP * (f32::from(biases[kind]) + share * sum)).min(50.0).exp()

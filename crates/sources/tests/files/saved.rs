@@ -26,6 +26,21 @@ fn qr_png(color: png::ColorType, dark: &[u8], light: &[u8]) -> Vec<u8> {
     bytes
 }
 
+fn qr_gif() -> Vec<u8> {
+    let (mut bytes, side) = (Vec::new(), QR_SIDE as u16);
+    let mut encoder = gif::Encoder::new(&mut bytes, side, side, &[0, 0, 0, 255, 255, 255]).unwrap();
+    encoder.write_frame(&gif::Frame::from_indexed_pixels(side, side, qr_pixels(&[0], &[1]), None)).unwrap();
+    drop(encoder);
+    bytes
+}
+
+fn qr_webp() -> Vec<u8> {
+    let (mut bytes, side) = (Vec::new(), QR_SIDE as u32);
+    let encoder = image_webp::WebPEncoder::new(&mut bytes);
+    encoder.encode(&qr_pixels(&[0], &[255]), side, side, image_webp::ColorType::L8).unwrap();
+    bytes
+}
+
 fn stream(dictionary: &str, content: &[u8]) -> Vec<u8> {
     [format!("<< {dictionary} /Length {} >>\nstream\n", content.len()).as_bytes(), content, b"\nendstream"]
         .concat()
@@ -190,6 +205,8 @@ fn a_qr_code_is_read_wherever_it_is_drawn() {
         ("a.png", plain.clone()),
         ("clear.png", qr_png(png::ColorType::Rgba, &[0, 0, 90, 255], &[0; 4])),
         ("a.jpg", QR_JPEG.to_vec()),
+        ("a.gif", qr_gif()),
+        ("a.webp", qr_webp()),
         (
             "a.html",
             format!("<html><p>Scan<img src='data:image/png;base64,{}'>", BASE64_STANDARD.encode(&plain))

@@ -75,7 +75,7 @@ pub(in crate::read) fn read(
             opened.content.unread.push("a macro".into());
         } else if lower.contains("/embeddings/") && !lower.ends_with('/') {
             opened.content.unread.push("an embedded file".into());
-        } else if [".png", ".jpg", ".jpeg"]
+        } else if [".png", ".jpg", ".jpeg", ".gif", ".webp"]
             .iter()
             .any(|ending| lower.contains("/media/") && lower.ends_with(ending))
         {

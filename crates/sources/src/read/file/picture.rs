@@ -1,4 +1,4 @@
-//! The QR codes in PNG and JPEG files.
+//! The QR codes in the pictures that a mail program shows: PNG, JPEG, GIF and WebP.
 
 use std::io::Cursor;
 
@@ -13,12 +13,25 @@ use crate::read::budget::Budget;
 
 const MAX_PIXELS: usize = 25_000_000;
 
+type Decoder = fn(&[u8]) -> Result<Grey, Problem>;
+
+fn decoder(bytes: &[u8]) -> Option<Decoder> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some(png),
+        [0xff, 0xd8, 0xff, ..] => Some(jpeg),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some(gif),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some(webp),
+        _ => None,
+    }
+}
+
 pub(in crate::read) fn is_picture(bytes: &[u8]) -> bool {
-    matches!(bytes, [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..])
+    decoder(bytes).is_some()
 }
 
 pub(in crate::read) fn qr_codes(bytes: Vec<u8>, budget: &Budget) -> Result<Vec<String>, Problem> {
-    budget.watch(move |_| if bytes.starts_with(b"\x89PNG") { png(&bytes) } else { jpeg(&bytes) }?.codes())
+    let decode = decoder(&bytes).ok_or(Problem::Refused("it is not the picture that its name says"))?;
+    budget.watch(move |_| decode(&bytes)?.codes())
 }
 
 pub(super) fn check_size(width: usize, height: usize) -> Result<(), Problem> {
@@ -56,4 +69,32 @@ pub(super) fn jpeg(bytes: &[u8]) -> Result<Grey, Problem> {
     }
     let samples = decoder.decode().map_err(damaged)?;
     Ok(Grey::of_samples(width, height, (samples.len() / (width * height).max(1)).max(1), &samples))
+}
+
+/// Its first frame.
+fn gif(bytes: &[u8]) -> Result<Grey, Problem> {
+    let damaged = |error| Problem::malformed("GIF", error);
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let mut decoder = options.read_info(bytes).map_err(damaged)?;
+    let frame = decoder.next_frame_info().map_err(damaged)?;
+    let (width, height) = frame.map_or((0, 0), |frame| (frame.width.into(), frame.height.into()));
+    check_size(width, height)?;
+    let mut samples = vec![0; 4 * width * height];
+    if !samples.is_empty() {
+        decoder.read_into_buffer(&mut samples).map_err(damaged)?;
+    }
+    Ok(Grey::of_samples(width, height, 4, &samples))
+}
+
+fn webp(bytes: &[u8]) -> Result<Grey, Problem> {
+    let damaged = |error| Problem::malformed("WebP", error);
+    let mut decoder = image_webp::WebPDecoder::new(Cursor::new(bytes)).map_err(damaged)?;
+    let (width, height) = decoder.dimensions();
+    let (width, height) = (width as usize, height as usize);
+    check_size(width, height)?;
+    let channels = if decoder.has_alpha() { 4 } else { 3 };
+    let mut samples = vec![0; channels * width * height];
+    decoder.read_image(&mut samples).map_err(damaged)?;
+    Ok(Grey::of_samples(width, height, channels, &samples))
 }

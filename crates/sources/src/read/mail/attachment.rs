@@ -117,9 +117,7 @@ impl Message {
             || TEXT_ENDINGS.iter().any(|it| name.ends_with(it))
         {
             opened = open_text(file, &charset::decode_markup(bytes, None).text, budget);
-        } else if HARMLESS_TYPES.iter().any(|kind| file.content_type.starts_with(kind))
-            || bytes.starts_with(b"GIF8")
-        {
+        } else if HARMLESS_TYPES.iter().any(|kind| file.content_type.starts_with(kind)) {
             opened.harmless.push(String::new());
         } else {
             return Err(Problem::Unsupported { what: "a file of an unknown kind", advice: "" });
