@@ -213,7 +213,7 @@ def scan(documents: Column, inventory: Table = None, **options: Any) -> list[Res
     items = [_document(item) for item in items]
     rows = [row for row in items if row is not None]
     scan_all = _scanner(inventory, **options)
-    results = scan_all(_native.Documents("documents.jsonl", _inputs.json_lines(rows)), False) if rows else []
+    results = scan_all(_native.Documents.of_json_lines(_inputs.json_lines(rows)), False) if rows else []
     if len(results) < len(rows):
         raise _native.Error("a document could not be read, as the warning says")
     return _inputs.with_nulls(items, results)
@@ -222,8 +222,7 @@ def scan(documents: Column, inventory: Table = None, **options: Any) -> list[Res
 def scan_files(files: FilePath | Iterable[FilePath], inventory: Table = None, **options: Any) -> list[Result]:
     """As `scan`, for each document of some feeds, mails, pages, advisories, tables or folders."""
     paths = [_inputs.existing(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-    scan_all = _scanner(inventory, **options)
-    return [result for path in paths for result in scan_all(_native.Documents(path), True)]
+    return _scanner(inventory, **options)(_native.Documents.of_files(paths), True)
 
 
 def use_device(name: str) -> None:

@@ -104,19 +104,21 @@ impl Embedder {
     }
 }
 
-/// The documents of a file that are still to be scanned.
+/// The documents that are still to be scanned.
 #[pyclass(frozen)]
-pub struct Documents(Mutex<sources::Documents>);
+pub struct Documents(Mutex<Box<dyn Iterator<Item = sources::Result<Document>> + Send>>);
 
 #[pymethods]
 impl Documents {
-    #[new]
-    #[pyo3(signature = (name, content=None))]
-    fn new(name: PathBuf, content: Option<&[u8]>) -> Self {
-        Self(Mutex::new(match content {
-            Some(content) => sources::read_bytes(&name.to_string_lossy(), content.to_vec()),
-            None => sources::read_file(name),
-        }))
+    /// As one stream, so that many small files fill a batch for all threads.
+    #[staticmethod]
+    fn of_files(files: Vec<PathBuf>) -> Self {
+        Self(Mutex::new(Box::new(files.into_iter().flat_map(sources::read_file))))
+    }
+
+    #[staticmethod]
+    fn of_json_lines(lines: &[u8]) -> Self {
+        Self(Mutex::new(Box::new(sources::read_bytes("documents.jsonl", lines.to_vec()))))
     }
 }
 
