@@ -22,6 +22,7 @@ DIST = ROOT / "dist"
 TARGETS = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu", "x86_64-pc-windows-gnu"]
 # That of CentOS 7, and the oldest that Rust supports.
 GLIBC = "2.17"
+ZIGBUILD = shutil.which("cargo-zigbuild") or "cargo-zigbuild"
 CONTENTS = [
     "README.md",
     "CHANGELOG.md",
@@ -36,8 +37,8 @@ CONTENTS = [
 LICENCE_FILES = ("license", "licence", "copying", "notice", "unlicense")
 
 
-def run(*command: str) -> None:
-    subprocess.run(command, cwd=ROOT, check=True)
+def run(*command: str, **variables: str) -> None:
+    subprocess.run(command, cwd=ROOT, check=True, env=os.environ | variables)
 
 
 def output_of(*command: str) -> str:
@@ -47,16 +48,20 @@ def output_of(*command: str) -> str:
 def build(target: str) -> None:
     """Builds the binary and the wheel with the same features and linker, so that they share every library."""
     cargo = ["cargo", "zigbuild", "--target", target]
-    maturin = ["maturin", "build", "--target", target, "--zig"]
+    maturin = ["maturin", "build", "--release", "--target", target, "--out", str(DIST)]
+    variables = {}
     if "linux" in target:
         cargo[-1] += f".{GLIBC}"
-        maturin += ["--compatibility", f"manylinux_{GLIBC.replace('.', '_')}"]
-    if "apple" in target:
+        maturin += ["--zig", "--compatibility", f"manylinux_{GLIBC.replace('.', '_')}"]
+    elif "windows" in target:
+        # With `--zig`, maturin exports a wrong name for a module within a package, and rebuilds every library.
+        variables["CARGO"] = ZIGBUILD
+        maturin += ["--", f"-Clink-arg={ROOT / 'crates/python/exports.def'}"]
+    else:
         cargo[1] = "build"
-        maturin.remove("--zig")
     packages = ["-p", "threatsift", "-p", "threatsift-python", "--features", "threatsift-python/extension"]
     run(*cargo, "--release", "--locked", "--bin", "threatsift", *packages)
-    run(*maturin, "--release", "--out", str(DIST))
+    run(*maturin, **variables)
 
 
 def library_licences(target: str, packages: list[dict[str, Any]]) -> str:
@@ -96,7 +101,7 @@ def write_checksums() -> None:
 
 def main() -> None:
     # maturin then links through the same wrapper as cargo-zigbuild, and so rebuilds nothing.
-    os.environ["CARGO_BIN_EXE_cargo-zigbuild"] = shutil.which("cargo-zigbuild") or ""  # noqa: SIM112
+    os.environ["CARGO_BIN_EXE_cargo-zigbuild"] = ZIGBUILD  # noqa: SIM112
     metadata = json.loads(output_of("cargo", "metadata", "--locked", "--format-version", "1"))
     version = next(it["version"] for it in metadata["packages"] if it["name"] == "threatsift")
     # In the package's folder, so that the wheel holds it too.
