@@ -1,4 +1,5 @@
-//! Any bytes as a mail, saved or pasted.
+//! Any bytes as a mail, saved or pasted. Run it with `-O`: mail-parser has a debug assertion that some damaged mails
+//! trip, though it goes on to read them.
 
 #![no_main]
 
