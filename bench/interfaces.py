@@ -130,11 +130,8 @@ class Desks:
     def without_inventory(self) -> Path:
         collected = self.folder / "collected"
         if not collected.exists():
-            for words in [
-                ["init", "--empty"],
-                ["source", "add", *sorted(self.week.glob("days/*-08/*"))],
-                ["collect"],
-            ]:
+            files = sorted(map(str, self.week.glob("days/*-08/*")))
+            for words in [["init", "--empty"], ["source", "add", *files], ["collect"]]:
                 process(self.binary, "--home", collected, *words)
         return Path(shutil.copytree(collected, Path(tempfile.mkdtemp(dir=self.folder), "home")))
 

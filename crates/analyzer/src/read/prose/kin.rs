@@ -59,7 +59,7 @@ fn subjects(
     // The versions in a text about Jenkins' plugins are not Jenkins'.
     let has_add_ons = cues.text.has(&(0..cues.text.len()), ADD_ON);
     let subjects = subjects.into_iter().map(|product| Named::new(cues, product));
-    subjects.filter(|product| !product.is_system && !(product.is_host && has_add_ons)).collect()
+    subjects.filter(|product| !(product.is_system || product.is_host && has_add_ons)).collect()
 }
 
 /// A product, as far as its name tells of its kin.
