@@ -95,14 +95,14 @@ fn trusted_checks(mail: &Mail) -> Vec<Check> {
 
 /// Whether the recipient's own list or group passed the mail on, which breaks the checks of the true sender.
 fn was_relayed(mail: &Mail, sender: &Sender) -> bool {
-    let relays: Vec<_> = recipient_domains(mail)
-        .filter(|domain| !is_free_mail(domain) && !sender.owns(domain.site()))
-        .collect();
     // The sender writes `To`, and so could name a domain of their own there. That only takes one signal away, and
     // never that of a name which the reader trusts.
     if sender.trust == Trust::Trusted {
         return false;
     }
+    let relays: Vec<_> = recipient_domains(mail)
+        .filter(|domain| !is_free_mail(domain) && !sender.owns(domain.site()))
+        .collect();
     let is_relay = |domain: &str| relays.iter().any(|relay| relay.site() == links::site(domain));
     let is_signed = trusted_checks(mail).iter().any(|check| {
         check.method == "dkim" && check.result == "pass" && check.domain.as_deref().is_some_and(is_relay)

@@ -116,6 +116,9 @@ fn foreign(link: &Assessment, sender: &Sender, has_lure: bool, is_newsletter: bo
 
 /// A lure with no page of its own has the reader write to a free mailbox.
 fn free_contact(mail: &Mail, has_lure: bool) -> Option<Signal> {
+    if !has_lure {
+        return None;
+    }
     let in_headers = |address: &str| {
         mail.from
             .iter()
@@ -124,7 +127,7 @@ fn free_contact(mail: &Mail, has_lure: bool) -> Option<Signal> {
             .any(|known| known.address.eq_ignore_ascii_case(address))
     };
     let in_links = mail.links.iter().filter_map(|link| link.url.strip_prefix("mailto:")?.split('?').next());
-    let mut addresses = in_links.take(100).chain(addresses_in(&mail.text)).filter(|_| has_lure);
+    let mut addresses = in_links.take(100).chain(addresses_in(&mail.text));
     let address = addresses.find(|address| {
         domain_of(address).is_some_and(|domain| is_free_mail(&domain)) && !in_headers(address)
     })?;

@@ -99,8 +99,7 @@ impl<'a> MailJudge<'a> {
 
     fn judge_alone(&self, mail: &Mail) -> MailJudgement {
         let sender = Sender::of(mail, self.judge);
-        let authentication = Authentication::of(mail, sender.address.as_ref());
-        let is_authentic = authentication.as_ref().map(|results| results.aligned);
+        let is_authentic = sender.authentication.as_ref().map(|results| results.aligned);
         let targets = links_in(&mail.links, &mail.text);
         let links: Vec<&Assessment> =
             targets.iter().filter_map(|link| self.links.get(link.target.as_str()).copied()).collect();
@@ -110,7 +109,7 @@ impl<'a> MailJudge<'a> {
 
         let mut signals = sender.signals(mail);
         signals.extend(sender.false_claim(mail, self.judge, has_lure).filter(|_| !is_bounce));
-        let unproven = authentication.as_ref().and_then(|results| results.signal(mail, &sender));
+        let unproven = sender.authentication.as_ref().and_then(|results| results.signal(mail, &sender));
         signals.extend(unproven.or_else(|| sender.foreign_bounces(mail)));
         signals.extend(destinations::signals(mail, &links, &sender, is_authentic, has_lure));
         signals.extend(body::signals(mail, lure.as_ref().is_some_and(Lure::is_plain)));
@@ -136,7 +135,7 @@ impl<'a> MailJudge<'a> {
             reasons: self.reasons(signals, verdict, &sender, is_authentic),
             from: all(&mail.from),
             reply_to: all(&mail.reply_to),
-            authentication,
+            authentication: sender.authentication,
             forwarded: false,
         }
     }

@@ -62,17 +62,17 @@ impl Name<'_> {
                         && !is_branded
                 }
             };
+            let has_namesake = || catalogue::products(key).any(|entry| self.vendors.has(entry.vendor));
             // A row that is only this word, by a publisher with no other products, may name the project's owner.
             let is_small_owner = self.side == Side::Asset
                 && self.words.len() == 1
                 && !self.vendors.is_large()
-                && !catalogue::products(key).any(|entry| self.vendors.has(entry.vendor));
+                && !has_namesake();
             if !may_be && !is_small_owner {
                 return None;
             }
-            let has_namesake = catalogue::products(key).any(|entry| self.vendors.has(entry.vendor));
             let is_other_maker = match self.side {
-                Side::Asset => self.vendors.is_large() || has_namesake,
+                Side::Asset => self.vendors.is_large() || has_namesake(),
                 Side::Source => self.vendors.is_known(),
             };
             if is_branded

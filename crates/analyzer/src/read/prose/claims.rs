@@ -49,10 +49,10 @@ impl<'a> Writer<'a> {
     ) -> Self {
         let mut ties = vec![BTreeSet::new(); flaws.flaws.len()];
         for group in groups {
-            let beside = flaws.beside(&group.tokens);
+            let (beside, in_scope) = (flaws.beside(&group.tokens), flaws.scope(group.tokens.start));
             // In a list of such pairs a flaw is its own product's, though the text says no more of that.
-            let is_listed = !beside.is_empty() && flaws.scope(group.tokens.start).len() > beside.len();
-            for flaw in if is_listed { beside } else { flaws.scope(group.tokens.start) } {
+            let is_listed = !beside.is_empty() && in_scope.len() > beside.len();
+            for flaw in if is_listed { beside } else { in_scope } {
                 ties[flaw]
                     .extend(group.products.iter().filter(|product| is_listed || products.contains(product)));
             }

@@ -39,10 +39,10 @@ fn assess(domain: &Address, judge: &Judge) -> Option<Assessment> {
 }
 
 /// Mail to hidden recipients is often addressed to its own sender, so that does not count.
-fn writes_to_own_site(mail: &Mail, own: &Mailbox) -> bool {
-    let site = |mailbox: &Mailbox| domain_of(&mailbox.address).map(|domain| domain.site().to_owned());
-    let is_colleague = |to: &Mailbox| !to.address.eq_ignore_ascii_case(&own.address) && site(to) == site(own);
-    site(own).is_some() && mail.to.iter().take(MAX_RECIPIENTS).any(is_colleague)
+fn writes_to_own_site(mail: &Mail, own: &Mailbox, domain: &Address) -> bool {
+    let recipients = mail.to.iter().take(MAX_RECIPIENTS);
+    let others = recipients.filter(|to| !to.address.eq_ignore_ascii_case(&own.address));
+    others.filter_map(|to| domain_of(&to.address)).any(|to| to.site() == domain.site())
 }
 
 pub(super) struct Sender<'a> {
@@ -53,9 +53,9 @@ pub(super) struct Sender<'a> {
     pub trust: Trust,
     assessment: Option<Assessment>,
     is_free: bool,
-    /// Whether the receiving server shows that it does come from its domain.
-    is_confirmed: bool,
-    /// Whether it is confirmed, and writes to somebody else of its own organisation.
+    /// What the receiving server found out about it.
+    pub authentication: Option<Authentication>,
+    /// Whether that server confirms it, and it writes to somebody else of its own organisation.
     pub is_colleague: bool,
     /// The name that the reader sees, and its words.
     name: String,
@@ -77,11 +77,14 @@ impl<'a> Sender<'a> {
         };
         let name = mail.from.iter().take(3).map(shown).collect::<Vec<_>>().join(" ");
         let name: String = name.trim().chars().take(200).collect();
-        let writes_home = !is_free && mailbox.is_some_and(|own| writes_to_own_site(mail, own));
-        let results = Authentication::of(mail, address.as_ref());
-        let is_confirmed = results.is_some_and(|it| it.aligned || writes_home && it.is_from_inside());
-        let (is_colleague, words) = (writes_home && is_confirmed, name_words(&name));
-        Self { mailbox, address, trust, assessment, is_free, is_confirmed, is_colleague, words, name }
+        let authentication = Authentication::of(mail, address.as_ref());
+        let is_colleague = !is_free
+            && authentication.as_ref().is_some_and(|results| results.aligned || results.is_from_inside())
+            && mailbox
+                .zip(address.as_ref())
+                .is_some_and(|(own, domain)| writes_to_own_site(mail, own, domain));
+        let words = name_words(&name);
+        Self { mailbox, address, trust, assessment, is_free, authentication, is_colleague, words, name }
     }
 
     /// Its domain, for a reason.
@@ -103,7 +106,8 @@ impl<'a> Sender<'a> {
 
     /// Whether a host is the confirmed sender's place at a service, as `example-my.sharepoint.com` is.
     pub fn is_tenant_at(&self, host: &str) -> bool {
-        let Some(address) = self.address.as_ref().filter(|_| self.is_confirmed && !self.is_free) else {
+        let is_confirmed = self.is_colleague || self.authentication.as_ref().is_some_and(|it| it.aligned);
+        let Some(address) = self.address.as_ref().filter(|_| is_confirmed && !self.is_free) else {
             return false;
         };
         let Some((tenant, _)) = host.split_once('.').filter(|(_, service)| service.contains('.')) else {
